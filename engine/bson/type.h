@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace sheaf::bson {
+
+// The values are BSON's own tags. Missing stands for a field that is not there, and is never stored.
+enum class Type : std::uint8_t {
+  Missing = 0x00,
+  Double = 0x01,
+  String = 0x02,
+  Document = 0x03,
+  Array = 0x04,
+  Binary = 0x05,
+  Undefined = 0x06,
+  ObjectId = 0x07,
+  Bool = 0x08,
+  Date = 0x09,
+  Null = 0x0A,
+  Regex = 0x0B,
+  DbPointer = 0x0C,
+  Code = 0x0D,
+  Symbol = 0x0E,
+  CodeWithScope = 0x0F,
+  Int32 = 0x10,
+  Timestamp = 0x11,
+  Int64 = 0x12,
+  Decimal = 0x13,
+  MaxKey = 0x7F,
+  MinKey = 0xFF,
+};
+
+// The aliases of `$type`: "int", "objectId" and so on. Missing is "missing", which no alias selects.
+std::string_view type_name(Type type);
+std::optional<Type> type_from_name(std::string_view name);
+std::optional<Type> type_from_number(std::int64_t number);  // MinKey is -1.
+
+inline constexpr std::size_t max_document_size = 16 * 1024 * 1024;  // Of a document that is stored or returned.
+inline constexpr int max_stored_depth = 180;                        // Levels of nesting in a stored document.
+inline constexpr int max_depth = 200;                               // In a request, and parts in a path.
+
+using ObjectId = std::array<char, 12>;
+
+struct Date {
+  std::int64_t milliseconds;  // Since 1970.
+};
+
+struct Timestamp {
+  std::uint64_t bits;  // Seconds since 1970 in the high half, a counter in the low.
+};
+
+struct Binary {
+  static constexpr std::uint8_t uuid_subtype = 4;
+
+  std::uint8_t subtype;
+  std::string_view bytes;
+};
+
+struct Regex {
+  std::string_view pattern;
+  std::string_view options;
+};
+
+// Unique across processes, and increasing within one for as long as its counter does not wrap.
+ObjectId generate_object_id();
+
+}  // namespace sheaf::bson

@@ -1,0 +1,20 @@
+#include "engine/interrupt.h"
+
+#include "engine/clock.h"
+#include "engine/fail.h"
+
+namespace sheaf {
+
+void Interrupt::set_time_limit(std::int64_t milliseconds) { deadline_ns_ = steady_ns() + milliseconds * 1'000'000; }
+
+void Interrupt::check() const {
+  if (const ErrorCode reason = reason_.load(std::memory_order_relaxed); reason != ErrorCode{}) {
+    fail(reason, "the operation was stopped: {}", code_name(reason));
+  }
+  if (deadline_ns_ != 0 && steady_ns() >= deadline_ns_) {
+    fail(ErrorCode::MaxTimeMSExpired, "the operation ran past its maxTimeMS");
+  }
+  if (parent_ != nullptr) parent_->check();
+}
+
+}  // namespace sheaf

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "sheaf/error_code.h"
+
+namespace sheaf {
+
+// Stops an operation at its time limit, or when another thread asks.
+// trigger() may be called by any thread; everything else belongs to the thread that runs the operation.
+class Interrupt {
+ public:
+  // `parent`, if given, outlives this object, and triggering it stops this operation too.
+  explicit Interrupt(const Interrupt* parent = nullptr) : parent_(parent) {}
+
+  void set_time_limit(std::int64_t milliseconds);
+  void trigger(ErrorCode reason) { reason_.store(reason, std::memory_order_relaxed); }
+
+  // Throws MaxTimeMSExpired, or the reason given to trigger().
+  void check() const;
+
+  // A check() that is cheap enough for the innermost loop. `work` weighs a step that costs many ordinary ones.
+  void poll(std::uint64_t work = 1) {
+    work_since_check_ += work;
+    if (work_since_check_ < work_between_checks) return;
+    work_since_check_ = 0;
+    check();
+  }
+
+ private:
+  static constexpr std::uint64_t work_between_checks = 128;
+
+  const Interrupt* parent_;
+  std::atomic<ErrorCode> reason_{};
+  std::int64_t deadline_ns_ = 0;  // On the steady clock. 0 is no limit.
+  std::uint64_t work_since_check_ = 0;
+};
+
+}  // namespace sheaf
