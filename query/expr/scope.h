@@ -19,14 +19,39 @@ struct Scope {
     bson::Value constant;  // Such as one of a command's `let`. The others live in the Environment.
   };
 
+  // Adds a variable that a user named, and returns the slot for Environment::bind(). Throws if the name is not allowed.
+  std::size_t declare(std::string_view name);
+
+  // Takes any name, so it also serves built-in ones such as $redact's KEEP.
+  void define_constant(std::string_view name, const bson::Value& value);
+
   bson::CollatorPtr collator;
 
   // The variables in reach, innermost last. A variable's position here is its slot in the Environment.
   std::vector<Variable> variables;
+
+  // How many more bytes of constants may be computed while compiling, when no time limit applies yet.
+  std::size_t folding_budget = bson::max_document_size;
+
+  // Counts the references to the document compiled so far. An expression that leaves it unchanged needs no document.
+  std::size_t document_reads = 0;
 };
+
+// Throws FailedToParse unless a user may give a variable this name.
+void check_variable_name(std::string_view name);
 
 // What changes while compiled code runs. Compiled code is immutable and may be shared; an Environment has one thread.
 struct Environment {
+  // An expression overwrites the slots past those of its own Scope. So code that was compiled with more variables, such
+  // as a $lookup's pipeline, needs a copy of the Environment if it takes turns with the code around it.
+  void bind(std::size_t slot, bson::Value value) {
+    if (slot >= slots.size()) slots.resize(slot + 1);
+    slots[slot] = std::move(value);
+  }
+
+  // `now`, which the first call fixes. Call it before copying the Environment, so that the copies agree.
+  const bson::Value& current_time();
+
   const bson::Collator* collator = nullptr;  // The Scope's.
   Interrupt* interrupt = nullptr;            // Never null while code runs. Loops poll it.
   std::vector<bson::Value> slots;            // Grown on demand.
