@@ -25,7 +25,7 @@ class CallExpression final : public Expression {
 const Operator& find_operator(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Operator*> all;
-    for (const auto table : {logic_operators(), binding_operators()}) {
+    for (const auto table : {logic_operators(), binding_operators(), accumulator_operators()}) {
       for (const Operator& op : table) all.emplace(op.name, &op);
     }
     return all;
@@ -139,6 +139,12 @@ std::optional<std::int32_t> exact_int32(ValueView value) {
   const std::optional<std::int64_t> whole = bson::exact_integer(value);
   if (!whole || !std::in_range<std::int32_t>(*whole)) return std::nullopt;
   return static_cast<std::int32_t>(*whole);
+}
+
+Value array_of(std::span<const ValueView> elements) {
+  Builder array(Type::Array);
+  for (const ValueView element : elements) array.push(element);
+  return array.finish_value();
 }
 
 Value finish_nested(Builder& builder) {

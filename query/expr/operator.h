@@ -143,12 +143,15 @@ std::optional<std::int32_t> exact_int32(ValueView value);
 
 inline ValueView null_if_missing(ValueView value) { return value.is_missing() ? bson::null : value; }
 
+Value array_of(std::span<const ValueView> elements);
+
 // Finishes a container that may be deeper than the values put in it. Throws Overflow before repeated wrapping can make
 // a value too deep for the recursive code that reads it.
 Value finish_nested(Builder& builder);
 
-// The tables, each in the file of its name.
+// The tables, each in the file of its family.
 std::span<const Operator> logic_operators();
 std::span<const Operator> binding_operators();
+std::span<const Operator> accumulator_operators();
 
 }  // namespace sheaf::query::expr

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "engine/bson/type.h"
+
+namespace sheaf::query {
+
+// A zone of the tz database, or a fixed offset. Immutable, cheap to copy, and safe to share between threads.
+class TimeZone {
+ public:
+  TimeZone() = default;  // UTC.
+  explicit TimeZone(std::int64_t offset_seconds) : fixed_offset_(offset_seconds) {}
+
+  // Takes a name such as "Asia/Shanghai", or +hh, +hhmm or +hh:mm.
+  static std::optional<TimeZone> find(std::string_view name);
+
+  bool is_utc() const { return rules_ == nullptr && fixed_offset_ == 0; }
+
+  // Local time is UTC plus this many seconds. Both functions count seconds since 1970.
+  std::int64_t offset_at(std::int64_t utc) const;
+
+  // A local time that the clocks skipped is read with the offset from before the change.
+  std::int64_t to_utc(std::int64_t local) const;
+
+ private:
+  struct Rules;
+
+  const Rules* rules_ = nullptr;  // They live as long as the process.
+  std::int64_t fixed_offset_ = 0;
+};
+
+}  // namespace sheaf::query
