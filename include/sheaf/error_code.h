@@ -47,6 +47,7 @@
   ROW(OperationFailed, 96) \
   ROW(DBPathInUse, 98) \
   ROW(UnsatisfiableWriteConcern, 100) \
+  ROW(NotExactValueField, 111) \
   ROW(WriteConflict, 112) \
   ROW(CommandNotSupported, 115) \
   ROW(ConflictingOperationInProgress, 117) \

@@ -38,7 +38,7 @@ void check_field_path(std::string_view path) {
   for (PathView rest(path);; rest = rest.tail()) {
     const std::string_view part = rest.head();
     if (part.empty()) fail(ErrorCode{15998}, "the field path '{}' has an empty part", path);
-    if (part[0] == '$' && part != "$ref" && part != "$id" && part != "$db") {
+    if (part[0] == '$' && !is_dbref_name(part)) {
       fail(ErrorCode{16410}, "a part of the field path '{}' starts with $; $getField and $setField reach such names",
            path);
     }

@@ -33,6 +33,8 @@ std::optional<std::size_t> array_position(std::string_view part);
 
 bool has_array_position(std::string_view path);
 
+inline bool is_dbref_name(std::string_view name) { return name == "$ref" || name == "$id" || name == "$db"; }
+
 // The rule for paths in sorts, projections and pipelines. Throws if a part is empty, holds a zero byte or starts with $
 // (a DBRef's names aside), or if there are more than bson::max_depth parts.
 void check_field_path(std::string_view path);

@@ -18,6 +18,9 @@ class Filter {
   const Predicate& root() const { return root_; }
   bool matches_everything() const { return root_.kind == Predicate::Kind::And && root_.children.empty(); }
 
+  // Whether $expr occurs anywhere in it. An upsert refuses such a filter, even if a document matches.
+  bool has_expr() const;
+
   bool matches(bson::DocumentView document, Environment& environment) const;
 
   // For a document that matches: the array position that `$` stands for in an update or a projection.

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "query/expr/scope.h"
+#include "query/match/predicate.h"
+
+// Turns the query language into trees of the form that predicate.h describes.
+namespace sheaf::query {
+
+Predicate parse_predicate(bson::DocumentView filter, Scope& scope);
+
+// What a filter says about one path: a value, a regular expression or a document of operators.
+Predicate parse_condition(std::string_view path, bson::ValueView condition, Scope& scope);
+
+// Whether a condition is a document of operators, and not one to compare with. A DBRef is the latter.
+bool is_operator_document(bson::ValueView condition);
+
+// Whether this operator applies to a path, as $gt does and $or does not.
+bool is_path_operator(std::string_view name);
+
+// The conditions that must all hold for `root` to.
+std::span<const Predicate> conjuncts(const Predicate& root);
+
+bool any_node(const Predicate& root, bool (*is_sought)(const Predicate&));
+
+}  // namespace sheaf::query
