@@ -10,6 +10,7 @@
 #include "query/common/path.h"
 #include "query/expr/expression.h"
 #include "query/match/leaf_operators.h"
+#include "query/match/schema.h"
 #include "query/match/test.h"
 
 namespace sheaf::query {
@@ -253,13 +254,25 @@ Predicate parse_sample_rate(const OperatorUse& use) {
   return make_expr(comparison.finish_view().as_value(), use.scope);
 }
 
+Predicate parse_json_schema(const OperatorUse& use) {
+  if (!use.argument.is_document()) fail(ErrorCode::TypeMismatch, "$jsonSchema needs a document");
+  const auto specification = bson::Document::copy_of(use.argument.as_document());
+  Predicate leaf = make_leaf(Kind::Other, {});
+  // The test keeps alive the bytes that its schema borrows.
+  leaf.test = make_test(Subject::Document, [specification, schema = Schema(specification.as_value())](
+                                               ValueView document, Environment& environment) {
+    return schema.accepts(document, *environment.interrupt);
+  });
+  return leaf;
+}
+
 constexpr Operator document_operators[] = {
     {"$alwaysFalse", parse_always_false},
     {"$alwaysTrue", parse_always_true},
     {"$and", parse_clauses<Kind::And>},
     {"$comment", parse_comment},
     {"$expr", parse_expr},
-    {"$jsonSchema", refuse_unsupported},
+    {"$jsonSchema", parse_json_schema},
     {"$nor", parse_negated<parse_or>},
     {"$or", parse_or},
     {"$sampleRate", parse_sample_rate},

@@ -3,7 +3,6 @@
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
-#include "engine/clock.h"
 #include "engine/fail.h"
 #include "query/common/path.h"
 #include "query/update/modifier.h"
@@ -139,10 +138,7 @@ class CurrentDate final : public Modifier {
   }
 
   Change apply(ValueView, const UpdateContext& context) const override {
-    Environment& environment = context.environment;
-    if (is_timestamp_) return Value(environment.cluster_time);
-    if (environment.now.is_missing()) environment.now = Value(bson::Date{wall_ms()});
-    return environment.now;
+    return is_timestamp_ ? Value(context.environment.cluster_time) : context.environment.current_time();
   }
 
  private:
