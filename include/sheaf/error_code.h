@@ -54,6 +54,7 @@
   ROW(DocumentValidationFailure, 121) \
   ROW(CappedPositionLost, 136) \
   ROW(ExceededMemoryLimit, 146) \
+  ROW(DurationOverflow, 159) \
   ROW(IncompatibleCollationVersion, 161) \
   ROW(ViewDepthLimitExceeded, 165) \
   ROW(CommandNotSupportedOnView, 166) \

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
@@ -113,8 +114,8 @@ Value EdgeList::result() {
 }
 
 bool Selection::precedes(const Entry& left, const Entry& right, End first) {
-  const int order = left.key.compare(right.key);
-  return order == 0 ? left.arrival < right.arrival : (order < 0) == (first == End::Front);
+  return first == End::Front ? std::tie(left.key, left.arrival) < std::tie(right.key, right.arrival)
+                             : std::tie(right.key, right.arrival) < std::tie(left.key, left.arrival);
 }
 
 void Selection::offer(std::string_view key, ValueView value) {

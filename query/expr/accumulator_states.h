@@ -153,7 +153,7 @@ class EdgeList final : public GrowingState {
   End end_;
 };
 
-// Keeps the values whose keys are at one end of the order. Of equal keys the earlier stay, and come first.
+// Keeps the values whose keys are at one end of the order. Equal keys are ordered by arrival, but never displace.
 class Selection : public GrowingState {
  protected:
   Selection(const Settings& settings, End end) : limit_(settings.limit), end_(end) {}

@@ -1,4 +1,3 @@
-#include "engine/bson/validate.h"
 #include "query/expr/operator.h"
 
 // The operators that bind variables: $let, and the loops over an array.
@@ -57,9 +56,8 @@ Operands parse_let(const Operator& op, ValueView argument, Scope& scope) {
 }
 
 Value map(const Call& call) {
-  const Value input = call[0];
+  const Value input = call.nullish_or(Type::Array, 0, 16883);
   if (input.is_nullish()) return Value::null();
-  if (!input.is_array()) call.refuse(16883, "an array as its input", input);
   Builder results(Type::Array);
   for (const ValueView element : input.as_array()) {
     call.bind(0, input.part(element));
@@ -75,9 +73,8 @@ Operands parse_map(const Operator& op, ValueView argument, Scope& scope) {
 }
 
 Value filter(const Call& call) {
-  Value input = call[0];
+  Value input = call.nullish_or(Type::Array, 0, 28651);
   if (input.is_nullish()) return Value::null();
-  if (!input.is_array()) call.refuse(28651, "an array as its input", input);
   if (input.as_array().empty()) return input;
 
   std::int32_t room = INT32_MAX;
@@ -104,17 +101,13 @@ Operands parse_filter(const Operator& op, ValueView argument, Scope& scope) {
 }
 
 Value reduce(const Call& call) {
-  const Value input = call[0];
+  const Value input = call.nullish_or(Type::Array, 0, 40080);
   if (input.is_nullish()) return Value::null();
-  if (!input.is_array()) call.refuse(40080, "an array as its input", input);
   Value value = call[1];
   for (const ValueView element : input.as_array()) {
     call.bind(0, input.part(element));
     call.bind(1, std::move(value));
     value = call[2];
-  }
-  if (value.is_container() && bson::is_deeper_than(value.as_document(), bson::max_depth)) {
-    fail(ErrorCode::Overflow, "the result of $reduce is nested more than {} levels deep", bson::max_depth);
   }
   return value;
 }

@@ -50,11 +50,6 @@ std::int64_t floor_modulo(std::int64_t number, std::int64_t divisor) {
   return number % divisor + (number % divisor < 0 ? divisor : 0);
 }
 
-// How many days ago it was last `weekday`, from 0 to 6. 1970 began on a Thursday.
-std::int64_t days_since(Weekday weekday, std::int64_t day) {
-  return floor_modulo(day + static_cast<int>(Weekday::Thursday) - static_cast<int>(weekday), 7);
-}
-
 std::int64_t months_since_origin(const LocalTime& time) {
   return (time.year() - bin_origin_year) * 12 + time.month() - 1;
 }
@@ -114,6 +109,11 @@ std::int64_t day_of(std::int64_t year, std::int64_t month, std::int64_t day_of_m
 std::int64_t day_of_iso_week(std::int64_t iso_year, std::int64_t week, std::int64_t iso_weekday) {
   const std::int64_t in_first_week = day_of(iso_year, 1, 4);
   return in_first_week - days_since(Weekday::Monday, in_first_week) + (week - 1) * 7 + iso_weekday - 1;
+}
+
+// 1970 began on a Thursday.
+std::int64_t days_since(Weekday weekday, std::int64_t day) {
+  return floor_modulo(day + static_cast<int>(Weekday::Thursday) - static_cast<int>(weekday), 7);
 }
 
 std::int64_t days_in_month(std::int64_t year, std::int64_t month) {

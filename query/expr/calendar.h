@@ -34,6 +34,7 @@ bson::Date truncate_date(bson::Date date, TimeUnit unit, std::int64_t bin_size =
 // A day is a count of days since 1970. Parts out of their range carry over: the month 13 is the next January.
 std::int64_t day_of(std::int64_t year, std::int64_t month, std::int64_t day_of_month);
 std::int64_t day_of_iso_week(std::int64_t iso_year, std::int64_t week, std::int64_t iso_weekday);
+std::int64_t days_since(Weekday weekday, std::int64_t day);  // From 0 to 6.
 std::int64_t days_in_month(std::int64_t year, std::int64_t month);
 
 inline constexpr std::int64_t seconds_per_day = 86'400;

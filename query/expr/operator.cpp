@@ -25,7 +25,9 @@ class CallExpression final : public Expression {
 const Operator& find_operator(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Operator*> all;
-    for (const auto table : {logic_operators(), binding_operators(), accumulator_operators()}) {
+    for (const auto table : {logic_operators(), binding_operators(), accumulator_operators(), arithmetic_operators(),
+                             math_operators(), string_operators(), regex_operators(), array_operators(),
+                             set_operators(), object_operators(), conversion_operators(), date_operators()}) {
       for (const Operator& op : table) all.emplace(op.name, &op);
     }
     return all;
@@ -66,6 +68,19 @@ ExpressionPtr fold(const Expression& expression, Scope& scope) {
 
 void Call::refuse(ErrorCode code, std::string_view expected, ValueView actual) const {
   fail(code, "{} needs {}, not {}", name(), expected, bson::describe(actual));
+}
+
+void Call::refuse_type(Type type, ValueView actual, int code) const {
+  refuse(code, fmt::format("a value of type {}", bson::type_name(type)), actual);
+}
+
+std::size_t Call::position_or(std::size_t position, std::size_t fallback) const {
+  if (!has(position)) return fallback;
+  const Value operand = (*this)[position];
+  const std::optional<std::int32_t> number = exact_int32(operand);
+  if (!number) refuse(40096, "a 32-bit integer as a position", operand);
+  if (*number < 0) refuse(40097, "a position of at least 0", operand);
+  return static_cast<std::size_t>(*number);
 }
 
 ExpressionPtr parse_call(std::string_view name, ValueView argument, Scope& scope) {
@@ -139,6 +154,23 @@ std::optional<std::int32_t> exact_int32(ValueView value) {
   const std::optional<std::int64_t> whole = bson::exact_integer(value);
   if (!whole || !std::in_range<std::int32_t>(*whole)) return std::nullopt;
   return static_cast<std::int32_t>(*whole);
+}
+
+std::int64_t truncate_to_int64(ValueView number) {
+  const std::optional<std::int64_t> whole = bson::truncate_to_integer(number);
+  if (!whole) fail(ErrorCode{31109}, "{} is out of the range of a 64-bit integer", bson::describe(number));
+  return *whole;
+}
+
+void check_string_size(std::size_t size) {
+  if (size >= bson::max_document_size) {
+    fail(ErrorCode{16493}, "a computed string must be shorter than {} bytes", bson::max_document_size);
+  }
+}
+
+Value string_of(std::string_view text) {
+  check_string_size(text.size());
+  return Value(text);
 }
 
 Value array_of(std::span<const ValueView> elements) {

@@ -98,6 +98,20 @@ class Call {
     return has(position) ? (*this)[position] : fallback;
   }
 
+  // The operand, if it is nullish or of the given type. Otherwise throws `code`.
+  Value nullish_or(Type type, std::size_t position, int code) const {
+    Value value = (*this)[position];
+    if (!value.is_nullish()) require(type, value, code);
+    return value;
+  }
+
+  void require(Type type, ValueView operand, int code) const {
+    if (operand.type() != type) refuse_type(type, operand, code);
+  }
+
+  // An operand that may be a position in a string or an array, or `fallback` if it was not given.
+  std::size_t position_or(std::size_t position, std::size_t fallback) const;
+
   template <class Prepared>
   const Prepared* prepared() const {
     return std::any_cast<Prepared>(&site_.prepared);
@@ -117,6 +131,8 @@ class Call {
 
  private:
   static constexpr std::size_t bytes_per_step = 64;
+
+  [[noreturn]] void refuse_type(Type type, ValueView actual, int code) const;
 
   const CallSite& site_;
   bson::DocumentView root_;
@@ -143,6 +159,13 @@ std::optional<std::int32_t> exact_int32(ValueView value);
 
 inline ValueView null_if_missing(ValueView value) { return value.is_missing() ? bson::null : value; }
 
+// The nearest whole number towards zero. Throws for NaN and for a number outside int64.
+std::int64_t truncate_to_int64(ValueView number);
+
+// A computed string must be shorter than the largest document.
+void check_string_size(std::size_t size);
+Value string_of(std::string_view text);
+
 Value array_of(std::span<const ValueView> elements);
 
 // Finishes a container that may be deeper than the values put in it. Throws Overflow before repeated wrapping can make
@@ -153,5 +176,14 @@ Value finish_nested(Builder& builder);
 std::span<const Operator> logic_operators();
 std::span<const Operator> binding_operators();
 std::span<const Operator> accumulator_operators();
+std::span<const Operator> arithmetic_operators();
+std::span<const Operator> math_operators();
+std::span<const Operator> string_operators();
+std::span<const Operator> regex_operators();
+std::span<const Operator> array_operators();
+std::span<const Operator> set_operators();
+std::span<const Operator> object_operators();
+std::span<const Operator> conversion_operators();
+std::span<const Operator> date_operators();
 
 }  // namespace sheaf::query::expr
