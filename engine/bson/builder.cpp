@@ -29,12 +29,16 @@ void Builder::begin_container(Type container) {
   next_position_ = container == Type::Array ? 0 : -1;
 }
 
+void Builder::check_room(std::size_t size) const {
+  if (bytes_.size() + size > max_size) {
+    fail(ErrorCode::BSONObjectTooLarge, "a value grew past the limit of {} bytes", max_size);
+  }
+}
+
 void Builder::begin_field(Type type, std::string_view name, std::size_t value_size) {
   char digits[12];
   if (next_position_ >= 0) name = {digits, std::to_chars(digits, digits + sizeof digits, next_position_++).ptr};
-  if (bytes_.size() + name.size() + value_size > max_size) {
-    fail(ErrorCode::BSONObjectTooLarge, "a value grew past the limit of {} bytes", max_size);
-  }
+  check_room(name.size() + value_size);
   bytes_.push_back(static_cast<char>(type));
   bytes_.append(name).push_back(0);
 }
@@ -55,6 +59,13 @@ Builder& Builder::add(std::string_view name, std::string_view text) {
 
 Builder& Builder::add_fields(DocumentView document) {
   for (const Field field : document) add(field);
+  return *this;
+}
+
+Builder& Builder::add_encoded(std::string_view fields, std::int32_t count) {
+  check_room(fields.size());
+  bytes_.append(fields);
+  if (next_position_ >= 0) next_position_ += count;
   return *this;
 }
 

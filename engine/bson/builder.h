@@ -33,6 +33,9 @@ class Builder {
   Builder& add(std::string_view name, double number) { return add(name, Value(number)); }
   Builder& add_fields(DocumentView document);
 
+  // Copies `count` whole fields as they are encoded. In an array their names must be the next positions.
+  Builder& add_encoded(std::string_view fields, std::int32_t count);
+
   // add(), for use inside an array.
   template <class Element>
   Builder& push(const Element& element) {
@@ -53,6 +56,7 @@ class Builder {
   Value finish_value();  // Of the root's type.
 
  private:
+  void check_room(std::size_t size) const;
   void begin_field(Type type, std::string_view name, std::size_t value_size);
   void begin_container(Type container);
 

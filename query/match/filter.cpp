@@ -16,14 +16,16 @@ using Kind = Predicate::Kind;
 // When several conditions match in arrays, `$` takes its position from the one that comes last in this order, and
 // then by path. Alternatives and negations give no position.
 constexpr Kind position_order[] = {
-    Kind::ElemMatchDocument, Kind::ElemMatchValue, Kind::Equal,  Kind::LessOrEqual, Kind::Less,  Kind::Greater,
-    Kind::GreaterOrEqual,    Kind::Regex,          Kind::Exists, Kind::In,          Kind::Other, Kind::Type,
+    Kind::ElemMatchDocument, Kind::ElemMatchValue, Kind::Equal, Kind::LessOrEqual, Kind::Less, Kind::Greater,
+    Kind::GreaterOrEqual,    Kind::Regex,          Kind::Other, Kind::Exists,      Kind::In,   Kind::Type,
 };
 
 }  // namespace
 
 Filter Filter::parse(bson::DocumentView specification, Scope& scope) {
-  return Filter(parse_predicate(specification, scope));
+  Predicate root = parse_predicate(specification, scope);
+  prune_impossible(root);
+  return Filter(std::move(root));
 }
 
 bool Filter::has_expr() const {

@@ -117,8 +117,9 @@ class PathSearch {
   }
 
   bool in_named_element(ValueView element, const PathView& path) {
-    if (path.is_last()) return passes(leaf_, element, environment_);
-    return element.is_container() && in_container(element, path.tail());
+    if (!path.is_last()) return element.is_container() && in_container(element, path.tail());
+    // If the element is an array itself, only $elemMatch looks into it.
+    return element.is_array() && is_elem_match(leaf_) ? at_final_array(element) : passes(leaf_, element, environment_);
   }
 
   bool at_final_array(ValueView array) {
@@ -172,6 +173,7 @@ bool element_passes(const Predicate& elem_match, ValueView element, Environment&
 
 bool matches_document(const Predicate& predicate, bson::DocumentView document, Environment& environment) {
   return evaluate(predicate, [&](const Predicate& leaf) {
+    environment.interrupt->poll();
     if (tests_document(leaf)) return leaf.test->passes(document.as_value(), environment);
     return PathSearch(leaf, environment).in_document(document, PathView(leaf.path));
   });

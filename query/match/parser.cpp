@@ -291,6 +291,10 @@ Predicate parse_clause(bson::Field clause, Scope& scope) {
   return row->parse({clause.name, clause.value, scope});
 }
 
+bool is_impossible(const Predicate& node) {
+  return (node.kind == Kind::Or || node.kind == Kind::In) && node.values.empty() && node.children.empty();
+}
+
 }  // namespace
 
 Predicate parse_predicate(DocumentView filter, Scope& scope) {
@@ -305,9 +309,25 @@ Predicate parse_predicate(DocumentView filter, Scope& scope) {
   return all;
 }
 
+void prune_impossible(Predicate& node) {
+  if (node.kind == Kind::Not || !any_node(node, is_impossible)) return;
+  for (Predicate& child : node.children) prune_impossible(child);
+  if (node.kind == Kind::Or) {
+    Predicate any = never();
+    for (Predicate& child : node.children) join(Kind::Or, any, std::move(child));
+    node = std::move(any);
+  } else if (is_impossible(node) || std::ranges::any_of(node.children, is_impossible)) {
+    node = never();
+  } else if (node.kind == Kind::And) {
+    Predicate all = always();
+    for (Predicate& child : node.children) join(Kind::And, all, std::move(child));
+    node = std::move(all);
+  }
+}
+
 Predicate parse_condition(std::string_view path, ValueView condition, Scope& scope) {
-  if (count_parts(path) > bson::max_depth) {
-    fail(ErrorCode::Overflow, "a path in a filter has more than {} parts", bson::max_depth);
+  if (count_parts(path) >= bson::max_depth) {
+    fail(ErrorCode{5729100}, "a path in a filter must have fewer than {} parts", bson::max_depth);
   }
   if (is_operator_document(condition)) return parse_operators(path, condition.as_document(), scope);
   if (condition.type() == Type::Regex) return make_regex(path, condition.as_regex());
@@ -320,7 +340,9 @@ bool is_operator_document(ValueView condition) {
   return document.front().name.starts_with('$') && !(document.contains("$ref") && document.contains("$id"));
 }
 
-bool is_path_operator(std::string_view name) { return find_operator(path_operators, name) != nullptr; }
+bool is_path_operator(std::string_view name) {
+  return name != "$not" && find_operator(path_operators, name) != nullptr;
+}
 
 std::span<const Predicate> conjuncts(const Predicate& root) {
   return root.kind == Kind::And ? std::span<const Predicate>(root.children) : std::span(&root, 1);

@@ -11,13 +11,17 @@ namespace sheaf::query {
 
 Predicate parse_predicate(bson::DocumentView filter, Scope& scope);
 
+// Drops the alternatives that cannot hold, such as {$in: []}, and makes an empty Or of whatever requires one.
+// It shows: an upsert copies no equality from a filter that became empty, and does from a lone alternative.
+void prune_impossible(Predicate& node);
+
 // What a filter says about one path: a value, a regular expression or a document of operators.
 Predicate parse_condition(std::string_view path, bson::ValueView condition, Scope& scope);
 
 // Whether a condition is a document of operators, and not one to compare with. A DBRef is the latter.
 bool is_operator_document(bson::ValueView condition);
 
-// Whether this operator applies to a path, as $gt does and $or does not.
+// Whether this operator tests the value at a path, as $gt does. The logical ones do not, $not included.
 bool is_path_operator(std::string_view name);
 
 // The conditions that must all hold for `root` to.

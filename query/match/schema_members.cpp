@@ -188,8 +188,10 @@ struct PatternProperties {
 
 struct Required {
   bool accepts(ValueView document, Interrupt& interrupt) const {
-    interrupt.poll(names.size());
-    return std::ranges::none_of(names, [&](std::string_view name) { return property_of(document, name).is_missing(); });
+    return std::ranges::none_of(names, [&](std::string_view name) {
+      interrupt.poll();
+      return property_of(document, name).is_missing();
+    });
   }
 
   void explain(ValueView document, Interrupt&, Builder& out) const { list_missing(document, keyword.quote(out)); }

@@ -10,6 +10,7 @@
 #include "query/common/path.h"
 #include "query/match/matcher.h"
 #include "query/match/parser.h"
+#include "query/match/test.h"
 #include "query/project/projection_tree.h"
 
 namespace sheaf::query {
@@ -78,7 +79,7 @@ class ProjectionParser {
     const std::size_t id = root_.find("_id");
     const bool names_id = id != root_.children().size();
     const bool includes_id = names_id && root_.children()[id].action == Action::Include;
-    if (!includes_.value_or(includes_id || has_elem_match_)) {
+    if (!includes_.value_or(includes_id || (has_elem_match_ && !has_slice_))) {
       return make_tree_projection(std::move(root_), ProjectionMode::Amendment);
     }
     if (!names_id) root_.add_leaf("_id", Action::Include, path_collision);
@@ -131,7 +132,7 @@ class ProjectionParser {
     positional_path_ = path;
   }
 
-  // Neither $slice nor $elemMatch decides between inclusion and exclusion.
+  // $slice and $elemMatch go with either kind. Left to themselves, $slice excludes and $elemMatch alone includes.
   void parse_operator(std::string_view path, ValueView value) {
     const auto [name, argument] = value.as_document().front();
     if (name == "$meta") fail(ErrorCode::NotImplemented, "projecting $meta is not supported");
@@ -140,11 +141,15 @@ class ProjectionParser {
       if (!PathView(path).is_last())
         fail(ErrorCode{31275}, "$elemMatch projects only top-level fields, not '{}'", path);
       if (!argument.is_document()) fail(ErrorCode{31274}, "$elemMatch needs a document");
+      Predicate condition = parse_condition(path, value, scope_);
+      if (any_node(condition, tests_document))
+        fail(ErrorCode::QueryFeatureNotAllowed, "a projection cannot use $jsonSchema");
       root_.add_leaf(path, Action::Compute, path_collision).expression =
-          std::make_shared<FirstMatch>(parse_condition(path, value, scope_));
+          std::make_shared<FirstMatch>(std::move(condition));
       has_elem_match_ = true;
     } else if (const auto slice = may_be_of_find && name == "$slice" ? parse_slice(argument) : std::nullopt) {
       root_.add_leaf(path, Action::Slice, path_collision).slice = *slice;
+      has_slice_ = true;
     } else {
       parse_computed(path, value);
     }
@@ -162,6 +167,7 @@ class ProjectionParser {
   ProjectionNode root_;
   std::optional<bool> includes_;
   bool has_elem_match_ = false;
+  bool has_slice_ = false;
   std::string positional_path_;
 };
 

@@ -25,9 +25,19 @@ using Elements = std::vector<ValueView>;
 
 Elements elements_of(ArrayView array) { return {array.begin(), array.end()}; }
 
-Value make_array(std::span<const ValueView> elements) {
+// The leading elements that stand where they do in `old`, which may be missing, are copied in bulk.
+Value make_array(std::span<const ValueView> elements, ValueView old) {
+  const ArrayView old_array = old.is_missing() ? ArrayView() : old.as_array();
+  const auto is_same = [](ValueView left, ValueView right) { return left.bytes().data() == right.bytes().data(); };
+  const auto moved = std::mismatch(elements.begin(), elements.end(), old_array.begin(), old_array.end(), is_same).first;
+
   Builder array(Type::Array);
-  for (const ValueView element : elements) array.push(element);
+  if (moved != elements.begin()) {
+    const std::string_view last = moved[-1].bytes();
+    array.add_encoded({old.bytes().data() + sizeof(std::uint32_t), last.data() + last.size()},
+                      static_cast<std::int32_t>(moved - elements.begin()));
+  }
+  for (const ValueView element : std::span(moved, elements.end())) array.push(element);
   return array.finish_value();
 }
 
@@ -129,7 +139,7 @@ class Push final : public ArrayModifier {
     const std::span kept = slice < 0 ? std::span(elements).last(-slice) : std::span(elements).first(slice);
     // Adding or sorting counts as a change, whatever comes of it.
     const bool is_untouched = added_.empty() && kept.size() == elements.size() && (!order_ || elements.empty());
-    return is_untouched && !current.is_missing() ? Change() : make_array(kept);
+    return is_untouched && !current.is_missing() ? Change() : make_array(kept, current);
   }
 
  private:
@@ -182,7 +192,7 @@ class AddToSet final : public ArrayModifier {
     for (std::size_t position = 0; position < candidates_.size(); ++position) {
       if (is_new[position]) elements.push_back(candidates_[position]);
     }
-    return elements.size() == old_size && !current.is_missing() ? Change() : make_array(elements);
+    return elements.size() == old_size && !current.is_missing() ? Change() : make_array(elements, current);
   }
 
  private:
@@ -208,7 +218,7 @@ class Pop final : public ArrayModifier {
   Change apply(ValueView current, const UpdateContext&) const override {
     const Elements elements = elements_of(array_in(current, ErrorCode::TypeMismatch));
     if (elements.empty()) return std::nullopt;
-    return make_array(std::span(elements).subspan(end_ < 0 ? 1 : 0, elements.size() - 1));
+    return make_array(std::span(elements).subspan(end_ < 0 ? 1 : 0, elements.size() - 1), current);
   }
 
  private:
@@ -228,7 +238,7 @@ ModifierPtr make_pull(const ModifierUse& use, Function is_pulled) {
         context.environment.interrupt->poll();
         return is_pulled_(element, context.environment);
       });
-      return pulled == 0 ? Change() : make_array(elements);
+      return pulled == 0 ? Change() : make_array(elements, current);
     }
 
    private:

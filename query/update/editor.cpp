@@ -110,14 +110,15 @@ class Editor {
 
   void edit_positions(DocumentView array, const Branch& parent) {
     std::vector<Branch> branches = parent.branches();
-    const auto position_of = [](const Branch& branch) { return update_position(branch.name); };
-    std::ranges::sort(branches, {}, position_of);
+    // Leading zeros put a position out of order. Names that are no position go last.
+    std::ranges::sort(branches, {},
+                      [](const Branch& branch) { return update_position(branch.name).value_or(SIZE_MAX); });
 
     bson::FieldIterator element = array.begin();
     std::size_t passed = 0;  // Elements before `element`, those appended included.
     std::optional<std::size_t> previous;
     for (const Branch& branch : branches) {
-      const std::optional<std::size_t> position = position_of(branch);
+      const std::optional<std::size_t> position = update_position(branch.name);
       if (!position) {
         meet_dead_end(branch);
         continue;

@@ -41,6 +41,7 @@ Document keeping_id(ValueView old_id, DocumentView replacement) {
   const ValueView id = replacement["_id"];
   if (id.is_missing()) return with_id_first(old_id, replacement);
   if (!old_id.is_missing() && !bson::equal(id, old_id)) {
+    if (is_operator_document(id)) fail(ErrorCode::DollarPrefixedFieldName, "a name in an _id cannot start with $");
     if (id.is_array() || id.type() == Type::Regex || id.type() == Type::Undefined) {
       fail(ErrorCode::InvalidIdField, "an _id cannot be of type {}", bson::type_name(id.type()));
     }
