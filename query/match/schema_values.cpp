@@ -9,6 +9,7 @@
 #include "engine/bson/sort_key.h"
 #include "engine/fail.h"
 #include "query/common/regex.h"
+#include "query/expr/utf8.h"
 #include "query/match/leaf_operators.h"
 #include "query/match/schema_keywords.h"
 
@@ -70,8 +71,8 @@ std::vector<Type> types_named(std::string_view name, bool is_json_type) {
 
 // Characters of a string, or members of a container.
 std::int64_t size_of(ValueView value) {
-  if (value.is_container()) return static_cast<std::int64_t>(value.as_document().size());
-  return std::ranges::count_if(value.as_string(), [](char byte) { return (byte & 0xC0) != 0x80; });
+  return static_cast<std::int64_t>(value.is_container() ? value.as_document().size()
+                                                        : expr::count_code_points(value.as_string()));
 }
 
 bool is_multiple(bson::Decimal number, bson::Decimal divisor) {

@@ -222,7 +222,7 @@ class Editor {
 void sort_edits(std::span<Edit> edits, ErrorCode on_conflict) {
   std::ranges::sort(edits, path_precedes, &Edit::path);
   if (const auto first = std::ranges::adjacent_find(edits, paths_conflict, &Edit::path); first != edits.end()) {
-    fail(on_conflict, "the paths '{}' and '{}' conflict", first[0].modifier->path(), first[1].modifier->path());
+    fail(on_conflict, "the paths '{}' and '{}' conflict", first[0].path, first[1].path);
   }
 }
 

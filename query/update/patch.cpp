@@ -41,8 +41,10 @@ void Patch::splice(std::string_view removed, std::size_t text_offset) {
   const auto offset = static_cast<std::size_t>(removed.data() - original_.data());
   const std::size_t text_size = text_.size() - text_offset;
   growth_ += static_cast<std::ptrdiff_t>(text_size) - std::ssize(removed);
-  // A run of appended or replaced fields is one splice.
-  if (!splices_.empty() && splices_.back().offset + splices_.back().removed == offset) {
+  // A run of appended fields is one splice, and so is a run of replaced ones. Joining an append to a replacement would
+  // move it ahead of earlier appends.
+  if (!splices_.empty() && splices_.back().offset + splices_.back().removed == offset &&
+      (splices_.back().removed == 0) == removed.empty()) {
     splices_.back().removed += removed.size();
     splices_.back().text_size += text_size;
   } else {

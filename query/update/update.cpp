@@ -94,7 +94,12 @@ class OperatorUpdate final : public Update {
  public:
   OperatorUpdate(DocumentView specification, ArrayFilters array_filters, Scope& scope)
       : array_filters_(std::move(array_filters)) {
-    for (const bson::Field field : specification) parse_operator(field, scope);
+    try {
+      for (const bson::Field field : specification) parse_operator(field, scope);
+    } catch (const Error&) {
+      sort_edits(edits_);  // A conflict among the paths so far comes before a fault in the last one's argument.
+      throw;
+    }
     sort_edits(edits_);
     array_filters_.check_all_used();
   }
@@ -121,18 +126,21 @@ class OperatorUpdate final : public Update {
     for (const auto [path, argument] : field.value.as_document()) {
       check_update_path(path);
       const ModifierUse use{field.name, path, argument, scope};
-      add(row->parse(use));
-      if (row->parse == parse_rename) add(parse_unset(use));
+      if (row->parse == parse_rename) {
+        add(argument.is_string() ? argument.as_string() : path, parse_rename, use);
+        add(path, parse_unset, use);
+      } else {
+        add(path, row->parse, use);
+      }
     }
   }
 
-  void add(ModifierPtr modifier) {
-    const std::string_view path = modifier->path();
+  void add(std::string_view path, decltype(UpdateOperator::parse) parse, const ModifierUse& use) {
+    edits_.push_back({path, nullptr});
+    edits_.back().modifier = modifiers_.emplace_back(parse(use)).get();
     array_filters_.use_in(path);
     is_positional_ = is_positional_ || find_positional(path);
     changes_id_ = changes_id_ || starts_with_path(path, "_id");
-    edits_.push_back({path, modifier.get()});
-    modifiers_.push_back(std::move(modifier));
   }
 
   std::optional<Document> edit(const UpdateContext& context, std::optional<std::size_t> position) const {
