@@ -73,8 +73,9 @@ pcre2_match_context* match_limits() {
 struct Regex::Compiled {
   // Whether it matched. Text that is not UTF-8 matches nothing.
   bool match(std::string_view subject, std::size_t offset, pcre2_match_data* data) const {
+    const std::uint32_t options = offset > 0 ? PCRE2_NO_UTF_CHECK : 0;
     const auto run = [&](const pcre2_code* code) {
-      return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(subject.data()), subject.size(), offset, 0, data,
+      return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(subject.data()), subject.size(), offset, options, data,
                          match_limits());
     };
     int result = run(fastest());
@@ -124,6 +125,8 @@ bool Regex::matches(std::string_view subject) const {
 }
 
 std::optional<Regex::Captures> Regex::find(std::string_view subject, std::size_t offset) const {
+  while (offset > 0 && offset < subject.size() && (subject[offset] & 0xC0) == 0x80)
+    ++offset;  // \C may end a match inside a character.
   const MatchData data(pcre2_match_data_create_from_pattern(compiled_->interpreted.get(), nullptr));
   if (!compiled_->match(subject, offset, data.get())) return std::nullopt;
   const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(data.get());

@@ -23,7 +23,8 @@ class Regex {
 
   bool matches(std::string_view subject) const;
 
-  // The first match that starts at or after the byte `offset`.
+  // The first match that starts at or after the byte `offset`. That must be 0 until a match was found in this subject:
+  // only the first search checks that it is UTF-8, or finding every match would take quadratic time.
   std::optional<Captures> find(std::string_view subject, std::size_t offset = 0) const;
 
  private:

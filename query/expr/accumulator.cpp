@@ -167,8 +167,8 @@ Value percentiles_of(const Call& call) {
   Percentiles state(settings, shape);
   if (const Value input = call[0]; input.is_array()) {
     add_elements(call, input, state);
-  } else {
-    state.add(input);
+  } else if (input.is_number()) {
+    state.add_number(bson::to_double(input));
   }
   return state.result();
 }

@@ -158,8 +158,11 @@ Value Ranking::result() {
 }
 
 void Percentiles::add(ValueView input) {
-  if (!input.is_number() || bson::is_nan(input)) return;
-  numbers_.push_back(bson::to_double(input));
+  if (input.is_number() && !bson::is_nan(input)) add_number(bson::to_double(input));
+}
+
+void Percentiles::add_number(double number) {
+  numbers_.push_back(number);
   hold(sizeof(double));
 }
 

@@ -212,6 +212,7 @@ class Percentiles final : public GrowingState {
   Percentiles(const Settings& settings, Shape shape) : fractions_(settings.fractions), shape_(shape) {}
 
   void add(bson::ValueView input) override;
+  void add_number(double number);  // NaN, which add() skips, may only be added alone.
   bson::Value result() override;
 
  private:

@@ -148,15 +148,26 @@ std::optional<std::int64_t> integer_power(std::int64_t base, std::int64_t expone
   return result;
 }
 
+// Pads the coefficient with zeros.
+Decimal with_all_digits(Decimal number) {
+  constexpr int least_exponent = -6176;
+  return number + Decimal::from_parts({false, 0, least_exponent});
+}
+
+Decimal decimal_power(Decimal base, Decimal exponent) {
+  _IDEC_flags flags = 0;
+  const BID_UINT128 y = to_library(exponent);
+  const auto finish = [](BID_UINT128 result) { return with_all_digits(bson::from_library(result)); };
+  if (base == Decimal::from_integer(10)) return finish(bid128_exp10(y, BID_ROUNDING_TO_NEAREST, &flags));
+  if (base == Decimal::from_integer(2)) return finish(bid128_exp2(y, BID_ROUNDING_TO_NEAREST, &flags));
+  return finish(bid128_pow(to_library(base), y, BID_ROUNDING_TO_NEAREST, &flags));
+}
+
 Value power(ValueView base, ValueView exponent, Type widest) {
-  if (to_double(base) == 0 && to_double(exponent) < 0) {
+  if (!base.is_truthy() && to_double(exponent) < 0) {
     fail(ErrorCode{28764}, "$pow cannot raise zero to a negative power");
   }
-  if (widest == Type::Decimal) {
-    _IDEC_flags flags = 0;
-    return Value(bson::from_library(
-        bid128_pow(to_library(to_decimal(base)), to_library(to_decimal(exponent)), BID_ROUNDING_TO_NEAREST, &flags)));
-  }
+  if (widest == Type::Decimal) return Value(decimal_power(to_decimal(base), to_decimal(exponent)));
   if (widest != Type::Double) {
     if (const auto exact = integer_power(base.as_integer(), exponent.as_integer())) return integer_of(widest, *exact);
   }
@@ -193,16 +204,16 @@ Value round_to_place(const Call& call) {
   const Value place = call.operand_or(1, Value(0));
   if (place.is_nullish()) return Value::null();
   if (!place.is_number()) call.refuse(16004, "a number as the place", place);
-  const std::int64_t digits = truncate_to_int64(place);
   if (!exact_int32(place)) call.refuse(51082, "a whole number as the place", place);
+  const std::int32_t digits = *exact_int32(place);
   if (digits < -20 || digits > 100) call.refuse(51083, "a place from -20 to 100", place);
   if (number.is_integer() && digits >= 0) return number;
 
   const Decimal exact =
       number.type() == Type::Double ? Decimal::from_double_exactly(number.as_double()) : to_decimal(number);
   if (!exact.is_finite()) return number;
-  const Decimal rounded = exact.quantize(Decimal::from_parts({false, 1, static_cast<int>(-digits)}), rounding);
-  if (rounded.is_nan()) return number;
+  const Decimal rounded = exact.quantize(Decimal::from_parts({false, 1, -digits}), rounding);
+  if (rounded.is_nan()) return number.type() == Type::Decimal ? Value(with_all_digits(exact)) : number;
   if (number.type() == Type::Decimal) return Value(rounded);
   if (number.type() == Type::Double) return Value(rounded.to_double());
   const std::optional<std::int64_t> whole = rounded.to_integer(rounding);

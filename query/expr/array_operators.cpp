@@ -1,9 +1,7 @@
 #include <algorithm>
 
 #include "engine/bson/number.h"
-#include "engine/bson/sort_key.h"
 #include "query/common/path.h"
-#include "query/common/sort_pattern.h"
 #include "query/expr/operator.h"
 
 namespace sheaf::query::expr {
@@ -94,7 +92,7 @@ Value index_of(const Call& call) {
   std::size_t position = 0;
   for (const ValueView element : array.as_array()) {
     if (position == end) break;
-    if (position >= start && bson::equal(element, wanted, call.collator())) {
+    if (position >= start && call.compare(element, wanted) == 0) {
       return Value(static_cast<std::int32_t>(position));
     }
     ++position;
@@ -127,36 +125,32 @@ Value reverse(const Call& call) {
 }
 
 // Unlike $sort, this takes an array at the end of a path as one value, and steps into one only by position.
-ValueView sort_value_at(ValueView value, PathView path) {
-  if (!value.is_container()) return bson::null;
-  const ValueView found = value.as_document()[path.head()];
-  return path.is_last() ? null_if_missing(found) : sort_value_at(found, path.tail());
+ValueView sort_value_of(ValueView element, std::string_view path) {
+  if (!element.is_document()) return bson::null;
+  for (PathView rest(path); element.is_container(); rest = rest.tail()) {
+    element = element.as_document()[rest.head()];
+    if (rest.is_last()) return null_if_missing(element);
+  }
+  return bson::null;
 }
 
 Value sort_array(const Call& call) {
   const Value array = call.nullish_or(Type::Array, 0, 2942504);
   if (array.is_nullish()) return Value::null();
   const Value order = call[1];
-  std::vector<std::pair<std::string, ValueView>> keyed;
-  for (const ValueView element : array.as_array()) {
-    call.poll();
-    std::string& key = keyed.emplace_back(std::string(), element).first;
-    if (order.is_number()) {
-      bson::append_sort_key(key, element, call.collator(), bson::to_double(order) < 0);
-      continue;
-    }
+  const auto compare = [&](ValueView left, ValueView right, ValueView direction) {
+    return bson::to_double(direction) > 0 ? call.compare(left, right) : call.compare(right, left);
+  };
+  std::vector<ValueView> elements = elements_of(array);
+  std::stable_sort(elements.begin(), elements.end(), [&](ValueView left, ValueView right) {
+    if (order.is_number()) return compare(left, right, order) < 0;
     for (const auto [path, direction] : order.as_document()) {
-      const ValueView value = element.is_document() ? sort_value_at(element, PathView(path)) : bson::null;
-      bson::append_sort_key(key, value, call.collator(), bson::to_double(direction) < 0);
+      const int result = compare(sort_value_of(left, path), sort_value_of(right, path), direction);
+      if (result != 0) return result < 0;
     }
-  }
-  std::stable_sort(keyed.begin(), keyed.end(), [&](const auto& left, const auto& right) {
-    call.poll();
-    return left.first < right.first;
+    return false;
   });
-  Builder sorted(Type::Array);
-  for (const auto& [key, element] : keyed) sorted.push(element);
-  return sorted.finish_value();
+  return array_of(elements);
 }
 
 Operands parse_sort_array(const Operator& op, ValueView argument, Scope& scope) {

@@ -4,6 +4,8 @@
 namespace sheaf::query::expr {
 namespace {
 
+constexpr std::size_t max_variables_memory = 4 * max_value_memory;
+
 // Takes back, at the end of a block, the variables that were added in it.
 class InnerScope {
  public:
@@ -32,7 +34,15 @@ std::string_view element_name(ValueView as) {
 // The operands are the variables' values, and then the body.
 Value let(const Call& call) {
   const std::size_t body = call.size() - 1;
-  for (std::size_t i = 0; i < body; ++i) call.bind(i, call[i]);
+  std::size_t held = 0;
+  for (std::size_t i = 0; i < body; ++i) {
+    Value value = call[i];
+    held += value.bytes().size();
+    if (held > max_variables_memory) {
+      fail(ErrorCode::ExceededMemoryLimit, "the variables of $let take more than {} bytes", max_variables_memory);
+    }
+    call.bind(i, std::move(value));
+  }
   return call[body];
 }
 

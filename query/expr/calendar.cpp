@@ -154,7 +154,7 @@ Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zo
   if (unit != TimeUnit::Millisecond && (amount > spec.most || amount < -spec.most)) {
     fail(ErrorCode{5976500}, "{} {}s is more than the range of dates", amount, spec.name);
   }
-  if (unit <= TimeUnit::Hour || amount == 0) return in_range(advance(date.milliseconds, amount, spec.size), overflow);
+  if (unit <= TimeUnit::Hour) return in_range(advance(date.milliseconds, amount, spec.size), overflow);
 
   const LocalTime time(date, zone);
   std::int64_t day = time.day() + amount * spec.size;
@@ -162,7 +162,10 @@ Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zo
     const std::int64_t month = time.month() + amount * spec.size;
     day = day_of(time.year(), month, std::min(time.day_of_month(), days_in_month(time.year(), month)));
   }
-  return in_range(date_at(day * seconds_per_day + time.second_of_day(), time.millisecond(), zone), overflow);
+  // Of a time that the clocks showed twice, take the one with the offset of the start.
+  const std::int64_t local = day * seconds_per_day + time.second_of_day();
+  const bool keeps_offset = zone.offset_at(local - time.offset_seconds()) == time.offset_seconds();
+  return in_range(date_at(local, time.millisecond(), keeps_offset ? TimeZone(time.offset_seconds()) : zone), overflow);
 }
 
 std::int64_t count_units(Date start, Date end, TimeUnit unit, const TimeZone& zone, Weekday week_start) {

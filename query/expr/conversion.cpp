@@ -122,6 +122,7 @@ Converted parse_decimal(std::string_view text) {
   }
   // What 34 digits cannot hold is cut off.
   if (text.empty() || text.find_first_not_of("0123456789+-.eE") != std::string_view::npos) return std::nullopt;
+  if (text.find('.', text.find_first_of("eE")) != std::string_view::npos) return std::nullopt;
   std::string writable(text);
   _IDEC_flags flags = 0;
   const Decimal cut = bson::from_library(bid128_from_string(writable.data(), BID_ROUNDING_TO_ZERO, &flags));
@@ -199,9 +200,7 @@ Converted to_object_id(const Value& value) {
 }
 
 Converted to_binary(const Value& value, ConversionTarget target) {
-  if (value.type() == Type::Binary) {
-    return value.as_binary().subtype == target.subtype ? Converted(value) : std::nullopt;
-  }
+  if (value.type() == Type::Binary) return Value(bson::Binary{target.subtype, value.as_binary().bytes});
   const bool is_uuid = target.subtype == bson::Binary::uuid_subtype;
   if (!value.is_string() || is_uuid != (target.format == BinaryFormat::Uuid)) return std::nullopt;
   const std::optional<std::string> bytes = decode(value.as_string(), target.format);
@@ -282,9 +281,10 @@ bool has_date(ValueView value) {
 
 bson::Date date_of(ValueView value) {
   if (value.type() == Type::Date) return value.as_date();
-  const std::int64_t seconds = value.type() == Type::Timestamp
-                                   ? static_cast<std::uint32_t>(value.as_timestamp().bits >> 32)
-                                   : load_big_endian<std::uint32_t>(value.bytes().data());
+  const std::int64_t seconds =
+      value.type() == Type::Timestamp
+          ? static_cast<std::uint32_t>(value.as_timestamp().bits >> 32)
+          : std::int64_t{static_cast<std::int32_t>(load_big_endian<std::uint32_t>(value.bytes().data()))};
   return {seconds * 1000};
 }
 

@@ -30,9 +30,9 @@ Type read_type(const Call& call, ValueView type) {
 }
 
 std::uint8_t read_subtype(const Call& call, ValueView subtype) {
-  constexpr int last_standard = 8;
+  constexpr int last_standard = 9;
   constexpr int first_user_defined = 128;
-  if (subtype.is_missing()) return 0;
+  if (subtype.is_nullish()) return 0;
   const std::optional<std::int32_t> number = exact_int32(subtype);
   if (!number || *number < 0 || *number > UINT8_MAX || (*number > last_standard && *number < first_user_defined)) {
     call.refuse(subtype.is_number() ? 4341107 : 4341108, "a subtype of binary data", subtype);

@@ -11,54 +11,66 @@ namespace {
 
 // The readers of operands give nothing for a nullish one, which makes the operator's result null.
 
-std::optional<TimeZone> to_zone(ValueView name) {
+std::optional<TimeZone> to_zone(ValueView name, int if_no_string = 40517) {
   if (name.is_nullish()) return std::nullopt;
   const std::optional<TimeZone> zone = name.is_string() ? TimeZone::find(name.as_string()) : std::nullopt;
-  if (!zone) fail(ErrorCode{name.is_string() ? 40485 : 40517}, "{} is not a time zone", bson::describe(name));
+  if (!zone) fail(ErrorCode{name.is_string() ? 40485 : if_no_string}, "{} is not a time zone", bson::describe(name));
   return zone;
 }
 
-// Every date operator has its time zone as its last parameter.
-std::optional<TimeZone> read_zone(const Call& call) {
-  if (const auto* prepared = call.prepared<std::optional<TimeZone>>()) return *prepared;
-  return to_zone(call[call.size() - 1]);
+std::optional<TimeUnit> to_unit(ValueView name) {
+  if (name.is_nullish()) return std::nullopt;
+  if (!name.is_string()) fail(ErrorCode{5439013}, "{} is not a unit of time", bson::describe(name));
+  return parse_time_unit(name.as_string());
 }
 
-std::any prepare_zone(const Operator&, const Operands& operands, const Scope&) {
+std::optional<Weekday> to_weekday(ValueView name) {
+  if (name.is_nullish()) return std::nullopt;
+  const std::optional<Weekday> weekday = name.is_string() ? find_weekday(name.as_string()) : std::nullopt;
+  if (!weekday)
+    fail(ErrorCode{name.is_string() ? 5439016 : 5439015}, "{} is not a day of the week", bson::describe(name));
+  return weekday;
+}
+
+// Every date operator has its time zone as its last parameter.
+std::optional<TimeZone> read_zone(const Call& call, int if_no_string = 40517) {
+  if (const auto* prepared = call.prepared<std::optional<TimeZone>>()) return *prepared;
+  return to_zone(call[call.size() - 1], if_no_string);
+}
+
+// A bad constant unit, weekday or zone is an error even if no document has a date.
+std::any prepare_constants(const Operator& op, const Operands& operands, const Scope&) {
+  const bool will_fold = are_constant(operands);
+  for (std::size_t i = 0; i < op.syntax.parameters.size() && !will_fold; ++i) {
+    const Value* constant = constant_of(operands[i]);
+    if (constant != nullptr && op.syntax.parameters[i].name == "unit") to_unit(*constant);
+    if (constant != nullptr && op.syntax.parameters[i].name == "startOfWeek") to_weekday(*constant);
+  }
   if (!operands.back()) return std::optional(TimeZone());
   const Value* name = operands.back()->constant();
-  return name != nullptr ? to_zone(*name) : std::any();
+  return name != nullptr && !will_fold ? to_zone(*name) : std::any();
 }
 
-std::optional<bson::Date> read_date(const Call& call, std::size_t position, int if_no_date = 16006) {
+bson::Date to_date(const Call& call, ValueView value, int if_no_date = 16006) {
+  if (!has_date(value)) call.refuse(if_no_date, "a date, a timestamp or an ObjectId", value);
+  return date_of(value);
+}
+
+std::optional<bson::Date> read_date(const Call& call, std::size_t position) {
   const Value date = call[position];
-  if (date.is_nullish()) return std::nullopt;
-  if (!has_date(date)) call.refuse(if_no_date, "a date, a timestamp or an ObjectId", date);
-  return date_of(date);
+  return date.is_nullish() ? std::nullopt : std::optional(to_date(call, date));
 }
 
-std::optional<TimeUnit> read_unit(const Call& call, std::size_t position) {
-  const Value unit = call.nullish_or(Type::String, position, 5439013);
-  return unit.is_nullish() ? std::nullopt : std::optional(parse_time_unit(unit.as_string()));
-}
-
-std::optional<Weekday> read_week_start(const Call& call, std::size_t position, std::optional<TimeUnit> unit) {
-  if (!call.has(position) || unit != TimeUnit::Week) return Weekday::Sunday;
-  const Value name = call.nullish_or(Type::String, position, 5439015);
-  if (name.is_nullish()) return std::nullopt;
-  const std::optional<Weekday> weekday = find_weekday(name.as_string());
-  if (!weekday) call.refuse(5439016, "a day of the week", name);
-  return weekday;
+std::optional<Weekday> read_week_start(const Call& call, std::size_t position, TimeUnit unit) {
+  return call.has(position) && unit == TimeUnit::Week ? to_weekday(call[position]) : Weekday::Sunday;
 }
 
 template <std::int64_t (LocalTime::*part)() const, class Result = std::int32_t>
 Value date_part(const Call& call) {
-  const Value date = call[0];
-  if (date.is_nullish()) return Value::null();
-  const std::optional<TimeZone> zone = read_zone(call);
-  if (!zone) return Value::null();
-  if (!has_date(date)) call.refuse(16006, "a date, a timestamp or an ObjectId", date);
-  return Value(static_cast<Result>((LocalTime(date_of(date), *zone).*part)()));
+  const std::optional<bson::Date> date = read_date(call, 0);
+  if (!date) return Value::null();
+  const std::optional<TimeZone> zone = read_zone(call, 40533);
+  return zone ? Value(static_cast<Result>((LocalTime(*date, *zone).*part)())) : Value::null();
 }
 
 // The argument is a date, a list of one date, or {date, timezone}.
@@ -107,6 +119,8 @@ constexpr Parameter from_parts_parameters[] = {{"hour"},    {"minute"},       {"
                                                {"isoWeek"}, {"isoDayOfWeek"}, {"timezone"}};
 
 Value from_parts(const Call& call) {
+  const std::optional<TimeZone> zone = read_zone(call);
+  if (!zone) return Value::null();
   std::array<std::int64_t, PartCount> parts = {0, 0, 0, 0, 1970, 1, 1, 1970, 1, 1};
   for (std::size_t part = 0; part < PartCount; ++part) {
     if (!call.has(part)) continue;
@@ -121,8 +135,6 @@ Value from_parts(const Call& call) {
     }
     parts[part] = *number;
   }
-  const std::optional<TimeZone> zone = read_zone(call);
-  if (!zone) return Value::null();
 
   const std::int64_t day = call.has(Year) ? day_of(parts[Year], parts[Month], parts[Day])
                                           : day_of_iso_week(parts[IsoYear], parts[IsoWeek], parts[IsoDay]);
@@ -142,7 +154,7 @@ std::any prepare_from_parts(const Operator& op, const Operands& operands, const 
       (operands[IsoYear] || operands[IsoWeek] || operands[IsoDay])) {
     fail(ErrorCode{operands[Year] ? 40489 : 40525}, "$dateFromParts cannot mix calendar parts with ISO week parts");
   }
-  return prepare_zone(op, operands, scope);
+  return prepare_constants(op, operands, scope);
 }
 
 constexpr Parameter to_string_parameters[] = {{"date", 18628}, {"format"}, {"onNull"}, {"timezone"}};
@@ -155,11 +167,10 @@ Value to_string(const Call& call) {
   const std::optional<TimeZone> zone = read_zone(call);
   if (date.is_nullish()) return call.operand_or(OnNull, Value::null());
   if (!zone || (call.has(Format) && format.is_nullish())) return Value::null();
-  if (!has_date(date)) call.refuse(16006, "a date, a timestamp or an ObjectId", date);
 
   // The closing Z means UTC.
   const std::string_view usual = iso_date_format.substr(0, iso_date_format.size() - (zone->is_utc() ? 0 : 1));
-  return string_of(format_date(format.is_string() ? format.as_string() : usual, date_of(date), *zone));
+  return string_of(format_date(format.is_string() ? format.as_string() : usual, to_date(call, date), *zone));
 }
 
 constexpr Parameter from_string_parameters[] = {
@@ -189,17 +200,20 @@ template <std::int64_t sign>
 Value add(const Call& call) {
   const Value start = call[0];
   if (start.is_nullish()) return Value::null();
-  const std::optional<TimeUnit> unit = read_unit(call, 1);
+  const std::optional<TimeUnit> unit = to_unit(call[1]);
   if (!unit) return Value::null();
   const Value amount = call[2];
   if (amount.is_nullish()) return Value::null();
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  if (!has_date(start)) call.refuse(5166403, "a date, a timestamp or an ObjectId", start);
+  const bson::Date date = to_date(call, start, 5166403);
   const std::optional<std::int64_t> count = bson::exact_integer(amount);
   if (!count) call.refuse(5166405, "a whole number as its amount", amount);
   if (sign < 0 && *count == INT64_MIN) call.refuse(6045000, "an amount that can be negated", amount);
-  return Value(add_units(date_of(start), *unit, sign * *count, *zone));
+  const bson::Date sum = add_units(date, *unit, sign * *count, *zone);
+  // MongoDB loses a second when it starts from a date before 1970 that has milliseconds.
+  const bool loses_second = *unit != TimeUnit::Millisecond && date.milliseconds % 1000 < 0;
+  return Value(loses_second ? add_units(sum, TimeUnit::Second, -1) : sum);
 }
 
 constexpr Parameter difference_parameters[] = {
@@ -209,15 +223,13 @@ Value difference(const Call& call) {
   const Value start = call[0];
   const Value end = call[1];
   if (start.is_nullish() || end.is_nullish()) return Value::null();
-  const std::optional<TimeUnit> unit = read_unit(call, 2);
+  const std::optional<TimeUnit> unit = to_unit(call[2]);
   if (!unit) return Value::null();
-  const std::optional<Weekday> week_start = read_week_start(call, 3, unit);
+  const std::optional<Weekday> week_start = read_week_start(call, 3, *unit);
   if (!week_start) return Value::null();
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  if (!has_date(start) || !has_date(end))
-    call.refuse(5166307, "dates, timestamps or ObjectIds", has_date(start) ? end : start);
-  return Value(count_units(date_of(start), date_of(end), *unit, *zone, *week_start));
+  return Value(count_units(to_date(call, start, 5166307), to_date(call, end, 5166307), *unit, *zone, *week_start));
 }
 
 constexpr Parameter truncate_parameters[] = {
@@ -228,26 +240,26 @@ Value truncate(const Call& call) {
   if (date.is_nullish()) return Value::null();
   const Value bin = call.operand_or(2, Value(1));
   if (bin.is_nullish()) return Value::null();
-  const std::optional<TimeUnit> unit = read_unit(call, 1);
+  const std::optional<std::int64_t> bin_size = bson::exact_integer(bin);
+  if (bin_size.value_or(0) <= 0) {
+    call.refuse(bin_size ? 5439018 : 5439017, "a positive whole number as its binSize", bin);
+  }
+  const std::optional<TimeUnit> unit = to_unit(call[1]);
   if (!unit) return Value::null();
-  const std::optional<Weekday> week_start = read_week_start(call, 3, unit);
+  const std::optional<Weekday> week_start = read_week_start(call, 3, *unit);
   if (!week_start) return Value::null();
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  if (!has_date(date)) call.refuse(5439012, "a date, a timestamp or an ObjectId", date);
-  const std::optional<std::int64_t> bin_size = bson::exact_integer(bin);
-  if (!bin_size || *bin_size <= 0)
-    call.refuse(bin_size ? 5439018 : 5439017, "a positive whole number as its binSize", bin);
-  return Value(truncate_date(date_of(date), *unit, *bin_size, *zone, *week_start));
+  return Value(truncate_date(to_date(call, date, 5439012), *unit, *bin_size, *zone, *week_start));
 }
 
 template <std::int64_t (LocalTime::*part)() const, class Result = std::int32_t>
 constexpr Operator part_operator(std::string_view name) {
-  return {.name = name, .evaluate = date_part<part, Result>, .parse = parse_date_part, .prepare = prepare_zone};
+  return {.name = name, .evaluate = date_part<part, Result>, .parse = parse_date_part, .prepare = prepare_constants};
 }
 
 constexpr Operator zoned_operator(std::string_view name, Value (*evaluate)(const Call&), Syntax syntax) {
-  return {.name = name, .evaluate = evaluate, .syntax = syntax, .prepare = prepare_zone};
+  return {.name = name, .evaluate = evaluate, .syntax = syntax, .prepare = prepare_constants};
 }
 
 constexpr Operator operators[] = {

@@ -48,9 +48,12 @@ constexpr Digits digit_specifiers[] = {
     {'v', &Parts::iso_week, 2, 2, 1, 53},
 };
 
-// Besides the digits above: %y a year that may lack its century, %E one with a sign, %f a fraction of a second, %p am
-// or pm, %a a weekday, %o "st", "nd", "rd" or "th" if there, %_ any punctuation or none, %~ any spaces or none,
-// %@ seconds since 1970, %n a signed amount and %r its unit. The longest match wins, and then the first.
+// The pieces of text with no format. The longest match wins, and then the first. They have more specifiers:
+//   %y  a year that may lack its century    %E  a year with a sign         %@  seconds since 1970
+//   %f  a fraction of a second              %p  am or pm                   %a  a weekday
+//   %n  a signed amount                     %r  its unit                   %o  any "st", "nd", "rd" or "th"
+//   %_  any punctuation                     %,  some punctuation           %~  any spaces
+//   %$  nothing, if no digit or dash follows
 constexpr std::string_view known_patterns[] = {
     // Times.
     "%H:%i",
@@ -76,7 +79,7 @@ constexpr std::string_view known_patterns[] = {
     "%E-%N-%D",
     "%F/%m/%d",
     "%F/%m/%d/",
-    "%F-%m",
+    "%F-%m%$",
     "%F%N%D",
     "%m/%d/%y",
     "%m/%d",
@@ -84,7 +87,7 @@ constexpr std::string_view known_patterns[] = {
     "%d.%m.%F",
     "%gW%v",
     "%gW%v%u",
-    "%g-W%v",
+    "%g-W%v%$",
     "%g-W%v-%u",
     "%F%N%D%K%M%S",
     "%F:%N:%D %K:%M:%S",
@@ -113,13 +116,13 @@ constexpr std::string_view known_patterns[] = {
 constexpr std::size_t longest_free_text = 256;
 
 constexpr std::pair<std::string_view, int> zone_abbreviations[] = {
-    {"z", 0},      {"ut", 0},     {"utc", 0},     {"gmt", 0},     {"wet", 0},    {"west", 60},  {"bst", 60},
-    {"cet", 60},   {"cest", 120}, {"met", 60},    {"mest", 120},  {"eet", 120},  {"eest", 180}, {"msk", 180},
-    {"wat", 60},   {"cat", 120},  {"sast", 120},  {"eat", 180},   {"ist", 120},  {"idt", 180},  {"pkt", 300},
-    {"wib", 420},  {"hkt", 480},  {"awst", 480},  {"jst", 540},   {"kst", 510},  {"acst", 570}, {"acdt", 630},
-    {"aest", 600}, {"aedt", 660}, {"nzst", 720},  {"nzdt", 780},  {"nst", -210}, {"ndt", -150}, {"ast", -240},
-    {"adt", -180}, {"est", -300}, {"edt", -240},  {"cst", -360},  {"cdt", -300}, {"mst", -420}, {"mdt", -360},
-    {"pst", -480}, {"pdt", -420}, {"akst", -540}, {"akdt", -480}, {"hst", -600},
+    {"z", 0},       {"utc", 0},     {"gmt", 0},    {"wet", 0},    {"west", 60},  {"bst", 60},   {"cet", 60},
+    {"cest", 120},  {"met", 60},    {"mest", 120}, {"eet", 120},  {"eest", 180}, {"msk", 180},  {"wat", 60},
+    {"cat", 120},   {"sast", 120},  {"eat", 180},  {"ist", 120},  {"idt", 180},  {"pkt", 300},  {"wib", 420},
+    {"hkt", 480},   {"awst", 480},  {"jst", 540},  {"kst", 510},  {"acst", 570}, {"acdt", 630}, {"aest", 600},
+    {"aedt", 660},  {"nzst", 720},  {"nzdt", 780}, {"nst", -210}, {"ast", -240}, {"adt", -180}, {"est", -300},
+    {"edt", -240},  {"cst", -360},  {"cdt", -300}, {"mst", -420}, {"mdt", -360}, {"pst", -480}, {"pdt", -420},
+    {"akst", -540}, {"akdt", -480}, {"hst", -600},
 };
 
 constexpr std::pair<std::string_view, std::int64_t> seconds_in_unit[] = {
@@ -139,7 +142,7 @@ Number abbreviation_offset(std::string_view word) {
     if (name == word) return minutes;
   }
   if (word.size() != 1 || word[0] == 'j') return std::nullopt;
-  return word[0] >= 'n' ? 'm' - word[0] : word[0] - 'a' + (word[0] < 'j' ? 1 : 0);
+  return 60 * (word[0] >= 'n' ? 'm' - word[0] : word[0] - 'a' + (word[0] < 'j' ? 1 : 0));
 }
 
 // Reads text by patterns. After a failed match it is of no further use, so an attempt works on a copy.
@@ -327,6 +330,8 @@ class Reader {
       case '~':
         skip_any(letter == '_' ? " \t.-" : " \t");
         return true;
+      case '$':
+        return rest_.empty() || (rest_[0] != '-' && !absl::ascii_isdigit(rest_[0]));
       case '@':
         return read_epoch_seconds();
       case 'n':

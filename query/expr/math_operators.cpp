@@ -87,6 +87,8 @@ Value logarithm(const Call& call) {
   if (bson::wider_type(number.type(), base.type()) != Type::Decimal || bson::is_nan(number) || bson::is_nan(base)) {
     return Value(std::log(to_double(number)) / std::log(to_double(base)));
   }
+  if (bson::equal(base, Value(2))) return Value(apply(bid128_log2, to_decimal(number)));
+  if (bson::equal(base, Value(10))) return Value(apply(bid128_log10, to_decimal(number)));
   return Value(apply(bid128_log, to_decimal(number)) / apply(bid128_log, to_decimal(base)));
 }
 

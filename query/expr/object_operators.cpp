@@ -79,7 +79,7 @@ Value set_field(const Call& call) {
 std::any require_constant_name(const Operator& op, const Operands& operands, const Scope&) {
   const Value* name = operands[0]->constant();
   if (name == nullptr || !name->is_string()) {
-    fail(ErrorCode{name == nullptr ? 4161106 : 4161107}, "the field of {} must be a constant string", op.name);
+    fail(ErrorCode{name == nullptr ? 4161108 : 4161107}, "the field of {} must be a constant string", op.name);
   }
   if (has_zero_byte(name->as_string())) fail(ErrorCode{9534700}, "a field name cannot hold a zero byte");
   return {};

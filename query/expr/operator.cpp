@@ -5,6 +5,7 @@
 
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
+#include "engine/bson/order.h"
 #include "engine/bson/validate.h"
 
 namespace sheaf::query::expr {
@@ -37,8 +38,6 @@ const Operator& find_operator(std::string_view name) {
   fail(ErrorCode::InvalidPipelineOperator, "there is no expression operator {}", name);
 }
 
-bool is_constant_or_absent(const ExpressionPtr& operand) { return !operand || operand->constant() != nullptr; }
-
 // Joins constant operands, in a call that also has others.
 Operands group_constants(const Operator& op, Operands operands, Scope& scope) {
   Operands grouped;
@@ -66,6 +65,11 @@ ExpressionPtr fold(const Expression& expression, Scope& scope) {
 
 }  // namespace
 
+int Call::compare(ValueView left, ValueView right) const {
+  poll(1 + std::min(left.bytes().size(), right.bytes().size()) / bytes_per_step);
+  return bson::compare(left, right, collator());
+}
+
 void Call::refuse(ErrorCode code, std::string_view expected, ValueView actual) const {
   fail(code, "{} needs {}, not {}", name(), expected, bson::describe(actual));
 }
@@ -90,7 +94,7 @@ ExpressionPtr parse_call(std::string_view name, ValueView argument, Scope& scope
 }
 
 ExpressionPtr make_call(const Operator& op, Operands operands, Scope& scope) {
-  const bool all_constant = std::all_of(operands.begin(), operands.end(), is_constant_or_absent);
+  const bool all_constant = are_constant(operands);
   if (!all_constant && op.folding >= Folding::Associative) operands = group_constants(op, std::move(operands), scope);
   std::any prepared = op.prepare != nullptr ? op.prepare(op, operands, scope) : std::any();
   ExpressionPtr call =
@@ -150,16 +154,15 @@ ExpressionPtr parse_optional(ValueView specification, Scope& scope) {
   return specification.is_missing() ? nullptr : parse_expression(specification, scope);
 }
 
+bool are_constant(const Operands& operands) {
+  return std::all_of(operands.begin(), operands.end(),
+                     [](const ExpressionPtr& operand) { return !operand || operand->constant() != nullptr; });
+}
+
 std::optional<std::int32_t> exact_int32(ValueView value) {
   const std::optional<std::int64_t> whole = bson::exact_integer(value);
   if (!whole || !std::in_range<std::int32_t>(*whole)) return std::nullopt;
   return static_cast<std::int32_t>(*whole);
-}
-
-std::int64_t truncate_to_int64(ValueView number) {
-  const std::optional<std::int64_t> whole = bson::truncate_to_integer(number);
-  if (!whole) fail(ErrorCode{31109}, "{} is out of the range of a 64-bit integer", bson::describe(number));
-  return *whole;
 }
 
 void check_string_size(std::size_t size) {

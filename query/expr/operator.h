@@ -119,6 +119,7 @@ class Call {
 
   const bson::Collator* collator() const { return environment_.collator; }
   void poll(std::uint64_t work = 1) const { environment_.interrupt->poll(work); }
+  int compare(ValueView left, ValueView right) const;  // By the collation. It polls, so a sort can be stopped.
   void bind(std::size_t variable, Value value) const {
     environment_.bind(site_.first_slot + variable, std::move(value));
   }
@@ -154,13 +155,12 @@ ExpressionPtr parse_optional(ValueView specification, Scope& scope);
 // The operand's value if it is given and constant, and otherwise null.
 inline const Value* constant_of(const ExpressionPtr& operand) { return operand ? operand->constant() : nullptr; }
 
+bool are_constant(const Operands& operands);  // All that are given.
+
 // A number of any type whose value is a whole number in range.
 std::optional<std::int32_t> exact_int32(ValueView value);
 
 inline ValueView null_if_missing(ValueView value) { return value.is_missing() ? bson::null : value; }
-
-// The nearest whole number towards zero. Throws for NaN and for a number outside int64.
-std::int64_t truncate_to_int64(ValueView number);
 
 // A computed string must be shorter than the largest document.
 void check_string_size(std::size_t size);

@@ -1,19 +1,15 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <map>
 
 #include "engine/bson/sort_key.h"
 #include "query/expr/operator.h"
 
-// Arrays as sets. Elements are told apart by their sort keys, so 1 and 1.0 are one, and the collation counts.
+// Arrays as sets. 1 and 1.0 are one element, and the collation counts. Unions and intersections come out in order.
 namespace sheaf::query::expr {
 namespace {
 
 using KeySet = absl::flat_hash_set<std::string>;
-
-// Unions and intersections come out in order, with the first of each run of equals.
-using OrderedSet = std::map<std::string, Value>;
 
 // Below this size a scan of an array is faster than making a key.
 constexpr std::size_t least_bytes_to_hash = 128;
@@ -29,49 +25,49 @@ KeySet keys_of(const Call& call, ValueView array) {
   return keys;
 }
 
-// Returns how many bytes the set has grown by.
-std::size_t insert_all(const Call& call, const Value& array, OrderedSet& set) {
-  std::size_t grown = 0;
-  for (const ValueView element : array.as_array()) {
-    const auto [entry, is_new] = set.try_emplace(key_of(call, element));
-    if (!is_new) continue;
-    entry->second = Value::copy_of(element);
-    grown += entry->first.size() + element.bytes().size();
-  }
-  return grown;
-}
-
-Value to_array(const OrderedSet& set) {
-  Builder array(Type::Array);
-  for (const auto& [key, element] : set) array.push(element);
-  return array.finish_value();
+// Sorts the elements, and keeps the first of each run of equals.
+void make_ordered_set(const Call& call, std::vector<ValueView>& elements) {
+  std::stable_sort(elements.begin(), elements.end(),
+                   [&](ValueView left, ValueView right) { return call.compare(left, right) < 0; });
+  const auto are_equal = [&](ValueView left, ValueView right) { return call.compare(left, right) == 0; };
+  elements.erase(std::unique(elements.begin(), elements.end(), are_equal), elements.end());
 }
 
 Value unite(const Call& call) {
-  OrderedSet set;
+  std::vector<Value> arrays(call.size());  // They keep the elements alive.
+  std::vector<ValueView> elements;
   std::size_t size = 0;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value array = call.nullish_or(Type::Array, i, 17043);
+    const Value& array = arrays[i] = call.nullish_or(Type::Array, i, 17043);
     if (array.is_nullish()) return Value::null();
-    size += insert_all(call, array, set);
-    if (size > max_value_memory)
-      fail(ErrorCode::ExceededMemoryLimit, "$setUnion takes more than {} bytes", max_value_memory);
+    size += array.bytes().size();
+    if (size > max_value_memory) {
+      fail(ErrorCode::ExceededMemoryLimit, "the operands of $setUnion take more than {} bytes", max_value_memory);
+    }
+    elements.insert(elements.end(), array.as_array().begin(), array.as_array().end());
   }
-  return to_array(set);
+  make_ordered_set(call, elements);
+  return array_of(elements);
 }
 
 Value intersect(const Call& call) {
-  OrderedSet set;
+  Value common = array_of({});
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value array = call.nullish_or(Type::Array, i, 17047);
     if (array.is_nullish()) return Value::null();
-    if (i == 0) {
-      insert_all(call, array, set);
-    } else {
-      std::erase_if(set, [keys = keys_of(call, array)](const auto& entry) { return !keys.contains(entry.first); });
+    std::vector<ValueView> kept(common.as_array().begin(), common.as_array().end());
+    std::vector<ValueView> other(array.as_array().begin(), array.as_array().end());
+    make_ordered_set(call, other);
+    // Of two equal elements, that of the smaller set is kept.
+    if (i == 0 || other.size() < kept.size()) kept.swap(other);
+    const auto is_less = [&](ValueView left, ValueView right) { return call.compare(left, right) < 0; };
+    if (i > 0) {
+      std::erase_if(
+          kept, [&](ValueView element) { return !std::binary_search(other.begin(), other.end(), element, is_less); });
     }
+    common = array_of(kept);
   }
-  return to_array(set);
+  return common;
 }
 
 Value difference(const Call& call) {
@@ -122,7 +118,7 @@ Value is_member(const Call& call) {
   const Value array = call[1];
   call.require(Type::Array, array, 40081);
   return Value(std::any_of(array.as_array().begin(), array.as_array().end(),
-                           [&](ValueView element) { return bson::equal(element, wanted, call.collator()); }));
+                           [&](ValueView element) { return call.compare(element, wanted) == 0; }));
 }
 
 std::any hash_constant_members(const Operator&, const Operands& operands, const Scope& scope) {

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "query/expr/date_text.h"
 #include "query/expr/operator.h"
@@ -102,14 +103,18 @@ Value binary_size(const Call& call) {
   return size_of((value.is_string() ? value.as_string() : value.as_binary().bytes).size());
 }
 
+std::int64_t truncate_to_int64(ValueView number) {
+  const std::optional<std::int64_t> whole = bson::truncate_to_integer(number);
+  if (!whole) fail(ErrorCode{31109}, "{} is out of the range of a 64-bit integer", bson::describe(number));
+  return *whole;
+}
+
 Value substring_by_bytes(const Call& call) {
   const Value whole = loose_text(call, 0);
   const Value start = call[1];
   const Value length = call[2];
-  if (!start.is_number() || start.type() == Type::Decimal)
-    call.refuse(16034, "an int, long or double as the start", start);
-  if (!length.is_number() || length.type() == Type::Decimal)
-    call.refuse(16035, "an int, long or double as the length", length);
+  if (!start.is_number()) call.refuse(16034, "a number as the start", start);
+  if (!length.is_number()) call.refuse(16035, "a number as the length", length);
   if (truncate_to_int64(start) < 0) call.refuse(50752, "a start of at least 0", start);
 
   std::string_view text = whole.as_string();
