@@ -75,7 +75,7 @@ Value subtract(const Call& call) {
     return difference ? std::move(*difference) : Value(to_double(left) - to_double(right));
   }
   if (left.is_nullish() || right.is_nullish()) return Value::null();
-  if (left.type() != Type::Date || !(right.is_number() || right.type() == Type::Date)) {
+  if (left.type() != Type::Date || (!right.is_number() && right.type() != Type::Date)) {
     call.refuse(ErrorCode::TypeMismatch, "two numbers, or a date and then a date or a number",
                 left.is_number() || left.type() == Type::Date ? right : left);
   }

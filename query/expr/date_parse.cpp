@@ -169,7 +169,7 @@ class Reader {
  private:
   bool skip(char wanted) {
     if (rest_.empty()) return false;
-    if (rest_[0] != wanted && !(is_free_form_ && absl::ascii_toupper(rest_[0]) == wanted)) return false;
+    if (rest_[0] != wanted && (!is_free_form_ || absl::ascii_toupper(rest_[0]) != wanted)) return false;
     rest_.remove_prefix(1);
     return true;
   }

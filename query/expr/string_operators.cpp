@@ -159,7 +159,7 @@ Value index_of(const Call& call) {
   if (found == not_found) return Value(-1);
   if (in_bytes) return size_of(found);
   // Counted in code points, even an empty part is not found at the end of the range, unless there is no text at all.
-  if (found == offset_of(end) && !(text.empty() && start == 0)) return Value(-1);
+  if (found == offset_of(end) && (!text.empty() || start > 0)) return Value(-1);
   return size_of(count_code_points(text.substr(0, found)));
 }
 

@@ -255,9 +255,10 @@ BOOST_AUTO_TEST_CASE(a_state_reports_its_memory_and_has_a_limit) {
   const Value megabyte(std::string(1 << 20, 'x'));
   state->add(megabyte);
   BOOST_TEST(state->memory_used() > megabyte.bytes().size());
-  BOOST_TEST(error_of([&] {
-               for (int i = 0; i < 100; ++i) state->add(megabyte);
-             }) == ErrorCode::ExceededMemoryLimit);
+  const auto add_too_much = [&] {
+    for (int i = 0; i < 100; ++i) state->add(megabyte);
+  };
+  BOOST_TEST(error_of(add_too_much) == ErrorCode::ExceededMemoryLimit);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
