@@ -49,6 +49,7 @@ function(sheaf_add_layer target)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(txn)
 add_subdirectory(query)
 
 if(SHEAF_BUILD_TESTS)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sheaf {
+
+// An open file. Every failure throws FileStreamFailed with the path and the system's reason.
+class File {
+ public:
+  // `flags` are those of open(2). A new file is private to its owner.
+  File(std::string path, int flags);
+
+  // A file in `directory` that has no name, and so vanishes when it is closed or the process dies.
+  static File temporary(const std::string& directory);
+
+  File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  void append(std::string_view bytes);
+  std::size_t read_at(std::uint64_t offset, char* into, std::size_t size) const;  // Short only at the end of the file.
+  void sync();
+
+  // Takes an exclusive lock that lasts until the file is closed. False if another holds it, in this process too.
+  bool try_lock();
+
+ private:
+  File() = default;
+  [[noreturn]] void fail_to(std::string_view action) const;
+
+  std::string path_;
+  int descriptor_ = -1;
+};
+
+}  // namespace sheaf

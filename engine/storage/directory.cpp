@@ -1,0 +1,82 @@
+#include "engine/storage/directory.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "engine/fail.h"
+
+namespace sheaf::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view marker_name = "SHEAF";
+constexpr std::string_view marker_opening = "Sheaf format ";
+
+template <class Test>
+bool has_entry(const std::string& path, Test test) {
+  return std::any_of(fs::directory_iterator(path), fs::directory_iterator(),
+                     [&](const fs::directory_entry& entry) { return test(entry.path().filename()); });
+}
+
+// A fresh volume has lost+found, and tools leave files such as .gitkeep.
+bool has_content(const std::string& path) {
+  return has_entry(path, [](const fs::path& name) {
+    return name != marker_name && name != "lost+found" && !name.native().starts_with('.');
+  });
+}
+
+File open_marker(const std::string& path) try {
+  if (fs::exists(path) && !fs::is_directory(path)) fail(ErrorCode::InvalidPath, "{} is not a directory", path);
+  if (fs::create_directories(path)) fs::permissions(path, fs::perms::owner_all);
+  if (::access(path.c_str(), W_OK) != 0) {
+    fail(ErrorCode::FileStreamFailed, "the data directory {} is not writable: {}", path,
+         std::generic_category().message(errno));
+  }
+  const fs::path marker = fs::path(path) / marker_name;
+  if (!fs::exists(marker) && has_content(path)) {
+    fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory, and it is not empty: choose another", path);
+  }
+  return {marker, O_RDWR | O_CREAT};
+} catch (const fs::filesystem_error& error) {
+  fail(ErrorCode::FileStreamFailed, "cannot use the data directory {}: {}", path, error.code().message());
+}
+
+void check_format(std::string_view marker, const std::string& path) {
+  int version = 0;
+  if (marker.starts_with(marker_opening)) std::from_chars(marker.begin() + marker_opening.size(), marker.end(), version);
+  if (version < 1) {
+    fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory: its {} file names no format", path,
+         marker_name);
+  }
+  if (version > format_version) {
+    fail(ErrorCode::UnsupportedFormat, "{} has format {}, and this Sheaf reads up to format {}: use a newer Sheaf", path,
+         version, format_version);
+  }
+}
+
+}  // namespace
+
+Directory::Directory(const std::string& path) : path_(path), marker_(open_marker(path)) {
+  if (!marker_.try_lock()) fail(ErrorCode::DBPathInUse, "the data directory {} is in use by another Sheaf", path);
+  char text[64];
+  const std::size_t size = marker_.read_at(0, text, sizeof text);
+  if (size > 0 || has_content(path)) {
+    check_format({text, size}, path);
+    return;
+  }
+  marker_.append(fmt::format("{}{}\n", marker_opening, format_version));
+  marker_.sync();
+  File(path, O_RDONLY).sync();
+  File(path + "/..", O_RDONLY).sync();
+}
+
+bool Directory::has_tables() const {
+  return has_entry(path_, [](const fs::path& name) { return name.extension() == ".sst"; });
+}
+
+}  // namespace sheaf::storage

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "engine/file.h"
+
+namespace sheaf::storage {
+
+// The version of everything that Sheaf stores: keys, values and system records.
+inline constexpr int format_version = 1;
+
+// A data directory, held against every other opener for as long as this object lives.
+class Directory {
+ public:
+  // Makes `path` a data directory if it is missing or empty. Otherwise it changes nothing, and throws if the directory
+  // is in use, cannot be written, is not Sheaf's or has a newer format.
+  explicit Directory(const std::string& path);
+
+  const std::string& path() const { return path_; }
+
+  // Whether there are data files, which a store must never be created over.
+  bool has_tables() const;
+
+ private:
+  std::string path_;
+  File marker_;  // Names the format, and carries the lock.
+};
+
+}  // namespace sheaf::storage

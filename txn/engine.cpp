@@ -1,0 +1,76 @@
+#include "txn/engine.h"
+
+#include "engine/clock.h"
+#include "txn/key_space.h"
+
+namespace sheaf::txn {
+namespace {
+
+// Room for the lengths around each write in a batch, and for the records that a commit adds.
+constexpr std::size_t framing_per_write = 8;
+constexpr std::size_t framing_per_batch = 96;
+
+Timestamp at_second(std::uint64_t seconds) { return seconds << 32; }
+Timestamp wall_time() { return at_second(wall_ms() / 1000); }
+
+}  // namespace
+
+Engine::Engine(const std::string& path, const EngineOptions& options)
+    : options_(options),
+      store_(path, options.block_cache_bytes),
+      stored_clock_(load_clock()),
+      next_id_(stored_clock_.next_id),
+      snapshots_(take_snapshot(std::max(wall_time(), at_second(stored_clock_.seconds + 1)))),
+      keys_(snapshots_, options.key_table_bytes),
+      sync_(store_, snapshots_) {}
+
+Engine::ClockRecord Engine::load_clock() {
+  const std::optional<std::string> stored = store_.get(store_.snapshot(), make_key(KeySpace::Clock));
+  return stored ? load<ClockRecord>(stored->data()) : ClockRecord();
+}
+
+SnapshotPtr Engine::take_snapshot(Timestamp time) {
+  return std::make_shared<const Snapshot>(Snapshot{.time = time, .stored = store_.snapshot()});
+}
+
+SharedBytes Engine::read(const Snapshot& snapshot, std::string_view key) {
+  if (std::optional<SharedBytes> cached = keys_.find(key, snapshot.time)) return *std::move(cached);
+  std::optional<std::string> stored = store_.get(snapshot.stored, key);
+  SharedBytes value = stored ? share(*std::move(stored)) : nullptr;
+  keys_.fill(key, snapshot.time, value);
+  return value;
+}
+
+void Engine::commit(const WriteSet& changes) {
+  storage::Batch batch(changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch);
+  for (const storage::KeyRange& range : changes.erased_ranges) batch.erase(range);
+  for (const auto& [key, write] : changes.writes) write.value ? batch.put(key, *write.value) : batch.erase(key);
+
+  SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.
+  const std::lock_guard lock(commit_mutex_);
+  sync_.check_health();
+  previous = snapshots_.latest();
+  const Timestamp time = std::max(previous->time + 1, wall_time());
+
+  std::vector<std::pair<std::string_view, SharedBytes>> totals;
+  for (const auto& [key, addition] : changes.additions) {
+    totals.emplace_back(key, (Tally::decode(read(*previous, key)) + addition).encode());
+    batch.put(key, *totals.back().second);
+  }
+  const ClockRecord clock{.seconds = time >> 32, .next_id = next_id_};
+  if (clock != stored_clock_) {
+    batch.put(make_key(KeySpace::Clock), {reinterpret_cast<const char*>(&clock), sizeof clock});
+  }
+
+  store_.write(batch);
+
+  stored_clock_ = clock;
+  for (const auto& [key, total] : totals) keys_.record(key, time, total);
+  for (const auto& [key, write] : changes.writes) {
+    if (write.tracked) keys_.record(key, time, write.value);
+  }
+  for (const auto& observer : changes.observers) observer(time);
+  snapshots_.publish(take_snapshot(time));
+}
+
+}  // namespace sheaf::txn

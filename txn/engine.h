@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+#include "txn/group_sync.h"
+#include "txn/key_table.h"
+#include "txn/lock_table.h"
+#include "txn/snapshots.h"
+#include "txn/write_set.h"
+
+namespace sheaf::txn {
+
+struct EngineOptions {
+  std::size_t block_cache_bytes = std::size_t{128} << 20;
+  std::size_t key_table_bytes = std::size_t{128} << 20;
+  std::size_t max_transaction_bytes = std::size_t{1} << 30;
+};
+
+// One open store with what its transactions share. Thread-safe. It outlives every Transaction.
+//
+// A commit takes these steps under commit_mutex_:
+//   1. Draw the next timestamp, and add up the tallies.
+//   2. Write one batch, unsynced. It is now atomic and survives the process, but no snapshot shows it.
+//   3. Record its keys in the key table, and tell its observers.
+//   4. Take a RocksDB snapshot, and publish it with the timestamp.
+// The committer then releases its claims, and only after that waits for a sync, so that a hot key is never held across
+// one. Another may thus build on a commit that is not yet durable. That is safe, because the log keeps their order.
+//
+// Step 3 precedes step 4, so no snapshot finds an outdated value in the key table. Claims outlast step 4, so whoever
+// claims a key next can take a snapshot that shows the commit.
+class Engine {
+ public:
+  explicit Engine(const std::string& path, const EngineOptions& options = {});
+
+  const EngineOptions& options() const { return options_; }
+  storage::Store& store() { return store_; }
+  Snapshots& snapshots() { return snapshots_; }
+  KeyTable& keys() { return keys_; }
+  LockTable& locks() { return locks_; }
+  GroupSync& sync() { return sync_; }
+
+  // A number that no commit, before or after any restart, has used or will get again.
+  std::uint64_t allocate_id() { return next_id_++; }
+
+  // Through the key table's cache. Null if the key does not exist.
+  SharedBytes read(const Snapshot& snapshot, std::string_view key);
+
+  // The caller holds a claim on each key that another could be writing.
+  void commit(const WriteSet& changes);
+
+ private:
+  // Stored with a commit whenever it has changed, so that neither timestamps nor ids repeat after a restart.
+  struct ClockRecord {
+    std::uint64_t seconds = 0;
+    std::uint64_t next_id = 1;
+
+    bool operator==(const ClockRecord&) const = default;
+  };
+
+  ClockRecord load_clock();
+  SnapshotPtr take_snapshot(Timestamp time);
+
+  const EngineOptions options_;
+  storage::Store store_;
+  std::mutex commit_mutex_;
+  ClockRecord stored_clock_;  // Guarded by commit_mutex_.
+  std::atomic<std::uint64_t> next_id_;
+  Snapshots snapshots_;
+  KeyTable keys_;
+  LockTable locks_;
+  GroupSync sync_;
+};
+
+}  // namespace sheaf::txn

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "engine/bytes.h"
+
+namespace sheaf::txn {
+
+// The first byte of every stored key. docs/architecture.md says what follows each.
+enum class KeySpace : char {
+  Catalog = 'c',
+  Data = 'd',
+  Garbage = 'g',
+  Multikey = 'm',
+  Size = 'n',
+  Session = 's',
+  Clock = 't',
+};
+
+inline std::string make_key(KeySpace space) { return {static_cast<char>(space)}; }
+
+inline std::string make_key(KeySpace space, std::uint64_t id) {
+  std::string key = make_key(space);
+  append_big_endian(key, id);
+  return key;
+}
+
+}  // namespace sheaf::txn

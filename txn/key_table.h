@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "engine/bytes.h"
+#include "engine/interrupt.h"
+#include "txn/timestamp.h"
+
+namespace sheaf::txn {
+
+class Snapshots;
+class Transaction;
+
+// For the keys in recent use: who has claimed each, when it last changed, and its newest value. It detects write
+// conflicts and is the read cache. Thread-safe: it is sharded, and a shard's mutex is a leaf.
+//
+// Invariants:
+// (1) No commit to a key is later than its `changed_at`. For a key that is not here, the shard's `forgotten` takes that
+//     role: the latest `changed_at` that the shard has evicted.
+// (2) `forgotten` is at most Snapshots::horizon(), so a pinned snapshot never meets a conflict that is not real.
+// (3) A cached value is the key's value in every snapshot from `changed_at` on.
+//
+// They hold for keys whose commits are all recorded here. A key that is written without a record, such as a new
+// document, must be out of reach of every snapshot from before that write.
+class KeyTable {
+ public:
+  KeyTable(const Snapshots& snapshots, std::size_t budget_bytes);
+  ~KeyTable();
+
+  // The value at `snapshot`, which is null for a key that does not exist. Nothing if the table cannot tell.
+  std::optional<SharedBytes> find(std::string_view key, Timestamp snapshot);
+  // Offers what the store had at `snapshot`. It is kept only if it is known to be the newest.
+  void fill(std::string_view key, Timestamp snapshot, const SharedBytes& value);
+  // Called for each key of a commit, before the commit is published.
+  void record(std::string_view key, Timestamp committed, const SharedBytes& value);
+
+  bool changed_after(std::string_view key, Timestamp snapshot);
+
+  enum class Claim { Taken, AlreadyOwn, Conflict };
+
+  // A conflict is a key that another holds, or that changed after `snapshot`.
+  Claim claim(std::string_view key, const Transaction* owner, Timestamp snapshot);
+  // For a writer that holds nothing, and takes its snapshot afterwards.
+  void wait_and_claim(std::string_view key, const Transaction* owner, const Interrupt& interrupt);
+  void release(std::string_view key);
+
+  std::size_t memory_used() const;
+
+ private:
+  class Shard;
+  static constexpr std::size_t shard_count = 64;
+
+  Shard& shard_of(std::string_view key) const;
+
+  std::unique_ptr<Shard> shards_[shard_count];
+};
+
+}  // namespace sheaf::txn

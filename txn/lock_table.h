@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "engine/interrupt.h"
+
+namespace sheaf::txn {
+
+// Named locks that keep changes to a collection's definition apart from the transactions that use it. Thread-safe.
+// Whoever wants a name exclusively waits for those who share it, and new sharers wait behind.
+class LockTable {
+ public:
+  LockTable();
+  ~LockTable();
+
+  bool try_share(const std::string& name);
+  void share(const std::string& name, const Interrupt& interrupt);
+  void release_shared(const std::string& name);
+
+  // Takes all the names at once, so that two callers cannot each hold half. They must be distinct.
+  void take_exclusively(std::span<const std::string> names, const Interrupt& interrupt);
+  void release_exclusive(const std::string& name);
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sheaf::txn

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "txn/transaction.h"
+
+namespace sheaf::txn {
+
+using SessionId = std::array<char, 16>;
+
+// A client's sequence of transactions and retryable writes, each with a higher number than the last. Only the thread
+// that has it checked out of the SessionTable uses it.
+//
+// Each commit carries a record of what the session did, in the same batch. So whatever survives a crash, the record and
+// the data agree, and a request that is sent again is applied once.
+class Session {
+ public:
+  Session(Engine& engine, const SessionId& id) : engine_(engine), id_(id) {}
+
+  // The ids of the sessions that have records in the store.
+  static std::vector<SessionId> stored_ids(Engine& engine);
+  void recover();  // Takes up the number and the outcome of the last commit from its record.
+  void erase_records(Transaction& transaction) const;
+
+  // A higher number aborts the open transaction. Each of these throws if `number` cannot be used in that way.
+  void begin_retryable_write(std::int64_t number);
+  void begin_transaction(std::int64_t number);
+  void continue_transaction(std::int64_t number, bool may_be_committed);
+
+  const SessionId& id() const { return id_; }
+  std::int64_t number() const { return number_; }
+  const std::shared_ptr<Transaction>& transaction() const { return transaction_; }  // Null unless it is open.
+  // Whether a transaction has been open since before that time on the steady clock. Any thread may ask.
+  bool began_before(std::int64_t time_ms) const { return open_since_ms_ < time_ms; }
+
+  void commit_transaction();  // Does nothing the second time. If it throws, the transaction is aborted.
+  void abort_transaction();   // Does nothing unless one is open.
+
+  // What an earlier attempt at the current retryable write recorded for one of its statements, or null.
+  const std::string* earlier_outcome(std::uint32_t statement) const;
+  // Adds to `transaction` the record that it applies `count` statements, with an outcome that is the caller's to read.
+  void record_outcome(Transaction& transaction, std::uint32_t first_statement, std::uint32_t count,
+                      std::string_view outcome) const;
+
+ private:
+  enum class State { RetryableWrite, Open, Committed, Aborted };
+
+  static constexpr std::int64_t never = INT64_MAX;
+
+  struct Outcome {
+    std::uint32_t count;
+    std::string bytes;
+  };
+
+  std::string key_prefix() const;
+  void require_not_older(std::int64_t number) const;
+  void advance_to(std::int64_t number, State state);
+  void end_transaction(State outcome);
+
+  Engine& engine_;
+  const SessionId id_;
+  std::int64_t number_ = -1;
+  State state_ = State::Aborted;
+  std::shared_ptr<Transaction> transaction_;  // Shared with its cursors.
+  std::atomic<std::int64_t> open_since_ms_ = never;
+  std::map<std::uint32_t, Outcome> earlier_;  // By first statement. Loaded only when a write is sent again.
+};
+
+}  // namespace sheaf::txn

@@ -1,0 +1,120 @@
+#include "txn/session_table.h"
+
+#include <absl/container/node_hash_map.h>
+
+#include <limits>
+
+#include "engine/clock.h"
+#include "txn/wait.h"
+
+namespace sheaf::txn {
+
+// `session` belongs to the holder, or to whoever has the table's mutex while there is none. The mutex guards the rest.
+struct SessionTable::Slot {
+  Slot(Engine& engine, const SessionId& id) : session(engine, id) {}
+
+  void kill(ErrorCode reason) {
+    if (holder == nullptr) return session.abort_transaction();
+    holder->trigger(reason);
+    killed = true;
+  }
+
+  Session session;
+  Interrupt* holder = nullptr;
+  bool killed = false;  // While it was held: check_in() aborts the transaction.
+  std::int64_t used_ms = steady_ms();
+};
+
+struct SessionTable::State {
+  template <class Action>
+  void with_slot(const SessionId& id, Action action) {
+    const std::lock_guard lock(mutex);
+    if (const auto found = slots.find(id); found != slots.end()) action(found->second);
+  }
+
+  std::mutex mutex;
+  std::condition_variable checked_in;
+  absl::node_hash_map<SessionId, Slot> slots;
+};
+
+Session* SessionTable::Checkout::get() const { return slot_ ? &slot_->session : nullptr; }
+
+SessionTable::SessionTable(Engine& engine) : engine_(engine), state_(std::make_unique<State>()) {
+  for (const SessionId& id : Session::stored_ids(engine)) {
+    state_->slots.try_emplace(id, engine, id).first->second.session.recover();
+  }
+}
+
+SessionTable::~SessionTable() = default;
+
+SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& interrupt) {
+  std::unique_lock lock(state_->mutex);
+  Slot* slot = nullptr;
+  // Found again after each wait, in which expire() may have forgotten it.
+  wait_until(state_->checked_in, lock, interrupt, [&] {
+    slot = &state_->slots.try_emplace(id, engine_, id).first->second;
+    return slot->holder == nullptr;
+  });
+  slot->holder = &interrupt;
+  slot->used_ms = steady_ms();
+  return {*this, *slot};
+}
+
+void SessionTable::check_in(Slot& slot) {
+  {
+    const std::lock_guard lock(state_->mutex);
+    if (std::exchange(slot.killed, false)) slot.session.abort_transaction();
+    slot.holder = nullptr;
+  }
+  state_->checked_in.notify_all();
+}
+
+void SessionTable::kill(const SessionId& id) {
+  state_->with_slot(id, [](Slot& slot) { slot.kill(ErrorCode::Interrupted); });
+}
+
+void SessionTable::kill_all() {
+  const std::lock_guard lock(state_->mutex);
+  for (auto& [id, slot] : state_->slots) slot.kill(ErrorCode::Interrupted);
+}
+
+void SessionTable::end(const SessionId& id) {
+  state_->with_slot(id, [](Slot& slot) {
+    slot.kill(ErrorCode::Interrupted);
+    slot.used_ms = std::numeric_limits<std::int64_t>::min();
+  });
+}
+
+void SessionTable::refresh(const SessionId& id) {
+  state_->with_slot(id, [](Slot& slot) { slot.used_ms = steady_ms(); });
+}
+
+void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms) {
+  Interrupt holder;
+  std::vector<Checkout> idle;
+  {
+    const std::lock_guard lock(state_->mutex);
+    for (auto& [id, slot] : state_->slots) {
+      if (slot.session.began_before(begun_before_ms)) slot.kill(ErrorCode::TransactionExceededLifetimeLimitSeconds);
+      if (slot.holder != nullptr || slot.used_ms >= idle_since_ms) continue;
+      slot.holder = &holder;
+      idle.emplace_back(*this, slot);
+    }
+  }
+  if (idle.empty()) return;
+
+  // The sessions are held meanwhile, so none can write a new record that this would erase.
+  Transaction eraser(engine_);
+  for (const Checkout& checkout : idle) checkout.get()->erase_records(eraser);
+  eraser.commit();
+
+  const std::lock_guard lock(state_->mutex);
+  for (Checkout& checkout : idle) state_->slots.erase(SessionId(checkout.slot_.release()->session.id()));
+}
+
+std::size_t SessionTable::size() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->slots.size();
+}
+
+}  // namespace sheaf::txn

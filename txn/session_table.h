@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+
+#include "txn/session.h"
+
+namespace sheaf::txn {
+
+// The sessions that have used a transaction number. Thread-safe. Times are on the steady clock.
+class SessionTable {
+  struct Slot;
+
+ public:
+  // The sole use of one session. Move-only; its destructor gives the session back.
+  class Checkout {
+   public:
+    Checkout() = default;
+    Checkout(SessionTable& table, Slot& slot) : slot_(&slot, {&table}) {}
+
+    Session* get() const;  // Null for an empty Checkout.
+
+   private:
+    friend class SessionTable;
+
+    struct CheckIn {
+      void operator()(Slot* slot) const { table->check_in(*slot); }
+      SessionTable* table;
+    };
+
+    std::unique_ptr<Slot, CheckIn> slot_;
+  };
+
+  // Recovers the sessions that the store has records of.
+  explicit SessionTable(Engine& engine);
+  ~SessionTable();
+
+  // Waits for the session's running request, if it has one. `interrupt` outlives the Checkout, and kill() triggers it.
+  Checkout check_out(const SessionId& id, Interrupt& interrupt);
+
+  // Stops the running request and aborts the open transaction. The session itself goes on.
+  void kill(const SessionId& id);
+  void kill_all();
+
+  // Kills a session, and lets the next expire() forget it.
+  void end(const SessionId& id);
+  void refresh(const SessionId& id);
+
+  // Aborts the transactions begun before one time, and forgets the sessions unused since the other.
+  void expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms);
+
+  std::size_t size() const;
+
+ private:
+  struct State;
+
+  void check_in(Slot& slot);
+
+  Engine& engine_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sheaf::txn

@@ -1,0 +1,58 @@
+#include "txn/snapshots.h"
+
+#include "engine/fail.h"
+
+namespace sheaf::txn {
+namespace {
+
+// Each snapshot that RocksDB keeps slows its compactions a little.
+constexpr std::size_t max_retained = 10'000;
+
+}  // namespace
+
+void Snapshots::publish(SnapshotPtr snapshot) {
+  const std::lock_guard lock(mutex_);
+  latest_.swap(snapshot);  // The old one is released by the caller, outside the lock.
+  latest_time_ = latest_->time;
+  update_horizon();
+}
+
+SnapshotPtr Snapshots::latest() const {
+  const std::lock_guard lock(mutex_);
+  return latest_;
+}
+
+SnapshotPtr Snapshots::pin_latest() {
+  const std::lock_guard lock(mutex_);
+  pinned_.insert(latest_->time);
+  return latest_;
+}
+
+void Snapshots::unpin(Timestamp time) {
+  const std::lock_guard lock(mutex_);
+  pinned_.erase(pinned_.find(time));
+  update_horizon();
+}
+
+void Snapshots::update_horizon() { horizon_ = pinned_.empty() ? latest_->time : *pinned_.begin(); }
+
+void Snapshots::retain(const SnapshotPtr& snapshot, std::int64_t now_ms) {
+  const std::lock_guard lock(mutex_);
+  retained_[snapshot->time] = {.snapshot = snapshot, .since_ms = now_ms};
+  if (retained_.size() > max_retained) retained_.erase(retained_.begin());
+}
+
+SnapshotPtr Snapshots::at(Timestamp time) const {
+  const std::lock_guard lock(mutex_);
+  if (time == latest_->time) return latest_;
+  const auto found = retained_.find(time);
+  if (found == retained_.end()) fail(ErrorCode::SnapshotTooOld, "no snapshot is kept for the atClusterTime asked for");
+  return found->second.snapshot;
+}
+
+void Snapshots::release_retained_before(std::int64_t time_ms) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(retained_, [&](const auto& entry) { return entry.second.since_ms < time_ms; });
+}
+
+}  // namespace sheaf::txn

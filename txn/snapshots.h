@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "engine/storage/store.h"
+#include "txn/timestamp.h"
+
+namespace sheaf::txn {
+
+// Exactly the commits up to `time`.
+struct Snapshot {
+  Timestamp time;
+  storage::Snapshot stored;
+};
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+// Hands out snapshots. Thread-safe. mutex_ is a leaf, so a reader never waits for a commit in progress.
+// Invariants: (1) horizon() never decreases. (2) It is at most the time of the latest and of every pinned snapshot.
+class Snapshots {
+ public:
+  explicit Snapshots(SnapshotPtr initial) { publish(std::move(initial)); }
+
+  void publish(SnapshotPtr snapshot);  // Every earlier commit must be published already.
+  SnapshotPtr latest() const;
+  Timestamp latest_time() const { return latest_time_.load(); }
+
+  // For a transaction that may write and cannot simply run again. Reads and pins under one lock: between two locks the
+  // horizon could pass the snapshot, breaking (2).
+  SnapshotPtr pin_latest();
+  void unpin(Timestamp time);
+
+  // Commits up to this time can conflict with no pinned snapshot, so their timestamps may be forgotten.
+  Timestamp horizon() const { return horizon_.load(); }
+
+  // Keeps a snapshot whose time a client has been told, so that it can read there again.
+  void retain(const SnapshotPtr& snapshot, std::int64_t now_ms);
+  SnapshotPtr at(Timestamp time) const;  // Throws SnapshotTooOld.
+  void release_retained_before(std::int64_t time_ms);
+
+ private:
+  struct Retained {
+    SnapshotPtr snapshot;
+    std::int64_t since_ms;
+  };
+
+  void update_horizon();  // The caller holds mutex_.
+
+  mutable std::mutex mutex_;
+  SnapshotPtr latest_;                      // Guarded by mutex_.
+  std::multiset<Timestamp> pinned_;         // Guarded by mutex_.
+  std::map<Timestamp, Retained> retained_;  // Guarded by mutex_.
+  std::atomic<Timestamp> latest_time_;      // Written under mutex_.
+  std::atomic<Timestamp> horizon_;          // Written under mutex_.
+};
+
+}  // namespace sheaf::txn

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/bytes.h"
+#include "engine/storage/store.h"
+#include "txn/timestamp.h"
+
+namespace sheaf::txn {
+
+// A stored pair of sums. Additions merge at commit, so they never conflict.
+struct Tally {
+  static Tally decode(const SharedBytes& bytes) { return bytes ? load<Tally>(bytes->data()) : Tally(); }
+  SharedBytes encode() const { return share({reinterpret_cast<const char*>(this), sizeof *this}); }
+
+  Tally operator+(Tally other) const { return {.count = count + other.count, .bytes = bytes + other.bytes}; }
+
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+};
+
+// What a transaction will change when it commits. Private to it until then.
+struct WriteSet {
+  struct Write {
+    SharedBytes value;  // Null erases the key.
+    bool tracked;       // Whether the key table records it.
+  };
+
+  // In key order, which scans need and RocksDB inserts fastest.
+  using Writes = std::map<std::string, Write, std::less<>>;
+
+  bool empty() const { return writes.empty() && erased_ranges.empty() && additions.empty(); }
+
+  Writes writes;
+  std::vector<storage::KeyRange> erased_ranges;
+  std::map<std::string, Tally, std::less<>> additions;
+  std::vector<std::function<void(Timestamp)>> observers;
+  std::size_t bytes = 0;  // Of the keys and values in `writes`.
+};
+
+}  // namespace sheaf::txn
