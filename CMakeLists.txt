@@ -51,6 +51,7 @@ endfunction()
 add_subdirectory(engine)
 add_subdirectory(txn)
 add_subdirectory(query)
+add_subdirectory(server)
 
 if(SHEAF_BUILD_TESTS)
   enable_testing()

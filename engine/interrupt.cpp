@@ -7,6 +7,10 @@ namespace sheaf {
 
 void Interrupt::set_time_limit(std::int64_t milliseconds) { deadline_ns_ = steady_ns() + milliseconds * 1'000'000; }
 
+std::optional<std::int64_t> Interrupt::time_left_ms() const {
+  return deadline_ns_ == 0 ? std::nullopt : std::optional((deadline_ns_ - steady_ns()) / 1'000'000);
+}
+
 void Interrupt::check() const {
   if (const ErrorCode reason = reason_.load(std::memory_order_relaxed); reason != ErrorCode{}) {
     fail(reason, "the operation was stopped: {}", code_name(reason));

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "sheaf/error_code.h"
 
@@ -15,6 +16,7 @@ class Interrupt {
   explicit Interrupt(const Interrupt* parent = nullptr) : parent_(parent) {}
 
   void set_time_limit(std::int64_t milliseconds);
+  std::optional<std::int64_t> time_left_ms() const;  // Nothing without a limit.
   void trigger(ErrorCode reason) { reason_.store(reason, std::memory_order_relaxed); }
 
   // Throws MaxTimeMSExpired, or the reason given to trigger().

@@ -20,7 +20,8 @@ Engine::Engine(const std::string& path, const EngineOptions& options)
       store_(path, options.block_cache_bytes),
       stored_clock_(load_clock()),
       next_id_(stored_clock_.next_id),
-      snapshots_(take_snapshot(std::max(wall_time(), at_second(stored_clock_.seconds + 1)))),
+      last_drawn_(std::max(wall_time(), at_second(stored_clock_.seconds + 1))),
+      snapshots_(take_snapshot(last_drawn_)),
       keys_(snapshots_, options.key_table_bytes),
       sync_(store_, snapshots_) {}
 
@@ -31,6 +32,14 @@ Engine::ClockRecord Engine::load_clock() {
 
 SnapshotPtr Engine::take_snapshot(Timestamp time) {
   return std::make_shared<const Snapshot>(Snapshot{.time = time, .stored = store_.snapshot()});
+}
+
+Timestamp Engine::draw_timestamp() {
+  const Timestamp now = wall_time();
+  Timestamp last = last_drawn_;
+  while (!last_drawn_.compare_exchange_weak(last, std::max(last, now) + 1)) {
+  }
+  return std::max(last, now) + 1;
 }
 
 SharedBytes Engine::read(const Snapshot& snapshot, std::string_view key) {
@@ -50,7 +59,7 @@ void Engine::commit(const WriteSet& changes) {
   const std::lock_guard lock(commit_mutex_);
   sync_.check_health();
   previous = snapshots_.latest();
-  const Timestamp time = std::max(previous->time + 1, wall_time());
+  const Timestamp time = draw_timestamp();
 
   std::vector<std::pair<std::string_view, SharedBytes>> totals;
   for (const auto& [key, addition] : changes.additions) {

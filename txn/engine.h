@@ -44,6 +44,9 @@ class Engine {
   // A number that no commit, before or after any restart, has used or will get again.
   std::uint64_t allocate_id() { return next_id_++; }
 
+  // A timestamp above all that were drawn before, by commits or by this function.
+  Timestamp draw_timestamp();
+
   // Through the key table's cache. Null if the key does not exist.
   SharedBytes read(const Snapshot& snapshot, std::string_view key);
 
@@ -67,6 +70,7 @@ class Engine {
   std::mutex commit_mutex_;
   ClockRecord stored_clock_;  // Guarded by commit_mutex_.
   std::atomic<std::uint64_t> next_id_;
+  std::atomic<Timestamp> last_drawn_;
   Snapshots snapshots_;
   KeyTable keys_;
   LockTable locks_;

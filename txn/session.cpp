@@ -8,7 +8,8 @@ namespace sheaf::txn {
 namespace {
 
 // A record's key is the session and its first statement. Its value is the number, the count of statements and the
-// outcome. A count of 0 marks a transaction. Records of earlier numbers stay until they are overwritten, and are ignored.
+// outcome. A count of 0 marks a transaction. Records of earlier numbers stay until they are overwritten, and are
+// ignored.
 constexpr std::size_t statement_offset = 1 + sizeof(SessionId);
 constexpr std::size_t count_offset = sizeof(std::int64_t);
 constexpr std::size_t outcome_offset = count_offset + sizeof(std::uint32_t);
@@ -64,6 +65,11 @@ const std::string* Session::earlier_outcome(std::uint32_t statement) const {
   return statement - run->first < run->second.count ? &run->second.bytes : nullptr;
 }
 
+std::size_t Session::next_with_outcome(std::uint32_t statement) const {
+  const auto run = earlier_.upper_bound(statement);
+  return run == earlier_.end() ? SIZE_MAX : run->first;
+}
+
 void Session::require_not_older(std::int64_t number) const {
   if (number < number_) {
     fail(ErrorCode::TransactionTooOld, "txnNumber {} is over: the session has moved on to {}", number, number_);
@@ -81,7 +87,8 @@ void Session::begin_retryable_write(std::int64_t number) {
   require_not_older(number);
   if (number > number_) return advance_to(number, State::RetryableWrite);
   if (state_ != State::RetryableWrite) {
-    fail(ErrorCode::IncompleteTransactionHistory, "txnNumber {} belongs to a transaction, not a retryable write", number);
+    fail(ErrorCode::IncompleteTransactionHistory, "txnNumber {} belongs to a transaction, not a retryable write",
+         number);
   }
   recover();
 }

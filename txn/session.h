@@ -42,6 +42,8 @@ class Session {
 
   // What an earlier attempt at the current retryable write recorded for one of its statements, or null.
   const std::string* earlier_outcome(std::uint32_t statement) const;
+  // The first statement after this one that has such an outcome, or SIZE_MAX.
+  std::size_t next_with_outcome(std::uint32_t statement) const;
   // Adds to `transaction` the record that it applies `count` statements, with an outcome that is the caller's to read.
   void record_outcome(Transaction& transaction, std::uint32_t first_statement, std::uint32_t count,
                       std::string_view outcome) const;

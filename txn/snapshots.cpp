@@ -1,6 +1,8 @@
 #include "txn/snapshots.h"
 
+#include "engine/clock.h"
 #include "engine/fail.h"
+#include "txn/wait.h"
 
 namespace sheaf::txn {
 namespace {
@@ -15,6 +17,13 @@ void Snapshots::publish(SnapshotPtr snapshot) {
   latest_.swap(snapshot);  // The old one is released by the caller, outside the lock.
   latest_time_ = latest_->time;
   update_horizon();
+  published_.notify_all();
+}
+
+bool Snapshots::wait_for_commit_after(Timestamp time, std::int64_t until_ms, const Interrupt& interrupt) {
+  std::unique_lock lock(mutex_);
+  wait_until(published_, lock, interrupt, [&] { return latest_->time > time || steady_ms() >= until_ms; });
+  return steady_ms() < until_ms;
 }
 
 SnapshotPtr Snapshots::latest() const {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <set>
 
+#include "engine/interrupt.h"
 #include "engine/storage/store.h"
 #include "txn/timestamp.h"
 
@@ -29,6 +31,9 @@ class Snapshots {
   SnapshotPtr latest() const;
   Timestamp latest_time() const { return latest_time_.load(); }
 
+  // False if the steady clock reaches `until_ms` first.
+  bool wait_for_commit_after(Timestamp time, std::int64_t until_ms, const Interrupt& interrupt);
+
   // For a transaction that may write and cannot simply run again. Reads and pins under one lock: between two locks the
   // horizon could pass the snapshot, breaking (2).
   SnapshotPtr pin_latest();
@@ -51,6 +56,7 @@ class Snapshots {
   void update_horizon();  // The caller holds mutex_.
 
   mutable std::mutex mutex_;
+  std::condition_variable published_;
   SnapshotPtr latest_;                      // Guarded by mutex_.
   std::multiset<Timestamp> pinned_;         // Guarded by mutex_.
   std::map<Timestamp, Retained> retained_;  // Guarded by mutex_.

@@ -42,6 +42,7 @@ class Transaction {
   Engine& engine() const { return engine_; }
   bool is_multi_statement() const { return kind_ == Kind::MultiStatement; }
   bool has_writes() const { return !changes_.empty(); }
+  bool has_written(std::string_view key) const { return changes_.writes.contains(key); }
   std::size_t written_bytes() const { return changes_.bytes; }
   bool has_ended() const { return ended_; }  // Any thread may ask.
   const SnapshotPtr& snapshot();

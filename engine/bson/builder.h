@@ -21,6 +21,8 @@ class Builder {
 
   // Starts again, keeping the memory.
   void reset(Type root = Type::Document);
+  // Gives the memory up. The builder then needs a reset().
+  void release_memory() { std::string().swap(bytes_); }
 
   Builder& add(std::string_view name, ValueView value);  // A missing value adds nothing.
   Builder& add(Field field) { return add(field.name, field.value); }

@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "engine/random.h"
+
 namespace sheaf::bson {
 namespace {
 
@@ -49,6 +51,13 @@ ObjectId generate_object_id() {
   bson_oid_t id;
   bson_oid_init(&id, nullptr);
   return std::bit_cast<ObjectId>(id);
+}
+
+Uuid generate_uuid() {
+  Uuid bytes = std::bit_cast<Uuid>(std::array{random_bits(), random_bits()});
+  bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);  // Version 4.
+  bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
+  return bytes;
 }
 
 }  // namespace sheaf::bson

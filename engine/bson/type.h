@@ -44,6 +44,7 @@ inline constexpr int max_stored_depth = 180;                        // Levels of
 inline constexpr int max_depth = 200;                               // In a request, and parts in a path.
 
 using ObjectId = std::array<char, 12>;
+using Uuid = std::array<char, 16>;
 
 struct Date {
   std::int64_t milliseconds;  // Since 1970.
@@ -67,5 +68,6 @@ struct Regex {
 
 // Unique across processes, and increasing within one for as long as its counter does not wrap.
 ObjectId generate_object_id();
+Uuid generate_uuid();
 
 }  // namespace sheaf::bson

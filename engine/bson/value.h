@@ -92,4 +92,6 @@ class Value : public ValueView {
   char small_[16] = {};
 };
 
+inline Value uuid_value(const Uuid& id) { return Value(Binary{Binary::uuid_subtype, {id.data(), id.size()}}); }
+
 }  // namespace sheaf::bson

@@ -48,14 +48,15 @@ File open_marker(const std::string& path) try {
 
 void check_format(std::string_view marker, const std::string& path) {
   int version = 0;
-  if (marker.starts_with(marker_opening)) std::from_chars(marker.begin() + marker_opening.size(), marker.end(), version);
+  if (marker.starts_with(marker_opening))
+    std::from_chars(marker.begin() + marker_opening.size(), marker.end(), version);
   if (version < 1) {
     fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory: its {} file names no format", path,
          marker_name);
   }
   if (version > format_version) {
-    fail(ErrorCode::UnsupportedFormat, "{} has format {}, and this Sheaf reads up to format {}: use a newer Sheaf", path,
-         version, format_version);
+    fail(ErrorCode::UnsupportedFormat, "{} has format {}, and this Sheaf reads up to format {}: use a newer Sheaf",
+         path, version, format_version);
   }
 }
 

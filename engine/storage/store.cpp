@@ -137,6 +137,13 @@ Iterator Store::iterate(const Snapshot& snapshot, const KeyRange& range, Directi
   return Iterator(std::move(state));
 }
 
+std::uint64_t Store::approximate_size(const KeyRange& range) const {
+  const rocksdb::Range keys(range.lower, range.upper);
+  std::uint64_t size = 0;
+  check(db_->GetApproximateSizes({.include_memtables = true}, db_->DefaultColumnFamily(), &keys, 1, &size), "measure");
+  return size;
+}
+
 void Store::write(Batch& batch) { check(db_->Write({}, batch.changes_.get()), "write"); }
 
 void Store::sync() { check(db_->SyncWAL(), "sync its log"); }

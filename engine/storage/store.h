@@ -86,6 +86,7 @@ class Store {
   Snapshot snapshot();
   std::optional<std::string> get(const Snapshot& snapshot, std::string_view key) const;
   Iterator iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction) const;
+  std::uint64_t approximate_size(const KeyRange& range) const;  // In bytes, on disk and in memory.
 
   // Returns once the operating system has the batch: it then survives the process, and sync() makes it survive the
   // machine.

@@ -1,0 +1,223 @@
+#include "query/catalog/catalog.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include "engine/bson/builder.h"
+#include "engine/fail.h"
+#include "query/catalog/collection_state.h"
+#include "txn/key_space.h"
+
+namespace sheaf::query {
+namespace {
+
+using storage::KeyRange;
+using txn::KeySpace;
+
+// A database name has no dot, so the keys of one database lie together.
+std::string definition_key(const Namespace& name) { return txn::make_key(KeySpace::Catalog) + name.full_name(); }
+
+bson::Document encode(const Collection& collection) {
+  bson::Builder out;
+  out.add("id", static_cast<std::int64_t>(collection.id));
+  out.add("uuid", bson::uuid_value(collection.uuid));
+  out.add("options", collection.options.to_bson()).open_array("indexes");
+  for (const Index& index : collection.indexes) {
+    out.open_document().add("id", static_cast<std::int64_t>(index.id())).add("spec", index.spec().to_bson()).close();
+  }
+  return out.close().finish();
+}
+
+Filter compile_validator(const CollectionOptions& options) {
+  Scope scope{.collator = options.collator};
+  return Filter::parse(options.validator, scope);
+}
+
+RecordId last_record(txn::Transaction& reader, const Collection& collection) {
+  txn::Scan records = reader.scan(collection.records(), storage::Direction::Backward);
+  return records.next() ? Collection::record_of(records.key()) : 0;
+}
+
+}  // namespace
+
+struct Catalog::Cache {
+  struct Parsed {
+    SharedBytes definition;
+    CollectionPtr collection;
+  };
+
+  template <class State>
+  using States = absl::flat_hash_map<std::uint64_t, std::shared_ptr<State>>;
+
+  // A state is loaded when its id is first met. Nothing can have been written under the id since the store opened, as
+  // writing needs the state, so the snapshot of whoever loads it is as good as any.
+  template <class State, class Load>
+  std::shared_ptr<State> state_of(States<State>& states, std::uint64_t id, Load load) {
+    std::unique_lock lock(mutex);
+    if (const auto found = states.find(id); found != states.end()) return found->second;
+    lock.unlock();
+    std::shared_ptr<State> loaded = load();
+    lock.lock();
+    return states.try_emplace(id, std::move(loaded)).first->second;
+  }
+
+  std::shared_ptr<MultikeyState> multikey_state(txn::Transaction& reader, std::uint64_t id) {
+    return state_of(indexes, id, [&] { return std::make_shared<MultikeyState>(reader, id); });
+  }
+
+  std::shared_ptr<CollectionState> collection_state(txn::Transaction& reader, const Collection& collection) {
+    return state_of(collections, collection.id,
+                    [&] { return std::make_shared<CollectionState>(last_record(reader, collection)); });
+  }
+
+  std::mutex mutex;                                 // A leaf. It guards the rest.
+  absl::flat_hash_map<std::string, Parsed> parsed;  // By full name: the definition that was read last.
+  States<CollectionState> collections;
+  States<MultikeyState> indexes;
+};
+
+Catalog::Catalog(txn::Engine& engine) : engine_(engine), cache_(std::make_unique<Cache>()) {
+  txn::Transaction cleaner(engine);
+  for (txn::Scan marks = cleaner.scan(KeyRange::with_prefix(txn::make_key(KeySpace::Garbage))); marks.next();) {
+    const auto id = load_big_endian<std::uint64_t>(&marks.key()[1]);
+    erase_data(cleaner, id);
+    clear_unfinished(cleaner, id);
+  }
+  cleaner.commit();
+}
+
+Catalog::~Catalog() = default;
+
+CollectionPtr Catalog::for_read(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
+  if (transaction.is_multi_statement()) transaction.lock_shared(name.full_name(), interrupt);
+  return find(transaction, name);
+}
+
+CollectionPtr Catalog::for_write(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
+  transaction.lock_shared(name.full_name(), interrupt);
+  if (transaction.is_multi_statement()) transaction.require_unchanged(definition_key(name));
+  CollectionPtr collection = find(transaction, name);
+  if (collection) collection->require_not_view();
+  return collection;
+}
+
+CollectionPtr Catalog::find(txn::Transaction& transaction, const Namespace& name) {
+  SharedBytes definition = transaction.get(definition_key(name));
+  if (!definition) return nullptr;
+  {
+    const std::lock_guard lock(cache_->mutex);
+    const auto found = cache_->parsed.find(name.full_name());
+    if (found != cache_->parsed.end()) {
+      const Cache::Parsed& parsed = found->second;
+      if (parsed.definition == definition || *parsed.definition == *definition) return parsed.collection;
+    }
+  }
+  CollectionPtr collection = decode(transaction, name, bson::DocumentView(definition->data()));
+  const std::lock_guard lock(cache_->mutex);
+  cache_->parsed[name.full_name()] = {.definition = std::move(definition), .collection = collection};
+  return collection;
+}
+
+CollectionPtr Catalog::require(txn::Transaction& transaction, const Namespace& name) {
+  CollectionPtr collection = find(transaction, name);
+  if (!collection) fail(ErrorCode::NamespaceNotFound, "there is no collection {}", name.full_name());
+  return collection;
+}
+
+bool Catalog::is_uncommitted(const txn::Transaction& transaction, const Namespace& name) {
+  return transaction.has_written(definition_key(name));
+}
+
+CollectionPtr Catalog::decode(txn::Transaction& transaction, const Namespace& name, bson::DocumentView definition) {
+  Arguments options(definition["options"].as_document(), "a stored collection");
+  Collection collection{.name = name,
+                        .id = static_cast<std::uint64_t>(definition["id"].as_int64()),
+                        .uuid = load<bson::Uuid>(definition["uuid"].as_binary().bytes.data()),
+                        .options = CollectionOptions::parse(options)};
+  collection.validator = compile_validator(collection.options);
+  collection.state = cache_->collection_state(transaction, collection);
+  for (const bson::ValueView entry : definition["indexes"].as_array()) {
+    const auto id = static_cast<std::uint64_t>(entry.as_document()["id"].as_int64());
+    // A stored index without a collation has the simple one, whatever its collection has.
+    IndexSpec spec = collection.indexes.empty() ? IndexSpec::for_id(collection.options.collator)
+                                                : IndexSpec::parse(entry.as_document()["spec"].as_document(), nullptr);
+    collection.indexes.emplace_back(id, std::move(spec), cache_->multikey_state(transaction, id));
+  }
+  return std::make_shared<const Collection>(std::move(collection));
+}
+
+std::vector<Namespace> Catalog::list(txn::Transaction& transaction, std::string_view database) {
+  std::string prefix = txn::make_key(KeySpace::Catalog);
+  if (!database.empty()) prefix.append(database).push_back('.');
+  std::vector<Namespace> names;
+  for (txn::Scan definitions = transaction.scan(KeyRange::with_prefix(prefix)); definitions.next();) {
+    names.push_back(Namespace::parse(definitions.key().substr(1)));
+  }
+  return names;
+}
+
+Collection Catalog::define(txn::Transaction& transaction, const Namespace& name, CollectionOptions options) {
+  name.check_creatable();
+  Collection collection{.name = name, .uuid = bson::generate_uuid(), .options = std::move(options)};
+  collection.validator = compile_validator(collection.options);
+  collection.id = engine_.allocate_id();
+  collection.state = cache_->collection_state(transaction, collection);
+  if (!collection.is_view()) {
+    collection.indexes.push_back(define_index(transaction, IndexSpec::for_id(collection.options.collator)));
+  }
+  return collection;
+}
+
+Index Catalog::define_index(txn::Transaction& transaction, IndexSpec spec) {
+  const std::uint64_t id = engine_.allocate_id();
+  return {id, std::move(spec), cache_->multikey_state(transaction, id)};
+}
+
+CollectionPtr Catalog::store(txn::Transaction& transaction, const Collection& collection) {
+  transaction.write_racing(definition_key(collection.name), encode(collection).shared_bytes());
+  return find(transaction, collection.name);
+}
+
+CollectionPtr Catalog::create(txn::Transaction& transaction, const Namespace& name, CollectionOptions options) {
+  return store(transaction, define(transaction, name, std::move(options)));
+}
+
+void Catalog::drop(txn::Transaction& transaction, const Collection& collection) {
+  erase_definition(transaction, collection.name);
+  erase_data(transaction, collection.id);
+  for (const Index& index : collection.indexes) erase_data(transaction, index.id());
+}
+
+void Catalog::rename(txn::Transaction& transaction, const Collection& collection, const Namespace& to) {
+  to.check_creatable();
+  erase_definition(transaction, collection.name);
+  Collection renamed = collection;
+  renamed.name = to;
+  store(transaction, renamed);
+}
+
+void Catalog::erase_definition(txn::Transaction& transaction, const Namespace& name) {
+  transaction.write_racing(definition_key(name), nullptr);
+  const std::lock_guard lock(cache_->mutex);
+  cache_->parsed.erase(name.full_name());
+}
+
+void Catalog::erase_data(txn::Transaction& transaction, std::uint64_t id) {
+  for (const KeySpace space : {KeySpace::Data, KeySpace::Multikey, KeySpace::Size}) {
+    transaction.erase_abandoned(KeyRange::with_prefix(txn::make_key(space, id)));
+  }
+  transaction.on_commit([&cache = *cache_, id](txn::Timestamp /*time*/) {
+    const std::lock_guard lock(cache.mutex);
+    cache.collections.erase(id);
+    cache.indexes.erase(id);
+  });
+}
+
+void Catalog::mark_unfinished(txn::Transaction& transaction, std::uint64_t id) {
+  transaction.write_untracked(txn::make_key(KeySpace::Garbage, id), share({}));
+}
+
+void Catalog::clear_unfinished(txn::Transaction& transaction, std::uint64_t id) {
+  transaction.write_untracked(txn::make_key(KeySpace::Garbage, id), nullptr);
+}
+
+}  // namespace sheaf::query

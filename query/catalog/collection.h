@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/storage/store.h"
+#include "query/catalog/collection_options.h"
+#include "query/catalog/index.h"
+#include "query/catalog/namespace.h"
+
+namespace sheaf::query {
+
+class CollectionState;
+
+// One version of the definition of a collection or view. The Catalog hands these out as immutable; to change one, copy
+// it and store the copy.
+struct Collection {
+  std::string record_key(RecordId record) const;
+  static RecordId record_of(std::string_view record_key);
+  storage::KeyRange records() const;
+  std::string size_key() const;  // Of the tally of documents and their bytes.
+
+  bool is_view() const { return options.view.has_value(); }
+  void require_not_view() const;  // Throws CommandNotSupportedOnView.
+
+  Namespace name;
+  std::uint64_t id = 0;  // Stays through a rename.
+  bson::Uuid uuid{};
+  CollectionOptions options;
+  Filter validator;
+  std::vector<Index> indexes;  // In order of creation, so _id is first. A view has none.
+  std::shared_ptr<CollectionState> state;
+};
+
+// Null stands for a collection that does not exist.
+using CollectionPtr = std::shared_ptr<const Collection>;
+
+}  // namespace sheaf::query

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/bson/collator.h"
+#include "query/common/arguments.h"
+
+namespace sheaf::query {
+
+// What `create` and `collMod` say about a collection or view.
+struct CollectionOptions {
+  enum class ValidationLevel { Off, Strict, Moderate };
+  enum class ValidationAction { Error, Warn };
+
+  struct Cap {
+    std::int64_t bytes = 0;
+    std::int64_t documents = 0;  // 0 is no limit.
+  };
+
+  struct View {
+    std::string source;  // A collection or view of the same database.
+    bson::Value pipeline;
+  };
+
+  // Reads the options of `create`, and leaves other arguments unread.
+  static CollectionOptions parse(Arguments& arguments);
+  // Reads those of `collMod` on top of the current ones.
+  void modify(Arguments& arguments);
+
+  // As listCollections shows them, and as they are stored.
+  bson::Document to_bson() const;
+
+  std::optional<Cap> cap;
+  bson::Document validator;
+  std::optional<ValidationLevel> validation_level;  // Listed only once they have been set.
+  std::optional<ValidationAction> validation_action;
+  bson::CollatorPtr collator;
+  std::optional<View> view;
+};
+
+}  // namespace sheaf::query

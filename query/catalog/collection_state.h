@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "query/catalog/index.h"
+#include "txn/timestamp.h"
+
+namespace sheaf::query {
+
+// The records that commits have changed, noted for an index build to catch up on. Thread-safe.
+class ChangeCapture {
+ public:
+  void add(txn::Timestamp committed, RecordId record);
+
+  // Removes and returns the records changed up to `time`, sorted and distinct.
+  std::vector<RecordId> take_until(txn::Timestamp time);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::pair<txn::Timestamp, RecordId>> changes_;  // Guarded by mutex_. In commit order.
+};
+
+// What all versions of a collection's definition share while the store is open. Thread-safe.
+class CollectionState {
+ public:
+  explicit CollectionState(RecordId last_record) : last_record_(last_record) {}
+
+  RecordId allocate_record() { return ++last_record_; }
+
+  // No record below this exists any more. It spares a capped collection a walk over those that it has dropped.
+  RecordId oldest_record() const { return oldest_record_; }
+  void set_oldest_record(RecordId record) { oldest_record_ = record; }
+
+  // The caller has the collection locked exclusively, so no writer is under way. It captures until it lets go.
+  std::shared_ptr<ChangeCapture> start_capture();
+  // The caller shares the collection's lock.
+  void note_change(txn::Transaction& writer, RecordId record) const;
+
+ private:
+  std::atomic<RecordId> last_record_;
+  std::atomic<RecordId> oldest_record_ = 0;
+  std::vector<std::weak_ptr<ChangeCapture>> captures_;  // Guarded by the collection's lock.
+};
+
+}  // namespace sheaf::query

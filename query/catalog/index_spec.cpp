@@ -1,0 +1,191 @@
+#include "query/catalog/index_spec.h"
+
+#include <algorithm>
+
+#include "engine/bson/builder.h"
+#include "engine/bson/number.h"
+#include "engine/bson/order.h"
+#include "engine/fail.h"
+#include "query/common/arguments.h"
+#include "query/common/key_tuples.h"
+#include "query/common/path.h"
+
+namespace sheaf::query {
+namespace {
+
+using FieldKind = IndexSpec::FieldKind;
+
+constexpr std::string_view wildcard_part = "$**";
+
+[[noreturn]] void cannot_create(std::string_view reason) {
+  fail(ErrorCode::CannotCreateIndex, "cannot create the index: {}", reason);
+}
+
+FieldKind parse_kind(bson::ValueView value) {
+  if (value.is_number()) {
+    if (bson::is_nan(value) || !value.is_truthy()) cannot_create("a direction cannot be 0 or NaN");
+    return bson::to_double(value) < 0 ? FieldKind::Descending : FieldKind::Ascending;
+  }
+  if (!value.is_string()) cannot_create("a key field takes a direction or 'hashed'");
+  const std::string_view type = value.as_string();
+  if (type == "text" || type == "2d" || type == "2dsphere") {
+    fail(ErrorCode::NotImplemented, "Sheaf does not support {} indexes", type);
+  }
+  if (type != "hashed") fail(ErrorCode::CannotCreateIndex, "there is no index type '{}'", type);
+  return FieldKind::Hashed;
+}
+
+void check_key_path(std::string_view path) try { check_field_path(path); } catch (const Error& error) {
+  cannot_create(error.what());
+}
+
+void parse_key(IndexSpec& spec) {
+  if (spec.key.empty()) cannot_create("its key is empty");
+  for (auto [path, value] : spec.key) {
+    if (spec.paths.size() == max_key_fields) cannot_create("a key has at most 32 fields");
+    FieldKind kind = parse_kind(value);
+    const bool everything = path == wildcard_part;
+    if (everything || path.ends_with(".$**")) {
+      if (kind == FieldKind::Hashed) cannot_create("a wildcard cannot be hashed");
+      kind = FieldKind::Wildcard;
+      path.remove_suffix(wildcard_part.size() + (everything ? 0 : 1));
+    }
+    if (!everything) check_key_path(path);
+    if (kind == FieldKind::Hashed && spec.find_field(kind)) fail(ErrorCode{31303}, "only one field can be hashed");
+    if (kind == FieldKind::Wildcard && spec.find_field(kind)) fail(ErrorCode{7246201}, "only one field can be $**");
+    spec.paths.emplace_back(path);
+    spec.kinds.push_back(kind);
+  }
+}
+
+void check_wildcard(const IndexSpec& spec) {
+  const auto wildcard = spec.find_field(FieldKind::Wildcard);
+  if (spec.wildcard_projection) {
+    if (!wildcard) fail(ErrorCode::BadValue, "only a wildcard index takes a wildcardProjection");
+    if (!spec.paths[*wildcard].empty() || spec.wildcard_projection->empty()) {
+      fail(ErrorCode::FailedToParse, "a wildcardProjection must name fields, and needs the key $**");
+    }
+  }
+  if (!wildcard) return;
+  if (spec.is_unique() || spec.is_sparse() || spec.expire_after_seconds || spec.find_field(FieldKind::Hashed)) {
+    cannot_create("a wildcard index cannot be unique, sparse, hashed or a TTL index");
+  }
+  if (spec.paths.size() > 1 && spec.paths[*wildcard].empty() && !spec.wildcard_projection) {
+    cannot_create("$** beside other fields needs a wildcardProjection that leaves them out");
+  }
+}
+
+void check_combination(const IndexSpec& spec) {
+  if (spec.is_sparse() && spec.partial_filter) cannot_create("it cannot be both sparse and partial");
+  if (spec.expire_after_seconds && spec.paths.size() > 1) cannot_create("a TTL index has one field");
+  if (spec.is_unique() && spec.find_field(FieldKind::Hashed)) fail(ErrorCode{16764}, "a hashed index cannot be unique");
+  check_wildcard(spec);
+}
+
+// Every collection has its _id index already, and asking for it under any name means that one.
+void check_id_index(IndexSpec& spec, const bson::CollatorPtr& default_collator) {
+  if (spec.paths.size() != 1 || spec.paths[0] != "_id" || spec.kinds[0] >= FieldKind::Hashed) {
+    if (spec.is_id()) fail(ErrorCode::BadValue, "the name _id_ is reserved for the index on _id");
+    return;
+  }
+  if (spec.unique || spec.sparse || spec.partial_filter || spec.expire_after_seconds) {
+    fail(ErrorCode::InvalidIndexSpecificationOption, "the _id index takes no options");
+  }
+  if (spec.hidden || spec.kinds[0] == FieldKind::Descending ||
+      !bson::Collator::same(spec.collator.get(), default_collator.get())) {
+    fail(ErrorCode::BadValue, "the _id index is ascending and visible, and has its collection's collation");
+  }
+  spec.name = "_id_";
+}
+
+std::optional<bson::Document> copy_of(std::optional<bson::DocumentView> view) {
+  return view ? std::optional(bson::Document::copy_of(*view)) : std::nullopt;
+}
+
+bool same_option(const std::optional<bson::Document>& left, const std::optional<bson::Document>& right) {
+  return left && right ? bson::equal(left->as_value(), right->as_value()) : !left && !right;
+}
+
+}  // namespace
+
+std::int64_t parse_expiry(bson::ValueView seconds, ErrorCode code) {
+  const std::int64_t whole = bson::truncate_to_integer(seconds).value_or(-1);
+  if (whole < 0 || whole > INT32_MAX) fail(code, "expireAfterSeconds must be a number from 0 to {}", INT32_MAX);
+  return whole;
+}
+
+IndexSpec IndexSpec::parse(bson::DocumentView given, const bson::CollatorPtr& default_collator,
+                           bool ignore_unknown_options) {
+  Arguments options(given, "an index");
+  const auto key = options.document("key");
+  const auto name = options.string("name");
+  if (!key || !name) fail(ErrorCode::FailedToParse, "an index needs a key and a name");
+  if (name->empty() || name->find('\0') != std::string_view::npos)
+    cannot_create("its name is empty or has a zero byte");
+  if (*name == "*") fail(ErrorCode::BadValue, "an index cannot be named *, which dropIndexes reads as all of them");
+
+  IndexSpec spec{.name = std::string(*name), .key = bson::Document::copy_of(*key)};
+  parse_key(spec);
+  spec.background = options.truth("background");
+  spec.unique = options.truth("unique");
+  spec.sparse = options.truth("sparse");
+  spec.hidden = options.flag("hidden");
+  spec.partial_filter = copy_of(options.document("partialFilterExpression"));
+  spec.wildcard_projection = copy_of(options.document("wildcardProjection"));
+  if (const bson::ValueView seconds = options.any("expireAfterSeconds"); !seconds.is_missing()) {
+    spec.expire_after_seconds = parse_expiry(seconds, ErrorCode::CannotCreateIndex);
+  }
+  const auto collation = options.document("collation");
+  if (collation && collation->empty()) fail(ErrorCode::BadValue, "an index's collation cannot be empty");
+  spec.collator = collation ? bson::Collator::parse(*collation) : default_collator;
+  const std::int64_t version = options.integer("v").value_or(2);
+  if (version != 1 && version != 2) cannot_create("the index versions are 1 and 2");
+  spec.version = static_cast<int>(version);
+
+  // MongoDB no longer acts on these either.
+  options.ignore({"ns", "dropDups"});
+  options.refuse({"prepareUnique", "clustered", "storageEngine", "weights", "default_language", "language_override",
+                  "textIndexVersion", "2dsphereIndexVersion", "bits", "min", "max"});
+  if (!ignore_unknown_options) options.finish(ErrorCode::InvalidIndexSpecificationOption);
+  check_id_index(spec, default_collator);
+  check_combination(spec);
+  return spec;
+}
+
+IndexSpec IndexSpec::for_id(bson::CollatorPtr collator) {
+  IndexSpec spec{.name = "_id_", .key = bson::Builder().add("_id", 1).finish(), .collator = std::move(collator)};
+  parse_key(spec);
+  return spec;
+}
+
+bson::Document IndexSpec::to_bson() const {
+  bson::Builder out;
+  out.add("v", version).add("key", key).add("name", name);
+  if (background) out.add("background", *background);
+  if (unique) out.add("unique", *unique);
+  if (hidden) out.add("hidden", true);
+  if (partial_filter) out.add("partialFilterExpression", *partial_filter);
+  if (sparse) out.add("sparse", *sparse);
+  if (expire_after_seconds) out.add("expireAfterSeconds", bson::Value::narrowest(*expire_after_seconds));
+  if (collator) out.add("collation", collator->specification());
+  if (wildcard_projection) out.add("wildcardProjection", *wildcard_projection);
+  return out.finish();
+}
+
+bool IndexSpec::is_identified_by(bson::ValueView name_or_key) const {
+  return name_or_key.is_string() ? name == name_or_key.as_string() : bson::equal(key.as_value(), name_or_key);
+}
+
+std::optional<std::size_t> IndexSpec::find_field(FieldKind kind) const {
+  const auto found = std::ranges::find(kinds, kind);
+  return found == kinds.end() ? std::nullopt : std::optional<std::size_t>(found - kinds.begin());
+}
+
+bool IndexSpec::indexes_the_same_as(const IndexSpec& other) const {
+  return is_identified_by(other.key.as_value()) && is_unique() == other.is_unique() &&
+         is_sparse() == other.is_sparse() && bson::Collator::same(collator.get(), other.collator.get()) &&
+         same_option(partial_filter, other.partial_filter) &&
+         same_option(wildcard_projection, other.wildcard_projection);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/bson/collator.h"
+#include "sheaf/error_code.h"
+
+namespace sheaf::query {
+
+// An index as its creator describes it.
+struct IndexSpec {
+  enum class FieldKind { Ascending, Descending, Hashed, Wildcard };
+
+  // Checks an entry of createIndexes. One without a collation gets `default_collator`.
+  static IndexSpec parse(bson::DocumentView given, const bson::CollatorPtr& default_collator,
+                         bool ignore_unknown_options = false);
+  static IndexSpec for_id(bson::CollatorPtr collator);
+
+  // As listIndexes shows it, and as it is stored.
+  bson::Document to_bson() const;
+
+  bool is_id() const { return name == "_id_"; }
+  bool is_unique() const { return unique.value_or(false) || is_id(); }
+  bool is_sparse() const { return sparse.value_or(false); }
+  bool is_identified_by(bson::ValueView name_or_key) const;
+  std::optional<std::size_t> find_field(FieldKind kind) const;
+
+  // Whether the two would hold the same entries, and so may not both exist.
+  bool indexes_the_same_as(const IndexSpec& other) const;
+
+  std::string name;
+  bson::Document key;
+  std::vector<std::string> paths;  // A wildcard's is what precedes ".$**", which is nothing for "$**".
+  std::vector<FieldKind> kinds;
+
+  // An option that was given as false is listed as false.
+  std::optional<bool> background;
+  std::optional<bool> unique;
+  std::optional<bool> sparse;
+  bool hidden = false;
+  std::optional<bson::Document> partial_filter;
+  std::optional<std::int64_t> expire_after_seconds;
+  bson::CollatorPtr collator;
+  std::optional<bson::Document> wildcard_projection;
+  int version = 2;
+};
+
+// Throws `code` unless the value is a number of seconds that a TTL index takes.
+std::int64_t parse_expiry(bson::ValueView seconds, ErrorCode code);
+
+}  // namespace sheaf::query

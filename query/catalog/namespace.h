@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sheaf::query {
+
+// The name of a collection or view within its database.
+class Namespace {
+ public:
+  // Both throw InvalidNamespace for a name that nothing could have.
+  Namespace(std::string_view database, std::string_view collection);
+  static Namespace parse(std::string_view full_name);
+
+  const std::string& full_name() const { return full_name_; }  // "database.collection"
+  std::string_view database() const { return std::string_view(full_name_).substr(0, dot_); }
+  std::string_view collection() const { return std::string_view(full_name_).substr(dot_ + 1); }
+
+  // Reading under a reserved or overlong name finds nothing, but creating it throws InvalidNamespace.
+  void check_creatable() const;
+
+  bool operator==(const Namespace&) const = default;
+
+ private:
+  std::string full_name_;
+  std::size_t dot_;
+};
+
+void check_database_name(std::string_view database);
+
+}  // namespace sheaf::query

@@ -1,0 +1,71 @@
+#include "query/catalog/wildcard.h"
+
+#include <algorithm>
+
+#include "engine/fail.h"
+#include "query/common/path.h"
+
+namespace sheaf::query {
+
+WildcardPaths::WildcardPaths(const IndexSpec& spec, std::size_t field) {
+  if (spec.wildcard_projection) {
+    add_projection(*spec.wildcard_projection, "");
+    if (!included_.empty() && !excluded_.empty()) {
+      fail(ErrorCode{31254}, "a wildcardProjection either includes or excludes, apart from _id");
+    }
+    if (covers_id_ && excluded_.empty()) included_.emplace_back("_id");
+  } else if (!spec.paths[field].empty()) {
+    included_.push_back(spec.paths[field]);
+  }
+  for (std::size_t other = 0; other < spec.paths.size(); ++other) {
+    if (other == field || !covers(spec.paths[other])) continue;
+    fail(ErrorCode{7246204}, "'{}' is a field of the key, and its wildcard covers it too", spec.paths[other]);
+  }
+}
+
+void WildcardPaths::add_projection(bson::DocumentView fields, const std::string& prefix) {
+  for (const auto [name, value] : fields) {
+    const std::string path = prefix + std::string(name);
+    check_field_path(path);
+    if (value.is_document()) {
+      add_projection(value.as_document(), path + '.');
+    } else if (!value.is_number() && !value.is_bool()) {
+      fail(ErrorCode{51271}, "a wildcardProjection cannot compute '{}'", path);
+    } else if (path == "_id") {
+      covers_id_ = value.is_truthy();
+    } else {
+      (value.is_truthy() ? included_ : excluded_).push_back(path);
+    }
+  }
+}
+
+bool WildcardPaths::covers(std::string_view path) const {
+  const auto is_above = [&](const std::string& prefix) { return starts_with_path(path, prefix); };
+  if (!included_.empty()) return std::ranges::any_of(included_, is_above);
+  return (covers_id_ || !starts_with_path(path, "_id")) && std::ranges::none_of(excluded_, is_above);
+}
+
+std::vector<WildcardPaths::Leaf> WildcardPaths::leaves_of(bson::DocumentView document) const {
+  std::vector<Leaf> leaves;
+  std::string path;
+  for (const auto [name, value] : document) collect(value, path = name, leaves);
+  return leaves;
+}
+
+void WildcardPaths::collect(bson::ValueView value, std::string& path, std::vector<Leaf>& leaves) const {
+  if (value.is_array()) {
+    for (const bson::ValueView element : value.as_array()) {
+      if (!element.is_array()) collect(element, path, leaves);
+    }
+  } else if (value.is_document()) {
+    const std::size_t size = path.size();
+    for (const bson::Field field : value.as_document()) {
+      collect(field.value, path.append(1, '.').append(field.name), leaves);
+      path.resize(size);
+    }
+  } else if (covers(path)) {
+    leaves.push_back({.path = path, .value = value});
+  }
+}
+
+}  // namespace sheaf::query

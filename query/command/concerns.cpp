@@ -1,0 +1,68 @@
+#include "query/command/concerns.h"
+
+#include <algorithm>
+
+#include "engine/bson/number.h"
+#include "engine/fail.h"
+#include "query/common/arguments.h"
+
+namespace sheaf::query {
+namespace {
+
+// In the order of the enumerators.
+constexpr std::string_view level_names[] = {"local", "available", "majority", "linearizable", "snapshot"};
+
+constexpr std::int64_t max_replicas = 50;
+
+}  // namespace
+
+ReadConcern ReadConcern::parse(bson::DocumentView given) {
+  Arguments fields(given, "readConcern");
+  const std::string_view name = fields.string("level").value_or("local");
+  const auto* level = std::ranges::find(level_names, name);
+  if (level == std::end(level_names)) fail(ErrorCode::BadValue, "there is no read concern level '{}'", name);
+  const ReadConcern concern{.level = static_cast<Level>(level - level_names),
+                            .at_time = fields.timestamp("atClusterTime")};
+  // There is nothing to wait for: a snapshot shows every commit that any client has been told of.
+  const auto after_time = fields.timestamp("afterClusterTime");
+  fields.ignore({"provenance"});
+  fields.finish();
+
+  if (concern.at_time && (concern.level != Level::Snapshot || after_time)) {
+    fail(ErrorCode::InvalidOptions, "atClusterTime needs the level snapshot, and excludes afterClusterTime");
+  }
+  if (after_time && (concern.level == Level::Available || concern.level == Level::Linearizable)) {
+    fail(ErrorCode::InvalidOptions, "the level {} does not take afterClusterTime", name);
+  }
+  if ((after_time && after_time->bits == 0) || (concern.at_time && concern.at_time->bits == 0)) {
+    fail(ErrorCode::InvalidOptions, "a cluster time cannot be zero");
+  }
+  return concern;
+}
+
+WriteConcern WriteConcern::parse(bson::DocumentView given) {
+  Arguments fields(given, "writeConcern");
+  const bson::ValueView w = fields.any("w");
+  const bool journal = fields.truth("j").value_or(false);
+  const bool fsync = fields.truth("fsync").value_or(false);
+  fields.ignore({"wtimeout", "provenance"});  // wtimeout bounds the wait for replicas, and there are none.
+  fields.finish();
+  if (journal && fsync) fail(ErrorCode::FailedToParse, "a write concern takes j or fsync, not both");
+
+  WriteConcern concern;
+  if (w.is_number()) {
+    const std::int64_t copies = bson::truncate_to_integer(w).value_or(-1);
+    if (copies < 0 || copies > max_replicas) fail(ErrorCode::FailedToParse, "w must be from 0 to {}", max_replicas);
+    concern.is_durable = copies > 1 || journal || fsync;
+    concern.is_acknowledged = copies > 0 || concern.is_durable;
+    if (copies > 1)
+      concern.unsatisfiable.emplace(ErrorCode::UnsatisfiableWriteConcern, "Sheaf keeps one copy of the data");
+  } else if (w.is_document() || (w.is_string() && w.as_string() != "majority")) {
+    concern.unsatisfiable.emplace(ErrorCode::UnknownReplWriteConcern, "the only named write concern is majority");
+  } else if (!w.is_string() && !w.is_missing()) {
+    fail(ErrorCode::FailedToParse, "w must be a number or a string");
+  }
+  return concern;
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/bson/view.h"
+#include "sheaf/error.h"
+
+namespace sheaf::query {
+
+struct ReadConcern {
+  // Every read sees one snapshot of all commits so far. The stronger levels also wait until those are on disk.
+  enum class Level { Local, Available, Majority, Linearizable, Snapshot };
+
+  static ReadConcern parse(bson::DocumentView given);
+
+  bool needs_durable_data() const { return level >= Level::Majority; }
+
+  Level level = Level::Local;
+  std::optional<bson::Timestamp> at_time;
+};
+
+struct WriteConcern {
+  static WriteConcern parse(bson::DocumentView given);
+
+  bool is_acknowledged = true;
+  bool is_durable = true;  // The reply follows the sync.
+  // For a concern that only a replica set could meet. The write is still made, and the reply carries this.
+  std::optional<Error> unsatisfiable;
+};
+
+}  // namespace sheaf::query

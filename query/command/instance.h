@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "engine/periodic_task.h"
+#include "query/catalog/catalog.h"
+#include "query/command/cursor_table.h"
+#include "query/command/parameters.h"
+#include "txn/session_table.h"
+
+namespace sheaf::query {
+
+struct InstanceOptions {
+  txn::EngineOptions engine;
+  // Told of a failure in background work, which no request could be. Called on the thread that met it.
+  std::function<void(std::string_view)> report_failure = [](std::string_view /*message*/) {};
+};
+
+// One open store and everything that its commands share. Thread-safe. No command may be running when it is destroyed.
+class Instance {
+ public:
+  explicit Instance(const std::string& path, InstanceOptions options = {});
+  ~Instance();
+
+  // Stops running commands and later ones with InterruptedAtShutdown.
+  void begin_shutdown() { shutdown.trigger(ErrorCode::InterruptedAtShutdown); }
+
+  // Ends the transactions, sessions, cursors and snapshots whose time is up at `now_ms`, on the steady clock.
+  // A background thread calls this several times a second.
+  void expire_idle(std::int64_t now_ms);
+
+  // In order of dependence.
+  Interrupt shutdown;
+  Parameters parameters;
+  txn::Engine engine;
+  Catalog catalog;
+  txn::SessionTable sessions;
+  CursorTable cursors;
+
+ private:
+  void run_ttl_if_due();
+  std::function<void()> reporting_failure(std::function<void()> work);
+
+  const std::function<void(std::string_view)> report_failure_;
+  std::int64_t last_ttl_pass_ms_;
+  // Two threads, because a TTL pass may be waiting for a transaction that only expire_idle() will end.
+  PeriodicTask reaper_;
+  PeriodicTask ttl_monitor_;
+};
+
+}  // namespace sheaf::query

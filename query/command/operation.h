@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "query/command/concerns.h"
+#include "query/command/instance.h"
+#include "query/command/request.h"
+#include "query/common/arguments.h"
+#include "query/write/write_context.h"
+
+namespace sheaf::query {
+
+// One command on its way through. The dispatcher reads what all commands share; the command's own function reads the
+// rest of `arguments`, and calls finish() on them before it changes anything.
+struct Operation {
+  Operation(Instance& instance, const Request& request);
+
+  // Makes `command` the one whose fields are read, as `explain` does with the command inside it.
+  void read_command(bson::DocumentView command);
+
+  // The collection that the command's first field names.
+  Namespace target() const;
+
+  // A required array of documents, from the command or from a sequence beside it.
+  std::vector<bson::DocumentView> documents(std::string_view field);
+
+  // The open transaction, or else a new snapshot that meets the read concern.
+  std::shared_ptr<txn::Transaction> reader() const;
+  WriteContext writer();
+
+  // A cursor that has no stage yet, with a reader() of its own.
+  std::unique_ptr<Cursor> new_cursor(std::string cursor_name);
+
+  Instance& instance;
+  std::string_view name;
+  bson::ValueView subject;  // The value of the first field.
+  std::string_view database;
+  Arguments arguments;
+  std::span<const Request::Sequence> sequences;
+
+  Interrupt interrupt;
+  std::optional<std::int64_t> time_limit_ms;
+  ReadConcern read_concern;
+  WriteConcern write_concern;
+
+  std::optional<txn::SessionId> session_id;
+  txn::Session* session = nullptr;  // Checked out, if the request has a transaction number.
+  bool in_transaction = false;      // If not, a session means a retryable write.
+
+  bool only_reads = false;        // Set by a command that could have written, to skip the wait for the disk.
+  bool has_write_errors = false;  // They abort a transaction, although the reply is `ok`.
+};
+
+// Throws unless the document is an `lsid`.
+txn::SessionId parse_session_id(bson::ValueView lsid);
+
+}  // namespace sheaf::query

@@ -1,0 +1,49 @@
+#include "query/command/parameters.h"
+
+#include "engine/bson/number.h"
+#include "engine/fail.h"
+
+namespace sheaf::query {
+namespace {
+
+constexpr Parameters::Row parameter_rows[] = {
+    {.name = "cursorTimeoutMillis", .setting = &Parameters::cursor_timeout_ms},
+    {.name = "internalQueryMaxBlockingSortMemoryUsageBytes", .setting = &Parameters::memory_budget_bytes},
+    {.name = "localLogicalSessionTimeoutMinutes", .setting = &Parameters::session_timeout_minutes},
+    {.name = "minSnapshotHistoryWindowInSeconds", .setting = &Parameters::snapshot_history_seconds},
+    {.name = "transactionLifetimeLimitSeconds", .setting = &Parameters::transaction_lifetime_seconds},
+    {.name = "ttlMonitorEnabled", .setting = &Parameters::ttl_enabled, .is_flag = true},
+    {.name = "ttlMonitorSleepSecs", .setting = &Parameters::ttl_interval_seconds},
+};
+
+// Low enough that no conversion to milliseconds can overflow.
+constexpr std::int64_t max_setting = std::int64_t{1} << 40;
+
+}  // namespace
+
+std::span<const Parameters::Row> Parameters::rows() { return parameter_rows; }
+
+const Parameters::Row& Parameters::row(std::string_view name) {
+  for (const Row& candidate : parameter_rows) {
+    if (candidate.name == name) return candidate;
+  }
+  fail(ErrorCode::InvalidOptions, "there is no parameter '{}'", name);
+}
+
+bson::Value Parameters::get(const Row& row) const {
+  const std::int64_t number = this->*row.setting;
+  return row.is_flag ? bson::Value(number != 0) : bson::Value::narrowest(number);
+}
+
+void Parameters::set(const Row& row, bson::ValueView value) {
+  if (row.is_flag) {
+    if (!value.is_bool() && !value.is_number()) fail(ErrorCode::BadValue, "{} is true or false", row.name);
+    this->*row.setting = value.is_truthy() ? 1 : 0;
+    return;
+  }
+  const std::int64_t number = bson::exact_integer(value).value_or(0);
+  if (number < 1 || number > max_setting) fail(ErrorCode::BadValue, "{} is a whole number from 1 to 2^40", row.name);
+  this->*row.setting = number;
+}
+
+}  // namespace sheaf::query

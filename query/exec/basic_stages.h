@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "query/exec/matches.h"
+#include "query/exec/stage.h"
+#include "query/project/projection.h"
+
+// The stages that find and aggregate share.
+namespace sheaf::query {
+
+StagePtr make_documents_stage(std::vector<bson::Document> documents);
+
+// `present`, if given, makes the output from each record in place of its document.
+using RecordPresenter = std::function<bson::Document(const Matches&, const Record&)>;
+StagePtr make_matches_stage(std::unique_ptr<Matches> matches, RecordPresenter present = {});
+
+StagePtr make_filter_stage(Context& context, StagePtr input, Filter filter);
+StagePtr make_sort_stage(Context& context, StagePtr input, SortPattern sort, std::optional<std::size_t> limit);
+StagePtr make_skip_stage(StagePtr input, std::size_t count);
+StagePtr make_limit_stage(StagePtr input, std::size_t count);
+StagePtr make_projection_stage(Context& context, StagePtr input, ProjectionPtr projection);
+
+// Follows a capped collection. When next() finds nothing, a later call may still find more, in a new snapshot: the
+// context's transaction must be a plain one of the stage's own.
+StagePtr make_tailing_stage(Context& context, CollectionPtr collection, Filter filter);
+
+}  // namespace sheaf::query

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "query/exec/context.h"
+
+namespace sheaf::query {
+
+// Sorts pairs of bytes by their keys, keeping equal keys in the order in which they were added. Past the context's
+// memory budget it writes sorted runs to a temporary file, or throws if the context may not use the disk.
+class Sorter {
+ public:
+  struct Pair {
+    std::string_view key;
+    std::string_view value;
+  };
+
+  // With a limit only that many come out, and memory stays in proportion to it.
+  explicit Sorter(Context& context, std::optional<std::size_t> limit = {});
+  ~Sorter();
+
+  void add(std::string_view key, std::string_view value);
+
+  // The first call ends the input. A pair is valid until the next call.
+  std::optional<Pair> next();
+
+  // Whether the output has begun and next() has nothing more.
+  bool is_drained() const;
+  bool has_spilled() const;
+
+ private:
+  class Impl;
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace sheaf::query

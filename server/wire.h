@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/command/request.h"
+
+// MongoDB's wire protocol: OP_MSG, and the OP_QUERY with which drivers open a connection.
+namespace sheaf::server {
+
+inline constexpr std::size_t header_size = 16;
+inline constexpr std::size_t max_message_size = 48'000'000;
+
+// A request, as views of the bytes that it arrived in.
+struct Message {
+  query::Request request() const { return {.command = command, .sequences = sequences}; }
+
+  std::int32_t id = 0;
+  bool is_legacy = false;  // OP_QUERY, which OP_REPLY answers.
+  bool wants_reply = true;
+  bson::DocumentView command;
+  std::vector<query::Request::Sequence> sequences;
+};
+
+// The length that a header announces. Throws ProtocolError if no message could have it.
+std::size_t message_size(std::string_view header);
+
+// Fills in how to reply before it reads the content, so that the content's errors can be answered.
+// Throws ProtocolError if the connection cannot be trusted any further, and other errors if only this request is bad.
+void parse_message(std::string_view bytes, Message& message);
+
+// Replaces `out` with the bytes that go before a reply document of that size.
+void write_reply_header(const Message& request, std::int32_t reply_id, std::size_t document_size, std::string& out);
+
+}  // namespace sheaf::server
