@@ -1,0 +1,119 @@
+#include "tests/support/temporary_database.h"
+
+#include <fmt/core.h>
+
+#include "query/command/instance.h"
+#include "query/command/request.h"
+#include "query/common/path.h"
+
+namespace sheaf::test {
+namespace {
+
+void throw_if_error(bson::ValueView report) {
+  if (!report.is_document() || !report.as_document().contains("code")) return;
+  const bson::DocumentView fields = report.as_document();
+  throw Error(ErrorCode{fields["code"].as_int32()}, std::string(fields["errmsg"].as_string()));
+}
+
+}  // namespace
+
+TemporaryDatabase::TemporaryDatabase() { reopen(); }
+TemporaryDatabase::~TemporaryDatabase() = default;
+
+void TemporaryDatabase::reopen() {
+  instance_.reset();
+  instance_ = std::make_unique<query::Instance>(directory_.path());
+}
+
+bson::Document TemporaryDatabase::reply_to(bson::DocumentView command) {
+  bson::Builder complete;
+  complete.add_fields(command);
+  if (!command.contains("$db")) complete.add("$db", "test");
+  bson::Builder reply;
+  query::run_command(*instance_, {.command = complete.finish_view()}, reply);
+  return reply.finish();
+}
+
+bson::Document TemporaryDatabase::run(bson::DocumentView command) {
+  bson::Document reply = reply_to(command);
+  throw_if_error(reply.as_value());
+  throw_if_error(at(reply, "writeErrors.0"));
+  return reply;
+}
+
+ErrorCode TemporaryDatabase::error_from(std::string_view command) {
+  return error_of([&] { run(command); });
+}
+
+bson::Value TemporaryDatabase::results(std::string_view command) {
+  const bson::Document first = document(command);
+  bson::Builder all(bson::Type::Array);
+  for (bson::Document reply = run(first);;) {
+    const bson::DocumentView cursor = reply["cursor"].as_document();
+    all.add_fields(cursor.front().value.as_document());
+    if (cursor["id"].as_int64() == 0) return all.finish_value();
+    const std::string_view name = cursor["ns"].as_string();
+    bson::Builder more;
+    more.add("getMore", cursor["id"]).add("collection", name.substr(name.find('.') + 1));
+    for (const char* field : {"$db", "lsid", "txnNumber", "autocommit"}) more.add(field, first[field]);
+    reply = run(more.finish_view());
+  }
+}
+
+void TemporaryDatabase::insert(std::string_view one_document) {
+  run(fmt::format("{{insert: 'c', documents: [{}]}}", one_document));
+}
+
+void TemporaryDatabase::update(std::string_view filter, std::string_view change) {
+  run(fmt::format("{{update: 'c', updates: [{{q: {}, u: {}}}]}}", filter, change));
+}
+
+void TemporaryDatabase::create_index(std::string_view key, std::string_view more_options) {
+  run(fmt::format("{{createIndexes: 'c', indexes: [{{key: {}, name: \"{}\"{}{}}}]}}", key, key,
+                  more_options.empty() ? "" : ", ", more_options));
+}
+
+bson::Value TemporaryDatabase::find(std::string_view filter) {
+  return results(fmt::format("{{find: 'c', filter: {}}}", filter));
+}
+
+void TemporaryDatabase::fill(int count, const std::function<void(int, bson::Builder&)>& add_fields,
+                             std::string_view collection) {
+  constexpr int batch_size = 10'000;
+  for (int first = 0; first < count; first += batch_size) {
+    bson::Builder command;
+    command.add("insert", collection).open_array("documents");
+    for (int id = first; id < std::min(count, first + batch_size); ++id) {
+      add_fields(id, command.open_document().add("_id", id));
+      command.close();
+    }
+    run(command.close().finish_view());
+  }
+}
+
+std::string TemporaryDatabase::retryable(char session, int number) {
+  return fmt::format(
+      "lsid: {{id: {{$binary: {{base64: '{}AAAAAAAAAAAAAAAAAAAAA==', subType: '04'}}}}}}, txnNumber: {}L", session,
+      number);
+}
+
+std::string TemporaryDatabase::continuing(char session, int number) {
+  return retryable(session, number) + ", autocommit: false";
+}
+
+std::string TemporaryDatabase::starting(char session, int number) {
+  return continuing(session, number) + ", startTransaction: true";
+}
+
+void TemporaryDatabase::commit(char session, int number) {
+  run("{commitTransaction: 1, $db: 'admin', " + continuing(session, number) + "}");
+}
+
+bson::Value at(bson::DocumentView document, std::string_view path) {
+  const query::PathView parts(path);
+  const bson::ValueView value = document[parts.head()];
+  if (parts.is_last()) return bson::Value::copy_of(value);
+  return value.is_container() ? at(value.as_document(), parts.tail().text()) : bson::Value();
+}
+
+}  // namespace sheaf::test
