@@ -52,7 +52,7 @@ SharedBytes Engine::read(const Snapshot& snapshot, std::string_view key) {
 
 void Engine::commit(const WriteSet& changes) {
   storage::Batch batch(changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch);
-  for (const storage::KeyRange& range : changes.erased_ranges) batch.erase(range);
+  for (const std::string& prefix : changes.erased_prefixes) batch.erase_prefix(prefix);
   for (const auto& [key, write] : changes.writes) write.value ? batch.put(key, *write.value) : batch.erase(key);
 
   SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.

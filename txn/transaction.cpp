@@ -80,10 +80,10 @@ void Transaction::add_to_tally(std::string_view key, Tally addition) {
   sum = sum + addition;
 }
 
-void Transaction::erase_abandoned(const storage::KeyRange& range) {
+void Transaction::erase_abandoned(const std::string& prefix) {
   std::vector<std::string> keys;
-  for (Scan existing = scan(range); existing.next();) {
-    if (keys.size() == most_keys_erased_singly) return changes_.erased_ranges.push_back(range);
+  for (Scan existing = scan(storage::KeyRange::with_prefix(prefix)); existing.next();) {
+    if (keys.size() == most_keys_erased_singly) return changes_.erased_prefixes.push_back(prefix);
     keys.emplace_back(existing.key());
   }
   for (std::string& key : keys) write_untracked(std::move(key), nullptr);

@@ -65,8 +65,9 @@ class Transaction {
   void write_racing(std::string key, SharedBytes value);
   void add_to_tally(std::string_view key, Tally addition);
 
-  // For keys that nothing will read or write again: until the commit they may stay visible.
-  void erase_abandoned(const storage::KeyRange& range);
+  // Erases the keys under a prefix from make_key(), which nothing will read or write again: until the commit they may
+  // stay visible.
+  void erase_abandoned(const std::string& prefix);
 
   // Runs inside the commit, before any snapshot shows it. It must be quick and must not throw.
   void on_commit(std::function<void(Timestamp)> observer) { changes_.observers.push_back(std::move(observer)); }

@@ -33,10 +33,10 @@ struct WriteSet {
   // In key order, which scans need and RocksDB inserts fastest.
   using Writes = std::map<std::string, Write, std::less<>>;
 
-  bool empty() const { return writes.empty() && erased_ranges.empty() && additions.empty(); }
+  bool empty() const { return writes.empty() && erased_prefixes.empty() && additions.empty(); }
 
   Writes writes;
-  std::vector<storage::KeyRange> erased_ranges;
+  std::vector<std::string> erased_prefixes;
   std::map<std::string, Tally, std::less<>> additions;
   std::vector<std::function<void(Timestamp)>> observers;
   std::size_t bytes = 0;  // Of the keys and values in `writes`.

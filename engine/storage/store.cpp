@@ -34,7 +34,7 @@ rocksdb::Options make_options(std::size_t block_cache_bytes) {
   options.allow_concurrent_memtable_write = false;
   options.enable_write_thread_adaptive_yield = false;
   options.memtable_insert_with_hint_prefix_extractor.reset(
-      rocksdb::NewCappedPrefixTransform(Store::locality_prefix_size));
+      rocksdb::NewFixedPrefixTransform(Store::locality_prefix_size));
 
   // Every insert looks for unique keys that are not there.
   options.memtable_whole_key_filtering = true;
@@ -58,7 +58,13 @@ Batch::~Batch() = default;
 
 void Batch::put(std::string_view key, std::string_view value) { check(changes_->Put(key, value), "stage a write"); }
 void Batch::erase(std::string_view key) { check(changes_->Delete(key), "stage a write"); }
-void Batch::erase(const KeyRange& range) { check(changes_->DeleteRange(range.lower, range.upper), "stage a write"); }
+
+// RocksDB 7.8 keeps range tombstones in a skip list of their own, yet would insert one at the hint for its prefix,
+// which points into the list of keys, and corrupt both. A start that is too short to have a prefix gets no hint.
+void Batch::erase_prefix(const std::string& prefix) {
+  if (prefix.size() >= Store::locality_prefix_size) fail(ErrorCode::InternalError, "a prefix to erase is too long");
+  check(changes_->DeleteRange(prefix, prefix_end(prefix)), "stage a write");
+}
 
 // RocksDB keeps pointers to the bounds. Without bounds a seek would run over all the tombstones beyond the range.
 struct Iterator::State {

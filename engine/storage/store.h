@@ -38,7 +38,7 @@ class Batch {
 
   void put(std::string_view key, std::string_view value);
   void erase(std::string_view key);
-  void erase(const KeyRange& range);
+  void erase_prefix(const std::string& prefix);  // It must be shorter than Store::locality_prefix_size.
 
  private:
   friend class Store;
@@ -76,7 +76,7 @@ class Iterator {
 class Store {
  public:
   // Keys that agree in this many leading bytes are expected to be written near each other.
-  static constexpr std::size_t locality_prefix_size = 9;
+  static constexpr std::size_t locality_prefix_size = 10;
 
   Store(const std::string& path, std::size_t block_cache_bytes);
   ~Store();

@@ -203,7 +203,7 @@ void Catalog::erase_definition(txn::Transaction& transaction, const Namespace& n
 
 void Catalog::erase_data(txn::Transaction& transaction, std::uint64_t id) {
   for (const KeySpace space : {KeySpace::Data, KeySpace::Multikey, KeySpace::Size}) {
-    transaction.erase_abandoned(KeyRange::with_prefix(txn::make_key(space, id)));
+    transaction.erase_abandoned(txn::make_key(space, id));
   }
   transaction.on_commit([&cache = *cache_, id](txn::Timestamp /*time*/) {
     const std::lock_guard lock(cache.mutex);

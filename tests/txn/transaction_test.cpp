@@ -1,4 +1,5 @@
 #include "tests/txn/fixture.h"
+#include "txn/key_space.h"
 
 namespace sheaf::test {
 namespace {
@@ -128,11 +129,12 @@ BOOST_AUTO_TEST_CASE(timestamps_and_ids_rise_across_a_restart) {
 }
 
 BOOST_AUTO_TEST_CASE(a_large_abandoned_range_is_erased_as_wholly_as_a_small_one) {
-  for (const int count : {3, 1000}) {
+  for (const int count : {3, 1000, 1001}) {
+    const std::string prefix = txn::make_key(txn::KeySpace::Data, count);
     txn::run_plain(*engine, interrupt, [&](Transaction& writer) {
-      for (int key = 0; key < count; ++key) writer.write_untracked("d" + std::to_string(key), share("x"));
+      for (int key = 0; key < count; ++key) writer.write_untracked(prefix + std::to_string(key), share("x"));
     });
-    txn::run_plain(*engine, interrupt, [&](Transaction& eraser) { eraser.erase_abandoned(all_keys()); });
+    txn::run_plain(*engine, interrupt, [&](Transaction& eraser) { eraser.erase_abandoned(prefix); });
     BOOST_TEST(listing(Transaction(*engine).scan(all_keys())) == "");
   }
 }
