@@ -15,6 +15,7 @@ constexpr unsigned transaction_end = Writes | InTransaction | EndsTransaction | 
 
 constexpr Command commands[] = {
     {"abortTransaction", run_abort_transaction, transaction_end},
+    {"aggregate", run_aggregate, query | Writes, explain_aggregate},
     {"buildInfo", run_build_info},
     {"buildinfo", run_build_info},
     {"bulkWrite", run_bulk_write, write | AdminOnly},

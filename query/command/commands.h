@@ -40,6 +40,10 @@ const Command& find_command(std::string_view name);  // Throws CommandNotFound.
 CommandFunction run_find, run_count, run_distinct, run_get_more, run_kill_cursors;
 ExplainFunction explain_find, explain_count, explain_distinct;
 
+// aggregate.cpp
+CommandFunction run_aggregate;
+ExplainFunction explain_aggregate;
+
 // writes.cpp and bulk_write.cpp
 CommandFunction run_insert, run_update, run_delete, run_find_and_modify, run_bulk_write;
 ExplainFunction explain_update, explain_delete, explain_find_and_modify;

@@ -1,0 +1,121 @@
+#include "engine/bson/order.h"
+#include "engine/fail.h"
+#include "query/command/explain.h"
+#include "query/command/replies.h"
+#include "query/pipeline/compiler.h"
+
+namespace sheaf::query {
+namespace {
+
+std::optional<std::string_view> read_source(const Operation& operation) {
+  if (operation.subject.is_number()) {
+    if (bson::equal(operation.subject, bson::Value(1))) return std::nullopt;
+    fail(ErrorCode::FailedToParse, "aggregate takes the name of a collection, or 1");
+  }
+  if (!operation.subject.is_string()) fail(ErrorCode::TypeMismatch, "aggregate takes the name of a collection, or 1");
+  if (operation.subject.as_string() == no_collection) fail(ErrorCode::InvalidNamespace, "that name is reserved");
+  return operation.subject.as_string();
+}
+
+struct AggregateRequest {
+  explicit AggregateRequest(Operation& operation)
+      : source(read_source(operation)), name(operation.database, source.value_or(no_collection)) {
+    Arguments& arguments = operation.arguments;
+    stages = arguments.any("pipeline");
+    if (!stages.is_array()) fail(ErrorCode::TypeMismatch, "aggregate needs a pipeline, which is an array of stages");
+    cursor = arguments.document("cursor");
+    explain = arguments.flag("explain");
+    hint = arguments.any("hint");
+    collation = arguments.document_or_empty("collation");
+    let = arguments.document_or_empty("let");
+    allow_disk_use = arguments.boolean("allowDiskUse").value_or(true);
+    bypass_validation = arguments.truth("bypassDocumentValidation").value_or(false);
+    arguments.finish();
+  }
+
+  std::optional<std::string_view> source;
+  Namespace name;
+  bson::ValueView stages, hint;
+  std::optional<bson::DocumentView> cursor;
+  bson::DocumentView collation, let;
+  bool explain = false, allow_disk_use = true, bypass_validation = false;
+};
+
+struct OpenedAggregate {
+  std::unique_ptr<Cursor> cursor;
+  Execution* execution = nullptr;  // The cursor's stage.
+  bool writes = false;
+};
+
+OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& request) {
+  OpenedAggregate opened{.cursor = operation.new_cursor(request.name.full_name())};
+  Context& context = opened.cursor->context;
+  const CollectionPtr source =
+      request.source ? context.catalog.for_read(context.transaction, request.name, operation.interrupt) : nullptr;
+  context.allow_disk_use = request.allow_disk_use;
+  context.set_scope(source.get(), request.collation, request.let);
+  Draft draft = Compiler(context, request.bypass_validation)
+                    .compile(operation.database, request.source, request.stages, Compiler::Place::Command);
+  opened.writes = draft.writes;
+  if (draft.writes && operation.read_concern.level == ReadConcern::Level::Linearizable) {
+    fail(ErrorCode::InvalidOptions, "a pipeline that writes cannot have the read concern linearizable");
+  }
+  auto execution = std::make_unique<Execution>(context, Pipeline(std::move(draft), request.hint));
+  opened.execution = execution.get();
+  opened.cursor->stage = std::move(execution);
+  return opened;
+}
+
+// A pipeline that is all search reads as the explanation of a find does. Any other is a list of stages.
+void add_pipeline_explanation(Operation& operation, const AggregateRequest& request, Verbosity verbosity,
+                              bson::Builder& reply) {
+  const OpenedAggregate opened = open_aggregate(operation, request);
+  if (opened.writes && verbosity != Verbosity::QueryPlanner) {
+    fail(ErrorCode{51029}, "a pipeline that writes can only be explained with the verbosity queryPlanner");
+  }
+  const Pipeline& pipeline = opened.execution->pipeline();
+  Explanation explanation{.collection_name = request.name.full_name(),
+                          .filter = pipeline.filter_specification(),
+                          .matches = &opened.execution->search(),
+                          .execute = [&] { return drain(*opened.execution); }};
+  std::span<const Step> rest = pipeline.steps_after_search();
+  for (; !rest.empty() && (rest[0].as<Step::Limit>() || rest[0].as<Step::Skip>()); rest = rest.subspan(1)) {
+    const bool limits = rest[0].as<Step::Limit>() != nullptr;
+    bson::Builder fields;
+    fields.add(limits ? "limitAmount" : "skipAmount", rest[0].specification.front().value);
+    explanation.stages.insert(explanation.stages.begin(),
+                              {.name = limits ? "LIMIT" : "SKIP", .fields = fields.finish()});
+  }
+  if (rest.empty()) return add_explanation(explanation, opened.cursor->context, verbosity, reply);
+
+  reply.open_array("stages");
+  if (pipeline.reads_collection()) {
+    add_explanation(explanation, opened.cursor->context, verbosity, reply.open_document().open_document("$cursor"));
+    reply.close().close();
+  }
+  for (const Step& step : rest) reply.push(step.specification);
+  reply.close();
+}
+
+}  // namespace
+
+void run_aggregate(Operation& operation, bson::Builder& reply) {
+  operation.only_reads = true;
+  const AggregateRequest request(operation);
+  if (request.explain) {
+    if (operation.in_transaction) fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot explain");
+    return add_pipeline_explanation(operation, request, Verbosity::QueryPlanner, reply.add("explainVersion", "1"));
+  }
+  if (!request.cursor) fail(ErrorCode::FailedToParse, "aggregate needs the option 'cursor', which may be empty");
+  const std::optional<std::int64_t> batch_size = batch_size_in(*request.cursor);
+  OpenedAggregate opened = open_aggregate(operation, request);
+  operation.only_reads = !opened.writes;
+  // A write is done by this request, under its write concern, even if it asks for an empty first batch.
+  add_first_batch(operation, std::move(opened.cursor), opened.writes ? std::nullopt : batch_size, reply);
+}
+
+void explain_aggregate(Operation& operation, Verbosity verbosity, bson::Builder& reply) {
+  add_pipeline_explanation(operation, AggregateRequest(operation), verbosity, reply);
+}
+
+}  // namespace sheaf::query

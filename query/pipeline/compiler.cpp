@@ -1,0 +1,213 @@
+#include "query/pipeline/compiler.h"
+
+#include <algorithm>
+
+#include "engine/bson/json.h"
+#include "engine/fail.h"
+#include "query/catalog/catalog.h"
+#include "query/pipeline/stages.h"
+
+namespace sheaf::query {
+namespace {
+
+using namespace stages;
+using Place = Compiler::Place;
+
+constexpr std::size_t max_stages = 1000;  // In one pipeline.
+// With every sub-pipeline and view. Stages call each other, so this bounds the stack.
+constexpr std::size_t max_stages_in_command = 5000;
+constexpr std::size_t max_nesting = 20;
+constexpr std::size_t max_view_depth = 20;
+
+struct StageKind {
+  enum Trait : unsigned {
+    First = 1 << 0,         // Produces documents, and so starts its pipeline.
+    NoCollection = 1 << 1,  // Starts a pipeline that has no collection.
+    Writes = 1 << 2,        // Ends the pipeline of a command.
+    OutsideFacet = 1 << 3,  //
+    NoTransaction = 1 << 4,
+  };
+
+  bool has(Trait trait) const { return (traits & trait) != 0; }
+
+  std::string_view name;
+  StageParser* parse;
+  unsigned traits = 0;
+};
+
+void refuse_unsupported(const StageSite& site) {
+  fail(ErrorCode::NotImplemented, "Sheaf does not support the stage {}", site.name);
+}
+
+using enum StageKind::Trait;
+
+constexpr StageKind stage_kinds[] = {
+    {"$addFields", parse_reshaping},
+    {"$bucket", refuse_unsupported},
+    {"$bucketAuto", refuse_unsupported},
+    {"$changeStream", refuse_unsupported},
+    {"$changeStreamSplitLargeEvent", refuse_unsupported},
+    {"$collStats", parse_coll_stats, First | OutsideFacet | NoTransaction},
+    {"$count", parse_count},
+    {"$currentOp", refuse_unsupported},
+    {"$densify", refuse_unsupported},
+    {"$documents", parse_documents, First | NoCollection | OutsideFacet},
+    {"$facet", parse_facet, OutsideFacet},
+    {"$fill", refuse_unsupported},
+    {"$geoNear", refuse_unsupported},
+    {"$graphLookup", parse_graph_lookup},
+    {"$group", parse_group},
+    {"$indexStats", refuse_unsupported},
+    {"$limit", parse_limit},
+    {"$listLocalSessions", refuse_unsupported},
+    {"$listSampledQueries", refuse_unsupported},
+    {"$listSearchIndexes", refuse_unsupported},
+    {"$listSessions", refuse_unsupported},
+    {"$lookup", parse_lookup},
+    {"$match", parse_match},
+    {"$merge", refuse_unsupported, Writes | OutsideFacet | NoTransaction},
+    {"$out", refuse_unsupported, Writes | OutsideFacet | NoTransaction},
+    {"$planCacheStats", refuse_unsupported},
+    {"$project", parse_reshaping},
+    {"$querySettings", refuse_unsupported},
+    {"$queryStats", refuse_unsupported},
+    {"$redact", parse_redact},
+    {"$replaceRoot", parse_reshaping},
+    {"$replaceWith", parse_reshaping},
+    {"$sample", parse_sample},
+    {"$search", refuse_unsupported},
+    {"$searchMeta", refuse_unsupported},
+    {"$set", parse_reshaping},
+    {"$setWindowFields", refuse_unsupported},
+    {"$shardedDataDistribution", refuse_unsupported},
+    {"$skip", parse_skip},
+    {"$sort", parse_sort},
+    {"$sortByCount", parse_sort_by_count},
+    {"$unionWith", parse_union_with},
+    {"$unset", parse_reshaping},
+    {"$unwind", parse_unwind},
+    {"$vectorSearch", refuse_unsupported},
+};
+static_assert(std::ranges::is_sorted(stage_kinds, {}, &StageKind::name));
+
+const StageKind& kind_of(bson::DocumentView stage) {
+  const std::string_view name = stage.front().name;
+  const StageKind* found = std::ranges::lower_bound(stage_kinds, name, {}, &StageKind::name);
+  if (found == std::end(stage_kinds) || found->name != name) fail(ErrorCode{40324}, "there is no stage '{}'", name);
+  return *found;
+}
+
+std::vector<bson::DocumentView> split_stages(bson::ValueView stages) {
+  if (stages.is_missing()) return {};
+  if (!stages.is_array()) fail(ErrorCode::TypeMismatch, "a pipeline is an array, not {}", bson::describe(stages));
+  std::vector<bson::DocumentView> found;
+  for (const bson::ValueView stage : stages.as_array()) {
+    if (!stage.is_document()) fail(ErrorCode::TypeMismatch, "a stage is a document, not {}", bson::describe(stage));
+    if (stage.as_document().size() != 1) fail(ErrorCode{40323}, "a stage is a document of exactly one field");
+    if (found.size() == max_stages) fail(ErrorCode{7749501}, "a pipeline may have {} stages", max_stages);
+    found.push_back(stage.as_document());
+  }
+  return found;
+}
+
+void check_place(const StageKind& kind, Place place, bool is_first, bool is_last) {
+  if (kind.has(OutsideFacet) && place == Place::Facet) fail(ErrorCode{40600}, "$facet cannot hold {}", kind.name);
+  if (kind.has(First) && !is_first) fail(ErrorCode{40602}, "{} can only be the first stage", kind.name);
+  if (!kind.has(Writes)) return;
+  if (place == Place::View) fail(ErrorCode::OptionNotSupportedOnView, "a view cannot hold {}", kind.name);
+  if (place != Place::Command) {
+    fail(ErrorCode{place == Place::Lookup ? 51047 : 31441}, "a sub-pipeline cannot hold {}", kind.name);
+  }
+  if (!is_last) fail(ErrorCode{40601}, "{} can only be the last stage", kind.name);
+}
+
+void check_source(const StageKind& first, const Namespace& source, Place place) {
+  const bool has_collection = source.collection() != no_collection;
+  if (first.parse == refuse_unsupported || place == Place::Facet || has_collection != first.has(NoCollection)) return;
+  if (!has_collection)
+    fail(ErrorCode::InvalidNamespace, "a pipeline that starts with {} needs a collection", first.name);
+  if (place == Place::Command || place == Place::View) {
+    fail(ErrorCode::InvalidNamespace, "{} takes no collection: use {{aggregate: 1}}", first.name);
+  }
+}
+
+}  // namespace
+
+Draft Compiler::compile(std::string_view database, std::optional<std::string_view> source, bson::ValueView stages,
+                        Place place) {
+  if (depth_ > max_nesting) {
+    fail(ErrorCode::MaxSubPipelineDepthExceeded, "pipelines may be nested {} levels deep", max_nesting);
+  }
+  ++depth_;
+  const Namespace name(database, source.value_or(no_collection));
+  Draft draft;
+  if (source) add_source(name, draft);
+  draft.view_steps = draft.steps.size();
+  add_stages(name, stages, place, draft);
+  if (!source && place != Place::Facet && draft.steps.empty()) {
+    fail(ErrorCode::InvalidNamespace, "an empty pipeline needs a collection");
+  }
+  --depth_;
+  return draft;
+}
+
+void Compiler::add_source(const Namespace& name, Draft& draft) {
+  CollectionPtr source = context.catalog.for_read(context.transaction, name, context.interrupt());
+  if (!source || !source->is_view()) {
+    draft.collection = std::move(source);
+    return;
+  }
+  if (std::ranges::find(open_views_, name.full_name()) != open_views_.end()) {
+    fail(ErrorCode::GraphContainsCycle, "the view {} would depend on itself", name.full_name());
+  }
+  if (open_views_.size() + 1 == max_view_depth) {
+    fail(ErrorCode::ViewDepthLimitExceeded, "a chain of views and their collection may be {} long", max_view_depth);
+  }
+  if (!bson::Collator::same(source->options.collator.get(), context.collator())) {
+    fail(ErrorCode::OptionNotSupportedOnView, "the view {} can only be read with its own collation", name.full_name());
+  }
+  open_views_.push_back(name.full_name());
+  const Namespace beneath(name.database(), source->options.view->source);
+  add_source(beneath, draft);
+  add_stages(beneath, source->options.view->pipeline, Place::View, draft);
+  open_views_.pop_back();
+}
+
+void Compiler::add_stages(const Namespace& name, bson::ValueView stages, Place place, Draft& draft) {
+  const std::vector<bson::DocumentView> all = split_stages(stages);
+  stage_count_ += 1 + all.size();
+  if (stage_count_ > max_stages_in_command) {
+    fail(ErrorCode{7749501}, "with its sub-pipelines and views a command may have {} stages", max_stages_in_command);
+  }
+  if (!all.empty()) check_source(kind_of(all[0]), name, place);
+  for (std::span<const bson::DocumentView> following = all; !following.empty();) {
+    const bson::Document stage = bson::Document::copy_of(following.front());
+    following = following.subspan(1);
+    const StageKind& kind = kind_of(stage);
+    check_place(kind, place, draft.steps.empty(), following.empty());
+    if (kind.has(NoTransaction) && context.transaction.is_multi_statement()) {
+      fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", kind.name);
+    }
+    kind.parse({*this, name, draft, stage, kind.name, stage.front().value, following});
+    draft.writes = kind.has(Writes);
+  }
+}
+
+StageSite::Variables::~Variables() {
+  for (std::size_t slot = first_; slot < scope_.variables.size(); ++slot) scope_.variables[slot] = {};
+}
+
+bson::DocumentView StageSite::options(ErrorCode otherwise) const {
+  if (!argument.is_document()) fail(otherwise, "{} needs a document, not {}", name, bson::describe(argument));
+  return argument.as_document();
+}
+
+void StageSite::expand_to(bson::DocumentView stage) const {
+  StageSite site = *this;
+  site.specification = bson::Document::copy_of(stage);
+  site.name = site.specification.front().name;
+  site.argument = site.specification.front().value;
+  kind_of(stage).parse(site);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,226 @@
+#include "query/pipeline/join.h"
+
+#include <algorithm>
+
+#include "engine/bson/sort_key.h"
+#include "engine/fail.h"
+#include "query/common/path.h"
+#include "query/exec/basic_stages.h"
+#include "query/match/matcher.h"
+#include "query/match/parser.h"
+#include "query/match/test.h"
+#include "query/pipeline/join_table.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::Value;
+using bson::ValueView;
+
+// The key of a document on which an equality's expression fails. Every probe finds it, and leaves it to the $match.
+const std::string unknown_key;
+
+bool is_random(bson::Field field) {
+  return field.name == "$rand" || field.name == "$sample" || field.name == "$sampleRate";
+}
+
+template <class Test>
+bool any_field(ValueView value, const Test& test) {
+  return test(bson::Field{.value = value}) ||
+         (value.is_container() && std::ranges::any_of(value.as_document(), [&](bson::Field field) {
+            return test(bson::Field{.name = field.name}) || any_field(field.value, test);
+          }));
+}
+
+// Whether a stage or an expression may give something else for another outer document. It goes by the text, and so
+// errs on the safe side.
+bool varies(ValueView specification, const Scope& scope) {
+  return any_field(specification, [&](bson::Field field) {
+    if (!field.value.is_string() || !field.value.as_string().starts_with('$')) return is_random(field);
+    const std::string_view text = field.value.as_string();
+    const std::string_view name = text.starts_with("$$") ? PathView(text.substr(2)).head() : "CURRENT";
+    return std::ranges::any_of(scope.variables, [&](const Scope::Variable& variable) {
+      return !variable.is_constant && variable.name == name;
+    });
+  });
+}
+
+Pipeline pipeline_of(const CollectionPtr& collection, std::span<const Step> steps) {
+  return Pipeline({.collection = collection, .steps = {steps.begin(), steps.end()}});
+}
+
+// As {path: {$in: values}}, but a regular expression is just a value.
+Filter one_of(const std::string& path, std::vector<ValueView> values, const bson::Collator* collator) {
+  std::ranges::sort(values, ValueLess{collator});
+  const auto equal = [&](ValueView left, ValueView right) { return bson::equal(left, right, collator); };
+  values.erase(std::unique(values.begin(), values.end(), equal), values.end());
+  if (values.size() == 1)
+    return Filter({.kind = Predicate::Kind::Equal, .path = path, .operand = Value::copy_of(values[0])});
+  Predicate in{.kind = Predicate::Kind::In, .path = path};
+  for (const ValueView value : values) in.values.push_back(Value::copy_of(value));
+  return Filter(std::move(in));
+}
+
+// Nothing if the expression fails. The $match may never have got that far, so whether that is an error is its affair.
+std::optional<Value> try_to_evaluate(const Expression& expression, bson::DocumentView document, Context& context) {
+  try {
+    return expression.evaluate(document, context.environment);
+  } catch (const Error&) {
+    context.interrupt().check();
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+struct Join::State {
+  bool has_scanned = false;
+  std::optional<JoinTable> table;
+};
+
+struct Join::Probe {
+  Filter restriction;  // Passes at least the documents that are wanted.
+  std::vector<std::string> keys;
+  bool suits_index = true;
+};
+
+Join::Join(const Draft& draft, std::string foreign_path, Scope& scope) : foreign_path_(std::move(foreign_path)) {
+  const std::span<const Step> steps = draft.steps;
+  const auto step_varies = [&](const Step& step) { return varies(step.specification.as_value(), scope); };
+  const std::size_t invariant_steps =
+      foreign_path_.empty() ? std::ranges::find_if(steps, step_varies) - steps.begin() : draft.view_steps;
+  const auto keeps_documents = [](const Step& step) {
+    return step.as<Filter>() != nullptr || step.as<SortPattern>() != nullptr;
+  };
+  const std::span<const Step> invariant = steps.first(invariant_steps);
+  const std::span<const Step> varying = steps.subspan(invariant_steps);
+
+  invariant_ = pipeline_of(draft.collection, invariant);
+  varying_ = pipeline_of(draft.collection, varying);
+  whole_ = pipeline_of(draft.collection, steps);
+  if (std::ranges::all_of(invariant, keeps_documents) && whole_.reads_collection()) collection_ = draft.collection;
+  if (!foreign_path_.empty()) return;
+  for (std::size_t at = 0; at < varying.size() && keeps_documents(varying[at]); ++at) {
+    const Filter* filter = varying[at].as<Filter>();
+    if (filter == nullptr) continue;
+    for (const Predicate& condition : conjuncts(filter->root())) {
+      if (condition.kind == Predicate::Kind::Expr) find_equalities(condition.operand, scope);
+    }
+  }
+}
+
+void Join::find_equalities(ValueView expression, Scope& scope) {
+  if (!expression.is_document()) return;
+  const auto [name, argument] = expression.as_document().front();
+  if (!argument.is_array()) return;
+  const bson::ArrayView operands = argument.as_array();
+  if (name == "$and") {
+    for (const ValueView operand : operands) find_equalities(operand, scope);
+  } else if (name == "$eq") {
+    if (!add_equality(operands[0], operands[1], false, scope)) add_equality(operands[1], operands[0], false, scope);
+  } else if (name == "$in" && std::ranges::none_of(equalities_, &Equality::is_list)) {
+    add_equality(operands[0], operands[1], true, scope);
+  }
+}
+
+bool Join::add_equality(ValueView foreign, ValueView local, bool is_list, Scope& scope) {
+  if (varies(foreign, scope) || !varies(local, scope) || any_field(local, is_random)) return false;
+  const std::size_t reads_before = scope.document_reads;
+  Equality equality{.local = parse_expression(local, scope), .is_list = is_list};
+  if (scope.document_reads != reads_before) return false;
+  equality.foreign = parse_expression(foreign, scope);
+  const std::string_view text = foreign.is_string() ? foreign.as_string() : "";
+  if (text.starts_with('$') && !text.starts_with("$$")) equality.path = text.substr(1);
+  // The list comes last, so that the keys of a probe differ only in their ends.
+  equalities_.insert(is_list ? equalities_.end() : equalities_.begin(), std::move(equality));
+  return true;
+}
+
+// A filter finds at least what an expression takes for equal, unless the value is an array or undefined.
+std::optional<Join::Probe> Join::probe_equalities(Context& context) const {
+  Probe probe;
+  std::string prefix;
+  for (const Equality& equality : equalities_) {
+    const std::optional<Value> local = try_to_evaluate(*equality.local, {}, context);
+    if (!local || (equality.is_list && !local->is_array())) return std::nullopt;
+    std::vector<ValueView> values{*local};
+    if (equality.is_list) values.assign(local->as_array().begin(), local->as_array().end());
+    probe.keys.clear();
+    for (ValueView& value : values) {
+      probe.keys.push_back(prefix + bson::sort_key(value, context.collator()));
+      if (value.is_array() || value.type() == bson::Type::Undefined) probe.suits_index = false;
+      if (value.is_missing()) value = bson::null;
+    }
+    if (!equality.is_list) prefix = probe.keys[0];
+    if (equality.path.empty()) continue;
+    probe.restriction = both(probe.restriction, one_of(equality.path, std::move(values), context.collator()));
+  }
+  probe.keys.push_back(unknown_key);
+  return probe;
+}
+
+bool Join::has_index_for(const Filter& restriction, const Context& context) const {
+  return !candidate_plans(*collection_, {.filter = restriction}, context.collator()).front().scans.empty();
+}
+
+void Join::add_keys_of(bson::DocumentView document, Context& context, std::vector<std::string>& keys) const {
+  if (equalities_.empty()) return;
+  std::string& key = keys.emplace_back();
+  for (const Equality& equality : equalities_) {
+    const std::optional<Value> value = try_to_evaluate(*equality.foreign, document, context);
+    if (!value) {
+      key = unknown_key;
+      return;
+    }
+    bson::append_sort_key(key, *value, context.collator());
+  }
+}
+
+const JoinTable& Join::table(Run& run, State& state) const {
+  if (state.table) return *state.table;
+  Context& context = run.context;
+  std::vector<std::string> keys;
+  // A test that passes nothing is shown every value that a filter on the path would compare.
+  const Predicate key_collector{
+      .kind = Predicate::Kind::Other,
+      .path = foreign_path_,
+      .test = make_test(Predicate::Test::Subject::ValueOrElement, [&](ValueView value, Environment&) {
+        keys.push_back(bson::sort_key(value.is_missing() ? bson::null : value, context.collator()));
+        return false;
+      })};
+
+  JoinTable& table = state.table.emplace(context);
+  for (const StagePtr source = invariant_.open(run); const auto document = source->next(); keys.clear()) {
+    if (!foreign_path_.empty()) matches_document(key_collector, *document, context.environment);
+    add_keys_of(*document, context, keys);
+    table.add(*document, keys);
+  }
+  table.finish();
+  return table;
+}
+
+StagePtr Join::open(Run& run, std::vector<ValueView> values) const {
+  Context& context = run.context;
+  State& state = run.state_of<State>(this);
+  std::optional<Probe> probe;
+  if (!foreign_path_.empty()) {
+    probe.emplace();
+    for (const ValueView value : values) probe->keys.push_back(bson::sort_key(value, context.collator()));
+    probe->restriction = one_of(foreign_path_, std::move(values), context.collator());
+  } else if (!equalities_.empty()) {
+    probe = probe_equalities(context);
+  }
+  if (!probe) return varying_.open(run, table(run, state).all());
+
+  if (collection_ && probe->suits_index) {
+    // A single outer document is common, and a scan for it costs less than a table.
+    if (has_index_for(probe->restriction, context) || !std::exchange(state.has_scanned, true)) {
+      return whole_.open(run, std::move(probe->restriction));
+    }
+  }
+  StagePtr found = table(run, state).find(probe->keys);
+  if (!foreign_path_.empty()) found = make_filter_stage(context, std::move(found), std::move(probe->restriction));
+  return varying_.open(run, std::move(found));
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "query/exec/matches.h"
+#include "query/exec/stage.h"
+
+// An aggregation pipeline is compiled once into immutable steps. Opening it makes a chain of streaming stages, and a
+// sub-pipeline may be opened many times.
+namespace sheaf::query {
+
+// What the stages of one execution share. It outlives them.
+class Run {
+ public:
+  explicit Run(Context& context) : context(context) {}
+
+  // What a definition keeps however often it is opened, such as the table of a $lookup within another.
+  template <class State>
+  State& state_of(const void* definition) {
+    std::shared_ptr<void>& state = states_[definition];
+    if (!state) state = std::make_shared<State>();
+    return *static_cast<State*>(state.get());
+  }
+
+  Context& context;
+
+ private:
+  std::map<const void*, std::shared_ptr<void>> states_;
+};
+
+// A compiled stage. Those that the planner can take over are plain data, and the others know how to open themselves.
+struct Step {
+  struct Skip {
+    std::size_t count;
+  };
+  struct Limit {
+    std::size_t count;
+  };
+  // One document, of `fields` and then the number of inputs. None if there are no inputs.
+  struct Count {
+    bson::Document fields;
+    std::string name;
+  };
+  // The stages that these two return refer to the step.
+  using Source = std::function<StagePtr(Run&)>;
+  using Transform = std::function<StagePtr(Run&, StagePtr input)>;
+  using Action = std::variant<Filter, SortPattern, Skip, Limit, Count, Source, Transform>;
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&action);
+  }
+
+  bson::Document specification;  // As it was written, such as {$limit: 5}.
+  Action action;
+};
+
+// The steps of a pipeline in the order in which they were written, after those of the views that it reads.
+struct Draft {
+  CollectionPtr collection;  // Never a view.
+  std::vector<Step> steps;
+  std::size_t view_steps = 0;
+  bool writes = false;  // It ends with $out or $merge.
+};
+
+// Steps, arranged so that the planner can take over as many as possible. Immutable.
+class Pipeline {
+ public:
+  Pipeline() = default;
+  explicit Pipeline(Draft draft, bson::ValueView hint = {});
+
+  // Reads the collection, or whatever the first step produces. `restriction` filters the collection before any step.
+  StagePtr open(Run& run, Filter restriction = {}) const;
+  // Reads `input` in place of the collection.
+  StagePtr open(Run& run, StagePtr input) const;
+
+  // How open() searches the collection, and the steps that come after the search.
+  std::unique_ptr<Matches> search(Context& context, Filter restriction = {}) const;
+  std::span<const Step> steps_after_search() const;
+  bson::DocumentView filter_specification() const;
+  bool reads_collection() const { return steps_.empty() || steps_[0].as<Step::Source>() == nullptr; }
+
+ private:
+  void append(Step step);
+
+  CollectionPtr collection_;
+  std::vector<Step> steps_;
+  Query query_;
+  std::size_t searched_steps_ = 0;  // The leading $match and $sort, which query_ stands for.
+};
+
+// A command's pipeline while it runs.
+class Execution final : public Stage {
+ public:
+  Execution(Context& context, Pipeline pipeline)
+      : pipeline_(std::move(pipeline)), run_(context), output_(pipeline_.open(run_)) {}
+
+  std::optional<bson::DocumentView> next() override { return output_->next(); }
+  bool is_known_to_be_done() const override { return output_->is_known_to_be_done(); }
+
+  const Pipeline& pipeline() const { return pipeline_; }
+  // For explain: the plans for the collection.
+  const Matches& search();
+
+ private:
+  Pipeline pipeline_;
+  Run run_;
+  StagePtr output_;
+  std::unique_ptr<Matches> search_;
+};
+
+// Passes what passes both.
+Filter both(const Filter& first, const Filter& second);
+
+// A stage whose next() is `produce`, which keeps its state in its captures.
+template <class Produce>
+StagePtr make_stage(Produce produce) {
+  class FunctionStage final : public Stage {
+   public:
+    explicit FunctionStage(Produce produce) : produce_(std::move(produce)) {}
+    std::optional<bson::DocumentView> next() override { return produce_(); }
+
+   private:
+    Produce produce_;
+  };
+  return std::make_unique<FunctionStage>(std::move(produce));
+}
+
+// A stage that calls `prepare` when it is first read, and then reads the stage that it returned.
+template <class Prepare>
+StagePtr make_deferred_stage(Prepare prepare) {
+  return make_stage([prepare = std::move(prepare), prepared = StagePtr()]() mutable {
+    if (!prepared) prepared = prepare();
+    return prepared->next();
+  });
+}
+
+}  // namespace sheaf::query
