@@ -3,6 +3,7 @@
 #include "query/command/commands.h"
 #include "query/command/indexes.h"
 #include "query/command/operation.h"
+#include "query/pipeline/views.h"
 
 // The commands that create, change, rename and drop collections.
 namespace sheaf::query {
@@ -43,7 +44,8 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
     transaction.lock_shared(name.full_name(), operation.interrupt);
     const CollectionPtr existing = catalog.find(transaction, name);
     if (!existing) {
-      catalog.create(transaction, name, options);
+      const CollectionPtr created = catalog.create(transaction, name, options);
+      if (created->is_view()) check_view(catalog, transaction, operation.interrupt, *created);
     } else if (!bson::equal(existing->options.to_bson().as_value(), options.to_bson().as_value())) {
       fail(ErrorCode::NamespaceExists, "{} exists already, with other options", name.full_name());
     }
@@ -64,6 +66,7 @@ void run_coll_mod(Operation& operation, bson::Builder& reply) {
     arguments.refuse({"timeseries", "expireAfterSeconds", "changeStreamPreAndPostImages", "dryRun"});
     arguments.finish();
     catalog.store(transaction, modified);
+    if (modified.is_view()) check_view(catalog, transaction, operation.interrupt, modified);
   });
   reply.add_fields(changes.finish_view());
 }

@@ -5,6 +5,7 @@
 #include "query/command/explain.h"
 #include "query/command/operation.h"
 #include "query/common/path.h"
+#include "query/pipeline/views.h"
 
 // count and distinct: the reads that answer with a summary in place of a cursor.
 namespace sheaf::query {
@@ -26,21 +27,32 @@ class Search {
     context.set_scope(collection.get(), collation);
     Query query{.filter = Filter::parse(filter_, context.scope), .limit = limit};
     query.set_order({}, hint);
-    matches_.emplace(context, collection, std::move(query));
+    if (collection && collection->is_view()) {
+      view_ = open_view(context, *collection, std::move(query), filter_);
+    } else {
+      matches_.emplace(context, collection, std::move(query));
+    }
   }
 
   const Cursor& cursor() const { return *cursor_; }
-  Matches& matches() { return *matches_; }
+  std::size_t count() { return view_ ? drain(*view_) : matches_->count(); }
+
+  std::optional<bson::DocumentView> next() {
+    if (view_) return view_->next();
+    const std::optional<Record> record = matches_->next();
+    return record ? std::optional(record->document) : std::nullopt;
+  }
 
   Explanation explanation() const {
-    return {.collection_name = name_.full_name(), .filter = filter_, .matches = &*matches_};
+    return {.collection_name = name_.full_name(), .filter = filter_, .matches = view_ ? &view_->search() : &*matches_};
   }
 
  private:
   Namespace name_;
   bson::DocumentView filter_;
   std::unique_ptr<Cursor> cursor_;
-  std::optional<Matches> matches_;
+  std::optional<Matches> matches_;  // Exactly one of these two is set.
+  std::unique_ptr<Execution> view_;
 };
 
 struct CountWindow {
@@ -110,7 +122,7 @@ void run_count(Operation& operation, bson::Builder& reply) {
     fail(ErrorCode::InvalidOptions, "count does not take the level snapshot: countDocuments does");
   }
   const CountWindow window(operation.arguments);
-  const std::size_t found = Search(operation, window.end).matches().count();
+  const std::size_t found = Search(operation, window.end).count();
   reply.add("n", bson::Value::narrowest(static_cast<std::int64_t>(found - std::min(found, window.skip))));
 }
 
@@ -120,7 +132,7 @@ void explain_count(Operation& operation, Verbosity verbosity, bson::Builder& rep
   explanation.stages = {{.name = "COUNT"}};
   explanation.only_counts = true;
   explanation.execute = [&] {
-    search.matches().count();
+    search.count();
     return 0;
   };
   add_explanation(explanation, search.cursor().context, verbosity, reply);
@@ -130,7 +142,7 @@ void run_distinct(Operation& operation, bson::Builder& reply) {
   const PathView key(read_distinct_key(operation.arguments));
   Search search(operation, std::nullopt);
   DistinctValues values(search.cursor().context.collator());
-  while (const std::optional<Record> record = search.matches().next()) values.add_at(record->document, key);
+  while (const auto document = search.next()) values.add_at(*document, key);
   values.write(reply.open_array("values"));
   reply.close();
   if (const auto time = search.cursor().snapshot_time) reply.add("atClusterTime", bson::Value(*time));
@@ -140,7 +152,7 @@ void explain_distinct(Operation& operation, Verbosity verbosity, bson::Builder& 
   read_distinct_key(operation.arguments);
   Search search(operation, std::nullopt);
   Explanation explanation = search.explanation();
-  explanation.execute = [&] { return drain(search.matches()); };
+  explanation.execute = [&] { return drain(search); };
   add_explanation(explanation, search.cursor().context, verbosity, reply);
 }
 

@@ -2,6 +2,7 @@
 #include "query/command/explain.h"
 #include "query/command/replies.h"
 #include "query/exec/basic_stages.h"
+#include "query/pipeline/views.h"
 
 namespace sheaf::query {
 namespace {
@@ -81,7 +82,8 @@ RecordPresenter presenter_for(const FindRequest& request, Context& context, cons
 
 struct OpenedFind {
   std::unique_ptr<Cursor> cursor;
-  const Matches* matches = nullptr;  // Null for a tailable cursor.
+  const Matches* matches = nullptr;  // Null for a tailable cursor and for a view.
+  Execution* view = nullptr;
 };
 
 OpenedFind open_find(Operation& operation, const FindRequest& request) {
@@ -97,8 +99,15 @@ OpenedFind open_find(Operation& operation, const FindRequest& request) {
   cursor.owner.never_times_out = request.no_timeout;
 
   if (request.tailable) check_tailable(request, query, collection.get(), operation.in_transaction);
-  // As in MongoDB, there is nothing to follow in an empty collection, and the cursor closes at once.
-  if (request.tailable && collection && context.transaction.get_tally(collection->size_key()).count > 0) {
+  if (collection && collection->is_view()) {
+    if (request.return_key || request.show_record_id) {
+      fail(ErrorCode::InvalidPipelineOperator, "a view takes neither returnKey nor showRecordId");
+    }
+    std::unique_ptr<Execution> view = open_view(context, *collection, std::move(query), request.filter);
+    opened.view = view.get();
+    cursor.stage = std::move(view);
+  } else if (request.tailable && collection && context.transaction.get_tally(collection->size_key()).count > 0) {
+    // As in MongoDB, there is nothing to follow in an empty collection, and the cursor closes at once.
     cursor.is_tailable = true;
     cursor.awaits_data = request.await_data;
     cursor.stage = make_tailing_stage(context, collection, std::move(query.filter));
@@ -126,10 +135,10 @@ void explain_find(Operation& operation, Verbosity verbosity, bson::Builder& repl
   FindRequest request(operation);
   request.tailable = false;
   const OpenedFind opened = open_find(operation, request);
-  Explanation explanation{
-      .collection_name = request.name.full_name(), .filter = request.filter, .matches = opened.matches, .execute = [&] {
-        return drain(*opened.cursor->stage);
-      }};
+  Explanation explanation{.collection_name = request.name.full_name(),
+                          .filter = request.filter,
+                          .matches = opened.view != nullptr ? &opened.view->search() : opened.matches,
+                          .execute = [&] { return drain(*opened.cursor->stage); }};
   const auto add_stage = [&](std::string_view stage, std::string_view field, bson::ValueView value) {
     explanation.stages.push_back({.name = stage, .fields = bson::Builder().add(field, value).finish()});
   };

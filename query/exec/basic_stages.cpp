@@ -122,13 +122,13 @@ class ProjectionStage final : public StreamingStage {
 
 class SortStage final : public Stage {
  public:
-  SortStage(Context& context, StagePtr input, SortPattern sort, std::optional<std::size_t> limit)
-      : context_(context), input_(std::move(input)), sort_(std::move(sort)), sorter_(context, limit) {}
+  SortStage(Context& context, StagePtr input, SortKeyFunction key_of, std::optional<std::size_t> limit)
+      : input_(std::move(input)), key_of_(std::move(key_of)), sorter_(context, limit) {}
 
   Output next() override {
     if (const StagePtr input = std::move(input_)) {
       while (const Output document = input->next()) {
-        sorter_.add(sort_.key_of(*document, context_.collator()), document->bytes());
+        sorter_.add(key_of_(*document), document->bytes());
       }
     }
     const std::optional<Sorter::Pair> pair = sorter_.next();
@@ -138,9 +138,8 @@ class SortStage final : public Stage {
   bool is_known_to_be_done() const override { return sorter_.is_drained(); }
 
  private:
-  Context& context_;
   StagePtr input_;  // Null once it has been read.
-  SortPattern sort_;
+  SortKeyFunction key_of_;
   Sorter sorter_;
 };
 
@@ -195,7 +194,15 @@ StagePtr make_filter_stage(Context& context, StagePtr input, Filter filter) {
 }
 
 StagePtr make_sort_stage(Context& context, StagePtr input, SortPattern sort, std::optional<std::size_t> limit) {
-  return std::make_unique<SortStage>(context, std::move(input), std::move(sort), limit);
+  const auto key_of = [sort = std::move(sort), collator = context.collator()](bson::DocumentView document) {
+    return sort.key_of(document, collator);
+  };
+  return make_keyed_sort_stage(context, std::move(input), key_of, limit);
+}
+
+StagePtr make_keyed_sort_stage(Context& context, StagePtr input, SortKeyFunction key_of,
+                               std::optional<std::size_t> limit) {
+  return std::make_unique<SortStage>(context, std::move(input), std::move(key_of), limit);
 }
 
 StagePtr make_skip_stage(StagePtr input, std::size_t count) {

@@ -18,6 +18,10 @@ StagePtr make_matches_stage(std::unique_ptr<Matches> matches, RecordPresenter pr
 
 StagePtr make_filter_stage(Context& context, StagePtr input, Filter filter);
 StagePtr make_sort_stage(Context& context, StagePtr input, SortPattern sort, std::optional<std::size_t> limit);
+// Sorts by the bytes that `key_of` gives.
+using SortKeyFunction = std::function<std::string(bson::DocumentView)>;
+StagePtr make_keyed_sort_stage(Context& context, StagePtr input, SortKeyFunction key_of,
+                               std::optional<std::size_t> limit = {});
 StagePtr make_skip_stage(StagePtr input, std::size_t count);
 StagePtr make_limit_stage(StagePtr input, std::size_t count);
 StagePtr make_projection_stage(Context& context, StagePtr input, ProjectionPtr projection);

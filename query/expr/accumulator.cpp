@@ -261,12 +261,14 @@ Accumulator Accumulator::parse(std::string_view name, bson::ValueView argument, 
 }
 
 std::unique_ptr<AccumulatorState> Accumulator::start(bson::ValueView group_key, Environment& environment) const {
-  Settings settings{.collator = environment.collator, .fractions = fractions_};
-  if (limit_) {
-    const bson::DocumentView key_fields = group_key.is_document() ? group_key.as_document() : bson::DocumentView();
-    settings.limit = expr::to_limit(kind_->name, limit_->evaluate(key_fields, environment));
-  }
-  return kind_->start(settings);
+  return kind_->start(
+      {.collator = environment.collator, .limit = limit(group_key, environment), .fractions = fractions_});
+}
+
+std::size_t Accumulator::limit(bson::ValueView group_key, Environment& environment) const {
+  if (!limit_) return 1;
+  const bson::DocumentView key_fields = group_key.is_document() ? group_key.as_document() : bson::DocumentView();
+  return expr::to_limit(kind_->name, limit_->evaluate(key_fields, environment));
 }
 
 }  // namespace sheaf::query

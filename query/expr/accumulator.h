@@ -51,6 +51,7 @@ class Accumulator {
 
   // A state for a new group. `n` may refer to the fields of the group's key; pass a missing value if there is no key.
   std::unique_ptr<AccumulatorState> start(bson::ValueView group_key, Environment& environment) const;
+  std::size_t limit(bson::ValueView group_key, Environment& environment) const;  // That `n`, or 1.
 
  private:
   Accumulator() = default;

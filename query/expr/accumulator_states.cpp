@@ -149,7 +149,7 @@ void ExtremeList::add(ValueView input) {
 
 Value ExtremeList::result() { return array_of(values(end())); }
 
-void Ranking::add(ValueView input) { offer(input.as_array()[0].as_binary().bytes, input.as_array()[1]); }
+void Ranking::add(ValueView input) { offer(key_in(input), input.as_array()[1]); }
 
 Value Ranking::result() {
   const std::vector<ValueView> ranked = values(End::Front);
@@ -166,11 +166,22 @@ void Percentiles::add_number(double number) {
   hold(sizeof(double));
 }
 
-Value Percentiles::result() {
+void Percentiles::remove(ValueView input) {
+  if (!input.is_number() || bson::is_nan(input)) return;
+  sort();
+  numbers_.erase(std::ranges::lower_bound(numbers_, bson::to_double(input)));
+  --sorted_;
+  release(sizeof(double));
+}
+
+void Percentiles::sort() {
   const auto unsorted = numbers_.begin() + static_cast<std::ptrdiff_t>(std::exchange(sorted_, numbers_.size()));
   std::sort(unsorted, numbers_.end());
   std::inplace_merge(numbers_.begin(), unsorted, numbers_.end());
+}
 
+Value Percentiles::result() {
+  sort();
   const auto at = [&](double fraction) {
     if (numbers_.empty()) return Value::null();
     const double rank = std::max(1.0, std::ceil(fraction * static_cast<double>(numbers_.size())));

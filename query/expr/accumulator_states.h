@@ -199,6 +199,8 @@ class Ranking final : public Selection {
  public:
   Ranking(const Settings& settings, End end, Shape shape) : Selection(settings, end), shape_(shape) {}
 
+  static std::string_view key_in(bson::ValueView input) { return input.as_array()[0].as_binary().bytes; }
+
   void add(bson::ValueView input) override;
   bson::Value result() override;
 
@@ -212,10 +214,13 @@ class Percentiles final : public GrowingState {
   Percentiles(const Settings& settings, Shape shape) : fractions_(settings.fractions), shape_(shape) {}
 
   void add(bson::ValueView input) override;
-  void add_number(double number);  // NaN, which add() skips, may only be added alone.
+  void add_number(double number);      // NaN, which add() skips, may only be added alone.
+  void remove(bson::ValueView input);  // One that was added.
   bson::Value result() override;
 
  private:
+  void sort();
+
   std::shared_ptr<const std::vector<double>> fractions_;
   std::vector<double> numbers_;
   std::size_t sorted_ = 0;  // How many of the first numbers are in order.

@@ -143,6 +143,22 @@ std::optional<std::string_view> counted_field(DocumentView fields) {
   return std::nullopt;
 }
 
+// Like a key that is no document, a key of one field has null in place of a missing value.
+class OneFieldKey final : public Expression {
+ public:
+  OneFieldKey(std::string_view name, ExpressionPtr key)
+      : key_(std::move(key)), with_null_(bson::Builder().add(name, bson::null).finish_value()) {}
+
+  Value evaluate(DocumentView root, Environment& environment) const override {
+    Value key = key_->evaluate(root, environment);
+    return key.as_document().empty() ? with_null_ : key;
+  }
+
+ private:
+  ExpressionPtr key_;
+  Value with_null_;
+};
+
 ExpressionPtr parse_group_key(DocumentView fields, Scope& scope) {
   ValueView key;
   for (const auto [name, value] : fields) {
@@ -156,6 +172,9 @@ ExpressionPtr parse_group_key(DocumentView fields, Scope& scope) {
       if (value.is_number() || value.is_bool()) {
         fail(ErrorCode{17390}, "the _id of $group is no projection: write \"${}\", or use $literal", name);
       }
+    }
+    if (const bson::Field only = key.as_document().front(); key.as_document().size() == 1) {
+      return std::make_shared<OneFieldKey>(only.name, parse_expression(key, scope));
     }
   }
   return parse_expression(key, scope);

@@ -5,7 +5,6 @@
 #include "engine/fail.h"
 #include "engine/random.h"
 #include "query/exec/basic_stages.h"
-#include "query/exec/sorter.h"
 #include "query/expr/expression.h"
 #include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
@@ -61,28 +60,15 @@ class UnwindStage final : public Stage {
   std::int64_t position_ = 0;
 };
 
-// The first documents in a random order: the sorter keeps no more than that.
-class SampleStage final : public Stage {
- public:
-  SampleStage(std::size_t size, Run& run, StagePtr input) : input_(std::move(input)), sorter_(run.context, size) {}
-
-  Output next() override {
-    if (const StagePtr input = std::move(input_)) {
-      std::mt19937_64 generator(random_bits());
-      while (const Output document = input->next()) {
-        std::string key;
-        append_big_endian(key, generator());
-        sorter_.add(key, document->bytes());
-      }
-    }
-    const std::optional<Sorter::Pair> pair = sorter_.next();
-    return pair ? Output(DocumentView(pair->value.data())) : std::nullopt;
-  }
-
- private:
-  StagePtr input_;  // Null once it has been read.
-  Sorter sorter_;
-};
+// The first documents in a random order: the sort keeps no more than that.
+StagePtr open_sample(Context& context, StagePtr input, std::size_t size) {
+  const auto random_key = [generator = std::mt19937_64(random_bits())](DocumentView) mutable {
+    std::string key;
+    append_big_endian(key, generator());
+    return key;
+  };
+  return make_keyed_sort_stage(context, std::move(input), random_key, size);
+}
 
 class RedactStage final : public Stage {
  public:
@@ -223,7 +209,8 @@ void parse_sample(const StageSite& site) {
   if (!size.is_number()) fail(ErrorCode{28746}, "the size of $sample must be a number");
   const std::int64_t count = bson::truncate_to_integer(size).value_or(bson::to_double(size) > 0 ? INT64_MAX : -1);
   if (count <= 0) fail(ErrorCode{28747}, "the size of $sample must be positive");
-  site.add_stage<SampleStage>(static_cast<std::size_t>(count));
+  site.add(
+      Step::Transform([count](Run& run, StagePtr input) { return open_sample(run.context, std::move(input), count); }));
 }
 
 void parse_redact(const StageSite& site) {
