@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
@@ -45,6 +46,13 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// By default glibc hands large blocks back to the kernel at once, and each rewrite of a 100 KB document then costs ten
+// times as much in page faults as in work.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);  // NOLINT(concurrency-mt-unsafe)
+}
+
 void log(std::string_view message) { std::fputs(fmt::format("sheafd: {}\n", message).c_str(), stderr); }
 
 void serve(const Flags& flags) {
@@ -56,6 +64,7 @@ void serve(const Flags& flags) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   raise_descriptor_limit();
+  keep_freed_memory();
 
   // The flags and the port come first, so that a failure there leaves the directory untouched.
   query::Parameters trial;

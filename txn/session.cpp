@@ -93,11 +93,12 @@ void Session::begin_retryable_write(std::int64_t number) {
   recover();
 }
 
-void Session::begin_transaction(std::int64_t number) {
+void Session::begin_transaction(std::int64_t number, bool has_read_level) {
   require_not_older(number);
   if (number == number_) fail(ErrorCode::ConflictingOperationInProgress, "txnNumber {} has been used already", number);
   advance_to(number, State::Open);
   transaction_ = std::make_shared<Transaction>(engine_, Transaction::Kind::MultiStatement);
+  has_read_level_ = has_read_level;
   open_since_ms_ = steady_ms();
 }
 

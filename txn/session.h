@@ -28,12 +28,14 @@ class Session {
 
   // A higher number aborts the open transaction. Each of these throws if `number` cannot be used in that way.
   void begin_retryable_write(std::int64_t number);
-  void begin_transaction(std::int64_t number);
+  void begin_transaction(std::int64_t number, bool has_read_level = false);
   void continue_transaction(std::int64_t number, bool may_be_committed);
 
   const SessionId& id() const { return id_; }
   std::int64_t number() const { return number_; }
   const std::shared_ptr<Transaction>& transaction() const { return transaction_; }  // Null unless it is open.
+  bool has_read_level() const { return has_read_level_; }  // It asked for a read concern above the default.
+
   // Whether a transaction has been open since before that time on the steady clock. Any thread may ask.
   bool began_before(std::int64_t time_ms) const { return open_since_ms_ < time_ms; }
 
@@ -68,6 +70,7 @@ class Session {
   std::int64_t number_ = -1;
   State state_ = State::Aborted;
   std::shared_ptr<Transaction> transaction_;  // Shared with its cursors.
+  bool has_read_level_ = false;
   std::atomic<std::int64_t> open_since_ms_ = never;
   std::map<std::uint32_t, Outcome> earlier_;  // By first statement. Loaded only when a write is sent again.
 };

@@ -109,10 +109,7 @@ CollatorPtr Collator::parse(DocumentView specification) {
   const ValueView locale = specification["locale"];
   if (locale.is_nullish()) fail(ErrorCode::IDLFailedToParse, "a collation needs a locale");
   if (!locale.is_string()) fail(ErrorCode::TypeMismatch, "the collation's locale must be a string");
-  if (locale.as_string() == "simple") {
-    if (specification.size() > 1) fail(ErrorCode::FailedToParse, "the simple collation takes no options");
-    return nullptr;
-  }
+  if (locale.as_string() == "simple") return nullptr;
 
   std::shared_ptr<UCollator> icu = open_locale(std::string(locale.as_string()));
   Builder out;

@@ -52,6 +52,7 @@
   ROW(CommandNotSupported, 115) \
   ROW(ConflictingOperationInProgress, 117) \
   ROW(DocumentValidationFailure, 121) \
+  ROW(CommandFailed, 125) \
   ROW(CappedPositionLost, 136) \
   ROW(ExceededMemoryLimit, 146) \
   ROW(DurationOverflow, 159) \

@@ -94,9 +94,16 @@ CollectionPtr Catalog::for_read(txn::Transaction& transaction, const Namespace& 
 
 CollectionPtr Catalog::for_write(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
   transaction.lock_shared(name.full_name(), interrupt);
-  if (transaction.is_multi_statement()) transaction.require_unchanged(definition_key(name));
   CollectionPtr collection = find(transaction, name);
-  if (collection) collection->require_not_view();
+  if (!collection) return nullptr;
+  collection->require_not_view();
+  // A plain write took its snapshot under the lock.
+  if (!transaction.is_multi_statement()) return collection;
+  if (!is_uncommitted(transaction, name)) transaction.require_unchanged(definition_key(name));
+  if (collection->options.cap) {
+    fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot write to the capped collection {}",
+         name.full_name());
+  }
   return collection;
 }
 
@@ -188,7 +195,6 @@ void Catalog::drop(txn::Transaction& transaction, const Collection& collection) 
 }
 
 void Catalog::rename(txn::Transaction& transaction, const Collection& collection, const Namespace& to) {
-  to.check_creatable();
   erase_definition(transaction, collection.name);
   Collection renamed = collection;
   renamed.name = to;

@@ -42,7 +42,7 @@ std::int64_t checked_cap_bytes(std::int64_t bytes) {
 
 std::int64_t checked_cap_documents(std::int64_t documents) {
   if (documents > INT32_MAX) fail(ErrorCode::BadValue, "a capped collection's max must be below 2^31");
-  return std::max<std::int64_t>(documents, 0);
+  return documents > 0 ? documents : INT32_MAX;
 }
 
 std::string checked_view_source(std::string_view source) {
@@ -57,7 +57,7 @@ std::optional<CollectionOptions::Cap> read_cap(Arguments& arguments) {
   if (capped && !bytes) fail(ErrorCode::InvalidOptions, "a capped collection needs a size");
   if (!capped && (bytes || documents)) fail(ErrorCode::InvalidOptions, "size and max need capped: true");
   if (!capped) return std::nullopt;
-  return {{.bytes = checked_cap_bytes(*bytes), .documents = checked_cap_documents(documents.value_or(0))}};
+  return {{.bytes = checked_cap_bytes(*bytes), .documents = documents ? checked_cap_documents(*documents) : 0}};
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ std::optional<CollectionOptions::Cap> read_cap(Arguments& arguments) {
 CollectionOptions CollectionOptions::parse(Arguments& arguments) {
   CollectionOptions options{.cap = read_cap(arguments)};
   const bool validates = read_validation(arguments, options);
-  if (const auto collation = arguments.document("collation"); collation && !collation->empty()) {
+  if (const auto collation = arguments.document("collation")) {
     options.collator = bson::Collator::parse(*collation);
   }
   const auto source = arguments.string("viewOn");

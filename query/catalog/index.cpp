@@ -47,7 +47,8 @@ void check_partial_filter(const Predicate& predicate) {
     case Type:
       return;
     default:
-      fail(ErrorCode::CannotCreateIndex,
+      fail(predicate.kind != Not && predicate.path.empty() ? ErrorCode::QueryFeatureNotAllowed
+                                                           : ErrorCode::CannotCreateIndex,
            "a partialFilterExpression takes only comparisons, $in, $type, $exists: true, $and and $or");
   }
 }

@@ -88,12 +88,12 @@ void check_id_index(IndexSpec& spec, const bson::CollatorPtr& default_collator) 
     if (spec.is_id()) fail(ErrorCode::BadValue, "the name _id_ is reserved for the index on _id");
     return;
   }
-  if (spec.unique || spec.sparse || spec.partial_filter || spec.expire_after_seconds) {
+  if (spec.unique || spec.sparse || spec.background || spec.hidden || spec.partial_filter ||
+      spec.expire_after_seconds) {
     fail(ErrorCode::InvalidIndexSpecificationOption, "the _id index takes no options");
   }
-  if (spec.hidden || spec.kinds[0] == FieldKind::Descending ||
-      !bson::Collator::same(spec.collator.get(), default_collator.get())) {
-    fail(ErrorCode::BadValue, "the _id index is ascending and visible, and has its collection's collation");
+  if (spec.kinds[0] == FieldKind::Descending || !bson::Collator::same(spec.collator.get(), default_collator.get())) {
+    fail(ErrorCode::BadValue, "the _id index is ascending, and has its collection's collation");
   }
   spec.name = "_id_";
 }
@@ -162,7 +162,7 @@ bson::Document IndexSpec::to_bson() const {
   bson::Builder out;
   out.add("v", version).add("key", key).add("name", name);
   if (background) out.add("background", *background);
-  if (unique) out.add("unique", *unique);
+  if (unique.value_or(false)) out.add("unique", true);
   if (hidden) out.add("hidden", true);
   if (partial_filter) out.add("partialFilterExpression", *partial_filter);
   if (sparse) out.add("sparse", *sparse);

@@ -35,7 +35,7 @@ struct IndexSpec {
   std::vector<std::string> paths;  // A wildcard's is what precedes ".$**", which is nothing for "$**".
   std::vector<FieldKind> kinds;
 
-  // An option that was given as false is listed as false.
+  // It can matter whether these were left out or given as false.
   std::optional<bool> background;
   std::optional<bool> unique;
   std::optional<bool> sparse;

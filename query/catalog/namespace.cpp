@@ -41,14 +41,18 @@ Namespace Namespace::parse(std::string_view full_name) {
   return {full_name.substr(0, dot), full_name.substr(dot + 1)};
 }
 
+void Namespace::check_collection_name() const {
+  if (collection().find('$') != std::string_view::npos) {
+    fail(ErrorCode::InvalidNamespace, "the collection name '{}' holds a $", collection());
+  }
+}
+
 void Namespace::check_creatable() const {
   if (full_name_.size() > max_full_name) {
     fail(ErrorCode::InvalidNamespace, "a collection's name and its database's may have {} bytes together",
          max_full_name);
   }
-  if (collection().find('$') != std::string_view::npos) {
-    fail(ErrorCode::InvalidNamespace, "the collection name '{}' holds a $", collection());
-  }
+  check_collection_name();
   // system.js is where applications keep stored scripts, so dumps contain it.
   if (collection().starts_with("system.") && collection() != "system.js") {
     fail(ErrorCode::InvalidNamespace, "the collection name '{}' is reserved", collection());

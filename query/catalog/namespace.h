@@ -16,6 +16,8 @@ class Namespace {
   std::string_view database() const { return std::string_view(full_name_).substr(0, dot_); }
   std::string_view collection() const { return std::string_view(full_name_).substr(dot_ + 1); }
 
+  // Throws InvalidNamespace for a name with a $, which only the cursor of a command has.
+  void check_collection_name() const;
   // Reading under a reserved or overlong name finds nothing, but creating it throws InvalidNamespace.
   void check_creatable() const;
 

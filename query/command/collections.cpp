@@ -18,6 +18,16 @@ void check_id_index(Arguments& arguments, const CollectionOptions& options) {
     fail(ErrorCode::BadValue, "idIndex must have the key {{_id: 1}}");
 }
 
+void refuse_change_stream_images(Arguments& arguments) {
+  Arguments option(arguments.document_or_empty("changeStreamPreAndPostImages"), "changeStreamPreAndPostImages");
+  option.refuse({"enabled"});
+  option.finish();
+}
+
+void check_rename_target(const Namespace& name) try { name.check_creatable(); } catch (const Error& error) {
+  throw Error(ErrorCode::IllegalOperation, error.what());
+}
+
 Namespace read_full_name(bson::ValueView name) {
   if (!name.is_string()) fail(ErrorCode::TypeMismatch, "renameCollection takes names of the form database.collection");
   return Namespace::parse(name.as_string());
@@ -31,10 +41,12 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
   const CollectionOptions options = CollectionOptions::parse(arguments);
   check_id_index(arguments, options);
   arguments.refuse({"timeseries", "expireAfterSeconds", "clusteredIndex", "encryptedFields", "storageEngine",
-                    "indexOptionDefaults", "changeStreamPreAndPostImages"});
+                    "indexOptionDefaults"});
+  refuse_change_stream_images(arguments);
   if (!arguments.truth("autoIndexId").value_or(true)) fail(ErrorCode::BadValue, "every collection has an _id index");
   arguments.ignore({"flags"});
   arguments.finish();
+  operation.check_may_create();
   if (operation.in_transaction && options.view) {
     fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot create a view");
   }
@@ -46,6 +58,9 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
     if (!existing) {
       const CollectionPtr created = catalog.create(transaction, name, options);
       if (created->is_view()) check_view(catalog, transaction, operation.interrupt, *created);
+      catalog.create(transaction, name, options);
+    } else if (operation.in_transaction) {
+      fail(ErrorCode::NamespaceExists, "{} exists already", name.full_name());
     } else if (!bson::equal(existing->options.to_bson().as_value(), options.to_bson().as_value())) {
       fail(ErrorCode::NamespaceExists, "{} exists already, with other options", name.full_name());
     }
@@ -63,7 +78,8 @@ void run_coll_mod(Operation& operation, bson::Builder& reply) {
     modified.options.modify(arguments);
     changes.reset();
     if (const auto index = arguments.document("index")) modify_index(modified, *index, changes);
-    arguments.refuse({"timeseries", "expireAfterSeconds", "changeStreamPreAndPostImages", "dryRun"});
+    arguments.refuse({"timeseries", "expireAfterSeconds", "dryRun"});
+    refuse_change_stream_images(arguments);
     arguments.finish();
     catalog.store(transaction, modified);
     if (modified.is_view()) check_view(catalog, transaction, operation.interrupt, modified);
@@ -101,6 +117,7 @@ void run_rename_collection(Operation& operation, bson::Builder& /*reply*/) {
   const bool drop_target = operation.arguments.truth("dropTarget").value_or(false);
   operation.arguments.ignore({"stayTemp"});
   operation.arguments.finish();
+  check_rename_target(to);
   if (from == to) fail(ErrorCode::IllegalOperation, "a collection cannot be renamed to its own name");
 
   Catalog& catalog = operation.instance.catalog;

@@ -28,6 +28,7 @@ constexpr Command commands[] = {
     {"dbStats", run_db_stats},
     {"dbstats", run_db_stats},
     {"delete", run_delete, write, explain_delete},
+    {"deleteIndexes", run_drop_indexes, Writes},
     {"distinct", run_distinct, query, explain_distinct},
     {"drop", run_drop, Writes},
     {"dropDatabase", run_drop_database, Writes},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/bson/number.h"
+#include "engine/clock.h"
 #include "engine/fail.h"
 #include "query/common/arguments.h"
 
@@ -13,6 +14,14 @@ namespace {
 constexpr std::string_view level_names[] = {"local", "available", "majority", "linearizable", "snapshot"};
 
 constexpr std::int64_t max_replicas = 50;
+
+// Timestamps can run a little ahead of the clock, after restarts in quick succession or if it is set back.
+void check_cluster_time(std::optional<bson::Timestamp> time) {
+  constexpr std::int64_t slack_seconds = 24 * 60 * 60;
+  if (time && (time->bits == 0 || static_cast<std::int64_t>(time->bits >> 32) > wall_ms() / 1000 + slack_seconds)) {
+    fail(ErrorCode::InvalidOptions, "a cluster time cannot be zero or lie in the future");
+  }
+}
 
 }  // namespace
 
@@ -34,9 +43,7 @@ ReadConcern ReadConcern::parse(bson::DocumentView given) {
   if (after_time && (concern.level == Level::Available || concern.level == Level::Linearizable)) {
     fail(ErrorCode::InvalidOptions, "the level {} does not take afterClusterTime", name);
   }
-  if ((after_time && after_time->bits == 0) || (concern.at_time && concern.at_time->bits == 0)) {
-    fail(ErrorCode::InvalidOptions, "a cluster time cannot be zero");
-  }
+  check_cluster_time(after_time ? after_time : concern.at_time);
   return concern;
 }
 

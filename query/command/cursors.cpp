@@ -139,7 +139,8 @@ void run_get_more(Operation& operation, bson::Builder& reply) {
 }
 
 void run_kill_cursors(Operation& operation, bson::Builder& reply) {
-  const Namespace name = operation.target();
+  if (!operation.subject.is_string()) fail(ErrorCode::TypeMismatch, "killCursors takes the name of a collection");
+  const Namespace name(operation.database, operation.subject.as_string());
   const bson::ArrayView ids = operation.arguments.required("cursors", &Arguments::array);
   operation.arguments.finish();
   for (const bson::ValueView id : ids) {

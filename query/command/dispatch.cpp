@@ -20,7 +20,10 @@ SessionFields read_session_fields(Operation& operation) {
   Arguments& arguments = operation.arguments;
   if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_missing())
     operation.session_id = parse_session_id(lsid);
-  const auto number = arguments.count("txnNumber");
+  const bson::ValueView given = arguments.any("txnNumber");
+  if (!given.is_missing() && given.type() != bson::Type::Int64) fail(ErrorCode::TypeMismatch, "txnNumber is a long");
+  const auto number = given.is_missing() ? std::nullopt : std::optional(given.as_int64());
+  if (number.value_or(0) < 0) fail(ErrorCode::InvalidOptions, "txnNumber cannot be negative");
   const auto autocommit = arguments.boolean("autocommit");
   const auto start = arguments.boolean("startTransaction");
   if (number && !operation.session_id) fail(ErrorCode::InvalidOptions, "txnNumber needs lsid");
@@ -33,17 +36,16 @@ SessionFields read_session_fields(Operation& operation) {
 
 void check_session_use(const Command& command, const SessionFields& fields, std::string_view database) {
   if (fields.in_transaction) {
-    const bool is_internal = database == "admin" || database == "config" || database == "local";
-    if (!command.has(Command::InTransaction) ||
-        (is_internal && !command.has(Command::AdminOnly) && command.name != "getMore")) {
+    if (!command.has(Command::InTransaction) || database == "config" || database == "local") {
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} on {} cannot run in a transaction", command.name,
            database);
     }
-    if (fields.starts_transaction && command.has(Command::EndsTransaction)) {
+    if (fields.starts_transaction && (command.has(Command::EndsTransaction) || command.run == run_kill_cursors)) {
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot start a transaction", command.name);
     }
   } else if (command.has(Command::EndsTransaction)) {
-    fail(ErrorCode::InvalidOptions, "{} needs a transaction's lsid, txnNumber and autocommit", command.name);
+    fail(fields.number ? ErrorCode{50768} : ErrorCode::CommandFailed,
+         "{} needs a transaction's lsid, txnNumber and autocommit", command.name);
   } else if (fields.number && !command.has(Command::Retryable)) {
     fail(ErrorCode{50768}, "{} is not a retryable write, so its txnNumber needs autocommit: false", command.name);
   }
@@ -51,7 +53,8 @@ void check_session_use(const Command& command, const SessionFields& fields, std:
 
 void read_time_limit(Operation& operation) {
   const bson::ValueView limit = operation.arguments.any("maxTimeMS");
-  if (limit.is_missing()) return;
+  if (limit.is_nullish()) return;
+  if (!limit.is_number()) fail(ErrorCode::TypeMismatch, "maxTimeMS is a number");
   const std::int64_t milliseconds = bson::exact_integer(limit).value_or(-1);
   if (milliseconds < 0 || milliseconds > INT32_MAX) {
     fail(ErrorCode::BadValue, "maxTimeMS is a whole number from 0 to {}", INT32_MAX);
@@ -82,10 +85,6 @@ void read_concerns(Operation& operation, const Command& command, const SessionFi
     }
     if (operation.read_concern.at_time)
       fail(ErrorCode::NotImplemented, "a transaction cannot start at an atClusterTime");
-    const bool defines =
-        command.has(Command::Writes) && !command.has(Command::Retryable) && !command.has(Command::Reads);
-    if (defines && level != Level::Local)
-      fail(ErrorCode::InvalidOptions, "{} needs the read concern local", command.name);
   } else if (level != Level::Local && !command.has(Command::Reads)) {
     fail(ErrorCode::InvalidOptions, "{} takes no read concern but local", command.name);
   }
@@ -117,7 +116,6 @@ class Dispatch {
   }
 
  private:
-  // An error up to here leaves the session's transaction as it was.
   void admit() {
     operation_.read_command(request_.command);
     const Command& command = find_command(operation_.name);
@@ -154,7 +152,7 @@ class Dispatch {
     if (!fields_.in_transaction) {
       session.begin_retryable_write(number);
     } else if (fields_.starts_transaction) {
-      session.begin_transaction(number);
+      session.begin_transaction(number, operation_.read_concern.level != Level::Local);
     } else {
       session.continue_transaction(number, command_->run == run_commit_transaction);
     }
@@ -172,7 +170,9 @@ class Dispatch {
   }
 
   void report(const Error& error, bson::Builder& reply) {
-    if (operation_.in_transaction) operation_.session->abort_transaction();
+    // A command that was malformed has not touched the transaction.
+    const bool has_run = operation_.arguments.is_finished() || fields_.starts_transaction;
+    if (operation_.in_transaction && has_run) operation_.session->abort_transaction();
     reply.reset();
     if (const std::string_view label = label_for(error.code()); !label.empty()) {
       reply.open_array("errorLabels").push(label).close();

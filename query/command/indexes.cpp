@@ -32,7 +32,8 @@ std::vector<std::uint64_t> ids_to_drop(const Collection& collection, bson::Value
     if (index.spec().is_id()) fail(ErrorCode::InvalidOptions, "the _id index cannot be dropped");
     ids.push_back(index.id());
   };
-  if (which.is_string() && which.as_string() == "*") {
+  const bson::ValueView only = which.is_array() && which.as_array().size() == 1 ? which.as_array()[0] : which;
+  if (only.is_string() && only.as_string() == "*") {
     for (const Index& index : std::span(collection.indexes).subspan(1)) ids.push_back(index.id());
   } else if (which.is_array()) {
     for (const bson::ValueView name : which.as_array()) add(name);
@@ -92,6 +93,7 @@ void run_create_indexes(Operation& operation, bson::Builder& reply) {
   const bool ignore_unknown_options = operation.arguments.flag("ignoreUnknownIndexOptions");
   operation.arguments.ignore({"commitQuorum"});
   operation.arguments.finish();
+  operation.check_may_create();
   if (specifications.empty()) fail(ErrorCode::BadValue, "createIndexes needs at least one index");
 
   const IndexBuildResult result = create_indexes(operation.writer(), name, specifications, ignore_unknown_options);

@@ -15,8 +15,16 @@ void Operation::read_command(bson::DocumentView command) {
 }
 
 Namespace Operation::target() const {
-  if (!subject.is_string()) fail(ErrorCode::InvalidNamespace, "{} takes the name of a collection", name);
-  return {database, subject.as_string()};
+  if (!subject.is_string()) fail(ErrorCode::TypeMismatch, "{} takes the name of a collection", name);
+  Namespace named(database, subject.as_string());
+  named.check_collection_name();
+  return named;
+}
+
+void Operation::check_may_create() const {
+  if (in_transaction && session->has_read_level()) {
+    fail(ErrorCode::InvalidOptions, "{} needs a transaction with the read concern local", name);
+  }
 }
 
 std::vector<bson::DocumentView> Operation::documents(std::string_view field) {

@@ -21,6 +21,9 @@ struct Operation {
   // The collection that the command's first field names.
   Namespace target() const;
 
+  // For the commands that create something, which MongoDB allows only in a transaction with no read concern level.
+  void check_may_create() const;
+
   // A required array of documents, from the command or from a sequence beside it.
   std::vector<bson::DocumentView> documents(std::string_view field);
 

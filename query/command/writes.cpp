@@ -19,11 +19,12 @@ class WriteCommand {
         batch(read_batch(operation, batch_field)),
         operation_(operation),
         runner_(operation, operation.arguments.boolean("ordered").value_or(true)) {
-    operation.arguments.finish();
+    name.check_creatable();
   }
 
   template <class Run>
   void run(Run run) {
+    operation_.arguments.finish();
     runner_.run(batch.size(), run, [&](std::size_t index, const Error& error) {
       if (!errors_) errors_.emplace(bson::Type::Array);
       add_error_fields(error, errors_->open_document().add("index", static_cast<std::int32_t>(index)));
@@ -89,13 +90,13 @@ Statement parse_find_and_modify(Arguments& arguments) {
   statement.image = wants_new ? Statement::Image::After : Statement::Image::Before;
   statement.image_fields = arguments.document_or_empty("fields");
   read_search_options(arguments, statement);
+  if (!update.is_missing()) read_update_options(arguments, update, "", statement);
+  const bool has_unused_filters = arguments.array("arrayFilters").has_value();
+  arguments.finish();
   if (remove != update.is_missing()) fail(ErrorCode::FailedToParse, "findAndModify takes either update or remove");
-  if (!remove) {
-    read_update_options(arguments, update, "", statement);
-  } else if (statement.upsert || wants_new || arguments.array("arrayFilters")) {
+  if (remove && (statement.upsert || wants_new || has_unused_filters)) {
     fail(ErrorCode::FailedToParse, "findAndModify with remove takes no upsert, new or arrayFilters");
   }
-  arguments.finish();
   return statement;
 }
 

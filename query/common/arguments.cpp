@@ -97,8 +97,9 @@ void Arguments::refuse(std::initializer_list<std::string_view> names) {
   }
 }
 
-void Arguments::finish(ErrorCode code) const {
+void Arguments::finish(ErrorCode code) {
   if (unread_count_ > 0) fail(code, "{}: the field '{}' is unknown or repeated", owner_, unread_[0].name);
+  finished_ = true;
 }
 
 void Arguments::fail_missing(std::string_view name) const {

@@ -48,7 +48,8 @@ class Arguments {
   void refuse(std::initializer_list<std::string_view> names);
 
   // Throws IDLUnknownField, or `code`, for a field that nothing has read.
-  void finish(ErrorCode code = ErrorCode::IDLUnknownField) const;
+  void finish(ErrorCode code = ErrorCode::IDLUnknownField);
+  bool is_finished() const { return finished_; }
 
  private:
   static constexpr std::size_t max_fields = 40;
@@ -60,6 +61,7 @@ class Arguments {
   std::string_view owner_;
   bson::Field unread_[max_fields];
   std::size_t unread_count_ = 0;
+  bool finished_ = false;
 };
 
 }  // namespace sheaf::query

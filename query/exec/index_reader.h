@@ -44,7 +44,7 @@ class IndexReader {
   IndexReader(Context& context, const IndexScan& scan);
 
   std::optional<RecordId> next();
-  bool is_known_to_be_done() const { return whole_keys_ && looked_up_ == *whole_keys_; }
+  bool is_known_to_be_done() const { return whole_keys_ == 1U && looked_up_ == 1; }
 
  private:
   std::optional<RecordId> look_up_next();

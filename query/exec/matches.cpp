@@ -91,7 +91,7 @@ std::optional<Record> Matches::next_from_sorter() {
 
 bool Matches::is_known_to_be_done() const {
   if (!collection_) return true;
-  return sorter_ ? sorter_->is_drained() : source_ && source_->is_known_to_be_done();
+  return source_ && source_->is_known_to_be_done();
 }
 
 std::size_t Matches::count() {

@@ -69,7 +69,7 @@ class Planner {
 
   std::vector<Plan> plan() const {
     if (!query_.hint.is_missing()) return {hinted_plan()};
-    if (!query_.min.empty() || !query_.max.empty()) fail(ErrorCode{51173}, "min and max need a hint");
+    if (!query_.min.empty() || !query_.max.empty()) fail(ErrorCode::NoQueryExecutionPlans, "min and max need a hint");
     std::vector<Plan> plans;
     if (!query_.natural_order) {
       for (Candidate& candidate : candidates_for(conjuncts_, 0)) plans.push_back(std::move(candidate.plan));

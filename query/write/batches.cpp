@@ -8,37 +8,48 @@ namespace {
 constexpr std::size_t max_batch_items = 512;
 constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
 
+struct Batch {
+  std::size_t first = 0;
+  std::size_t count = 0;       // The items that are done.
+  std::exception_ptr failure;  // Of the item after them.
+};
+
+void fill(Batch& batch, std::size_t end, txn::Transaction& transaction, const BatchedWork& work, Interrupt& interrupt) {
+  const bool is_plain = !transaction.is_multi_statement();
+  std::size_t wanted = is_plain ? std::min(end - batch.first, max_batch_items) : end - batch.first;
+  for (;;) {
+    batch = {.first = batch.first};
+    work.begin(transaction);
+    try {
+      for (; batch.count < wanted && (!is_plain || transaction.written_bytes() < max_batch_bytes); ++batch.count) {
+        interrupt.poll();
+        work.apply(transaction, batch.first + batch.count);
+      }
+      return;
+    } catch (const txn::Conflict&) {
+      if (!is_plain || batch.count == 0) throw;
+      wanted = batch.count;
+      transaction.restart();
+    } catch (const Error&) {
+      if (batch.count == 0) throw;
+      batch.failure = std::current_exception();
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 void run_in_batches(const WriteContext& context, std::size_t& next, std::size_t end, const BatchedWork& work) {
-  const bool in_transaction = context.open_transaction != nullptr;
-  std::size_t batch_items = in_transaction ? SIZE_MAX : max_batch_items;
   while (next < end) {
-    std::size_t count = 0;
-    std::exception_ptr failure;
+    Batch batch{.first = next};
     context.run([&](txn::Transaction& transaction) {
-      count = 0;
-      failure = nullptr;
-      work.begin(transaction);
-      try {
-        while (count < std::min(batch_items, end - next) &&
-               (in_transaction || transaction.written_bytes() < max_batch_bytes)) {
-          context.interrupt.poll();
-          work.apply(transaction, next + count);
-          ++count;
-        }
-      } catch (const txn::Conflict&) {
-        batch_items = std::max<std::size_t>(batch_items / 2, 1);
-        throw;
-      } catch (const Error&) {
-        if (count == 0) throw;
-        failure = std::current_exception();
-      }
-      if (work.finish) work.finish(transaction, next, count);
+      fill(batch, end, transaction, work, context.interrupt);
+      if (work.finish) work.finish(transaction, batch.first, batch.count);
     });
-    next += count;
+    next += batch.count;
     if (work.committed) work.committed();
-    if (failure) std::rethrow_exception(failure);
+    if (batch.failure) std::rethrow_exception(batch.failure);
   }
 }
 

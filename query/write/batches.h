@@ -23,7 +23,8 @@ struct BatchedWork {
 // it are kept and `next` names it.
 //
 // Outside a transaction, items share commits, which is several times faster than one each. A batch is small, so memory
-// is bounded and claims are held briefly, and it halves after each conflict, so it always gets through in the end.
+// is bounded and claims are held briefly. One that meets a conflict is done again up to that item, so the items before
+// it are committed before anything waits.
 void run_in_batches(const WriteContext& context, std::size_t& next, std::size_t end, const BatchedWork& work);
 
 }  // namespace sheaf::query

@@ -30,8 +30,8 @@ bool is_new(const IndexSpec& wanted, std::span<const Index> existing) {
     if (other.name != wanted.name) {
       fail(ErrorCode::IndexOptionsConflict, "that index exists already, under the name '{}'", other.name);
     }
-    if (other.expire_after_seconds != wanted.expire_after_seconds) {
-      fail(ErrorCode::IndexOptionsConflict, "the index '{}' exists with another expiry: collMod changes it",
+    if (other.expire_after_seconds != wanted.expire_after_seconds || other.hidden != wanted.hidden) {
+      fail(ErrorCode::IndexOptionsConflict, "the index '{}' differs in expiry or visibility: collMod changes those",
            other.name);
     }
     return false;

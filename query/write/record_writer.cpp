@@ -100,13 +100,8 @@ void fail_duplicate_key(const Collection& collection, const Index& index, std::s
 
 RecordWriter::RecordWriter(const WriteContext& context, txn::Transaction& transaction, const Collection& collection)
     : context_(context), transaction_(transaction), collection_(collection) {
-  if (!collection.options.cap) return;
-  if (transaction.is_multi_statement()) {
-    fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot write to the capped collection {}",
-         collection.name.full_name());
-  }
   // One writer at a time, so that the size is exact and record ids are in commit order.
-  transaction.claim(collection.size_key());
+  if (collection.options.cap) transaction.claim(collection.size_key());
 }
 
 void RecordWriter::insert(const bson::Document& document) {
@@ -183,18 +178,15 @@ void RecordWriter::validate(bson::DocumentView document, const bson::DocumentVie
               std::string(details.finish_view().bytes()));
 }
 
-// A duplicate that the snapshot shows is reported before any conflict.
+// A duplicate that the snapshot shows is reported before any conflict on its key.
 void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document) {
-  for (const IndexChange& change : changes) {
-    if (!change.index->spec().is_unique()) continue;
-    for (const std::string& key : change.added.keys) {
-      if (transaction_.get(key)) fail_duplicate_key(collection_, *change.index, key, document);
+  for (const auto& [index, removed, added] : changes) {
+    if (!index->spec().is_unique()) continue;
+    for (const std::string& key : removed) transaction_.claim(key);
+    for (const std::string& key : added.keys) {
+      if (transaction_.get(key)) fail_duplicate_key(collection_, *index, key, document);
+      transaction_.claim(key);
     }
-  }
-  for (const IndexChange& change : changes) {
-    if (!change.index->spec().is_unique()) continue;
-    for (const std::string& key : change.removed) transaction_.claim(key);
-    for (const std::string& key : change.added.keys) transaction_.claim(key);
   }
 }
 
