@@ -1,0 +1,17 @@
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+
+# Each check gets a server of its own, because it drops databases and ends sessions.
+function(add_server_test name check)
+  add_test(NAME ${name} COMMAND ${here}/with-server $<TARGET_FILE:sheafd> ${here}/${check} --port {port} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+add_server_test(conformance conformance)
+add_server_test(applications apps/run)
+add_server_test(bad-input bad-input --pid {pid})
+
+foreach(seed 1 2)
+  add_server_test(isolation-${seed} isolation --seed ${seed} --seconds 2)
+  add_test(NAME crash-${seed}
+           COMMAND ${here}/crash --seed ${seed} --rounds 3 --server "'$<TARGET_FILE:sheafd>' --dbpath {dir} --port {port}")
+endforeach()

@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include "query/plan/leaf_bounds.h"
+#include "tests/support/random_values.h"
+#include "tests/support/temporary_database.h"
+
+namespace sheaf::test {
+namespace {
+
+// 100,000 members of 100 guilds.
+struct Members : TemporaryDatabase {
+  Members() {
+    for (const char* key : {"{guild: 1, xp: -1}", "{name: 1}", "{tags: 1}", "{pets.kind: 1, pets.age: 1}",
+                            "{parity: 1}", "{code: 'hashed'}", "{extra.$**: 1}"}) {
+      create_index(key);
+    }
+    create_index("{rare: 1}", "sparse: true");
+    create_index("{xp: 1}", "partialFilterExpression: {guild: {$gte: 98}}");
+    fill(100'000, [](int id, bson::Builder& out) {
+      out.add("guild", id % 100)
+          .add("xp", id)
+          .add("name", fmt::format("n{:05}", id))
+          .add("parity", id % 2)
+          .add("code", id);
+      out.open_array("tags").push(id).push(id + 1).close();
+      out.open_array("pets").open_document().add("kind", id % 10).add("age", id).close().close();
+      out.open_document("extra").add(id % 2 == 0 ? "even" : "odd", id).close();
+      if (id % 10'000 == 0) out.add("rare", true);
+    });
+  }
+
+  bson::Document statistics(const std::string& command) {
+    return at(run("{explain: " + command + "}"), "executionStats").to_document();
+  }
+};
+
+struct Work {
+  const char* find;
+  int returned;
+  int most_keys;  // A scan meets one key outside each range that it skips from.
+  int documents;
+};
+
+constexpr Work selective_queries[] = {
+    {"filter: {_id: 5}", 1, 1, 1},
+    {"filter: {_id: {$in: [5, 7, -1]}}", 2, 2, 2},
+    {"filter: {_id: {$gte: 10, $lt: 20}}", 10, 10, 10},
+    {"filter: {guild: 7, xp: {$gt: 99000}}", 10, 10, 10},
+    {"filter: {guild: {$in: [1, 50]}, xp: {$lt: 500}}", 10, 13, 10},
+    {"filter: {guild: {$lt: 3}, xp: 50001}", 1, 7, 1},
+    {"filter: {guild: 7}, sort: {xp: -1}, limit: 20", 20, 20, 20},
+    {"filter: {guild: 7}, sort: {xp: 1}, limit: 20", 20, 20, 20},
+    {"filter: {guild: {$in: [1, 2, 3]}}, sort: {xp: -1}, limit: 20", 20, 22, 22},
+    {"sort: {name: -1}, limit: 5", 5, 5, 5},
+    {"filter: {name: {$regex: '^n0123'}}", 10, 11, 10},
+    {"filter: {$or: [{name: 'n00001'}, {_id: 2}, {tags: 500}]}", 4, 4, 4},
+    {"filter: {tags: {$elemMatch: {$gte: 100, $lt: 102}}}", 3, 4, 3},
+    {"filter: {pets: {$elemMatch: {kind: 3, age: {$lt: 50}}}}", 5, 5, 5},
+    {"filter: {code: 77}", 1, 1, 1},
+    {"filter: {extra.odd: {$lt: 10}}", 5, 5, 5},
+    {"filter: {rare: {$exists: true}}", 10, 10, 10},
+    {"filter: {guild: {$gt: 97}, xp: {$in: [98, 199]}}", 2, 6, 2},
+    {"filter: {$expr: {$eq: ['$name', 'n00042']}}", 1, 1, 1},
+    // Between several indexes.
+    {"filter: {parity: 1, name: {$gte: 'n00001', $lte: 'n00001'}}", 1, 1, 1},
+    {"filter: {parity: 0, _id: {$lt: 1}}", 1, 1, 1},
+    {"filter: {tags: 70000}, sort: {name: 1}, limit: 1", 1, 2, 2},
+    {"filter: {parity: 0}, sort: {name: 1}, limit: 3", 3, 5, 5},
+};
+
+// Filters and documents over a few small values, with arrays at every level, so that most filters match something.
+class RandomQueries {
+ public:
+  explicit RandomQueries(std::uint64_t seed) : random_(seed), with_arrays_(seed % 2 == 0) {}
+
+  std::string path() { return random_.pick({"a", "a.x", "a.y", "b", "a.0"}); }
+
+  std::string any_value(int depth = 2) {
+    const std::size_t kind = depth == 0 ? 0 : random_.below(with_arrays_ ? 6 : 4);
+    if (kind < 2) return random_.pick({"null", "1", "2", "2.0", "3", "NaN", "'a'", "'ab'", "'B'", "true"});
+    if (kind < 4)
+      return fmt::format("{{{}: {}, y: {}}}", random_.pick({"x", "x", "z"}), any_value(depth - 1), any_value(0));
+    return random_.one_in(5) ? "[]" : fmt::format("[{}, {}]", any_value(depth - 1), any_value(depth - 1));
+  }
+
+  std::string filter(int depth = 2) {
+    if (depth == 0 || random_.one_in(3)) return fmt::format("{{{}: {}}}", path(), test());
+    return fmt::format("{{{}: [{}, {}]}}", random_.pick({"$and", "$and", "$or", "$nor"}), filter(depth - 1),
+                       filter(depth - 1));
+  }
+
+  std::string direction() { return random_.pick({"1", "-1"}); }
+
+ private:
+  std::string comparison() {
+    const std::string operand =
+        random_.one_in(20) ? random_.pick({"{$minKey: 1}", "{$maxKey: 1}"}) : any_value(random_.one_in(4) ? 1 : 0);
+    return fmt::format("{}: {}", random_.pick({"$eq", "$ne", "$gt", "$gte", "$lt", "$lte"}), operand);
+  }
+
+  std::string test() {
+    switch (random_.below(10)) {
+      case 0:
+        return fmt::format("{{{}: [{}, {}]}}", random_.pick({"$in", "$nin", "$all"}), any_value(1), any_value(0));
+      case 1:
+        return random_.pick(
+            {"{$exists: true}", "{$exists: false}", "{$type: 'string'}", "{$type: 'null'}", "{$regex: '^ab?'}"});
+      case 2:
+        return fmt::format("{{$elemMatch: {{{}}}}}", comparison());
+      case 3:
+        return fmt::format("{{$elemMatch: {{x: {{{}}}, y: {{{}}}}}}}", comparison(), comparison());
+      case 4:
+        return fmt::format("{{$not: {{{}}}}}", comparison());
+      default:
+        return fmt::format("{{{}}}", comparison());
+    }
+  }
+
+  Random random_;
+  bool with_arrays_;
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(planner)
+
+BOOST_FIXTURE_TEST_CASE(selective_queries_touch_only_what_they_return, Members) {
+  for (const Work& work : selective_queries) {
+    BOOST_TEST_INFO_SCOPE(work.find);
+    const bson::Document done = statistics(fmt::format("{{find: 'c', {}}}", work.find));
+    BOOST_TEST(done["nReturned"].as_int32() == work.returned);
+    BOOST_TEST(done["totalKeysExamined"].as_int32() <= work.most_keys);
+    BOOST_TEST(done["totalDocsExamined"].as_int32() == work.documents);
+  }
+
+  const bson::Document counted = statistics("{count: 'c', query: {guild: 7}}");
+  BOOST_TEST(counted["totalKeysExamined"] == value("1000"));
+  BOOST_TEST(counted["totalDocsExamined"] == value("0"));
+  const bson::Document counted_all = statistics("{count: 'c'}");
+  BOOST_TEST(counted_all["totalKeysExamined"].as_int32() + counted_all["totalDocsExamined"].as_int32() == 0);
+  BOOST_TEST(statistics("{update: 'c', updates: [{q: {name: 'n00007'}, u: {}}]}")["totalDocsExamined"] == value("1"));
+}
+
+BOOST_FIXTURE_TEST_CASE(explain_shows_mongodbs_stages, TemporaryDatabase) {
+  create_index("{a: -1}");
+  const auto winning = [&](const std::string& options, const std::string& path) {
+    return at(run("{explain: {find: 'c', " + options + "}}"), "queryPlanner.winningPlan." + path);
+  };
+
+  BOOST_TEST(winning("filter: {b: 1}", "stage") == value("'COLLSCAN'"));
+  BOOST_TEST(winning("filter: {a: {$gt: 5}}", "inputStage.stage") == value("'IXSCAN'"));
+  BOOST_TEST(winning("filter: {a: {$gt: 5}}", "inputStage.indexBounds") == value("{a: ['[inf.0, 5)']}"));
+  BOOST_TEST(winning("sort: {b: 1}, limit: 3", "inputStage.limitAmount") == value("3"));
+}
+
+BOOST_AUTO_TEST_CASE(an_index_never_changes_an_answer) {
+  TemporaryDatabase store;
+  const std::pair<const char*, const char*> indexes[] = {
+      {"{a: 1}", ""},
+      {"{a.x: -1, a.y: 1}", ""},
+      {"{a.y: 1}", "sparse: true"},
+      {"{b: -1, a: 1}", ""},
+      {"{b: 1, _id: 1}", "unique: true"},
+      {"{a.0: 1}", ""},
+      {"{$**: 1}", ""},
+      {"{b: 'hashed'}", ""},
+      {"{a.x: 1}", "partialFilterExpression: {b: {$gte: 2}}"},
+      {"{a: -1}", "collation: {locale: 'en', strength: 1}"},
+  };
+  for (std::uint64_t seed = 0; seed < 4 * std::size(indexes); ++seed) {
+    RandomQueries random(seed);
+    const auto [key, options] = indexes[seed / 4];
+    store.run("{drop: 'c'}");
+    store.fill(30, [&](int /*id*/, bson::Builder& out) {
+      if (random.path() != "b") out.add("a", value(random.any_value()));
+      if (random.path() != "b") out.add("b", value(random.any_value(0)));
+    });
+    store.create_index(key, options);
+    for (int round = 0; round < 100; ++round) {
+      const std::string filter = random.filter();
+      const std::string find =
+          fmt::format("{{find: 'c', filter: {}, sort: {{{}: {}, _id: 1}}", filter, random.path(), random.direction());
+      BOOST_TEST_INFO_SCOPE("index " << key << ", seed " << seed << ": " << find);
+      const bson::Value scanned = store.results(find + ", hint: {$natural: 1}}");
+      BOOST_REQUIRE_EQUAL(store.results(find + "}"), scanned);
+      BOOST_REQUIRE_EQUAL(store.run("{count: 'c', query: " + filter + "}")["n"].as_int32(), scanned.as_array().size());
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_regular_expression_gives_only_the_prefix_that_every_match_has) {
+  const auto prefix = [](const char* pattern, const char* options = "") {
+    return query::literal_prefix({pattern, options});
+  };
+  BOOST_TEST(prefix("^ab.c") == "ab");
+  BOOST_TEST(prefix("^a\\.b+") == "a.b");
+  BOOST_TEST(prefix("^aé*") == "a");
+  BOOST_TEST(prefix("^ab(?#note)?") == "a");
+  BOOST_TEST(prefix("\\Aab", "m") == "ab");
+  BOOST_TEST(prefix("^ab", "m") + prefix("^ab", "i") + prefix("^a|b") + prefix("ab") == "");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace sheaf::test
