@@ -13,7 +13,7 @@ namespace sheaf::test {
 namespace {
 
 bool is_word_character(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("_$.+-()").find(c) != std::string::npos;
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("_$.+-*()").find(c) != std::string::npos;
 }
 
 std::string expand_word(std::string_view word) {
