@@ -58,7 +58,6 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
     if (!existing) {
       const CollectionPtr created = catalog.create(transaction, name, options);
       if (created->is_view()) check_view(catalog, transaction, operation.interrupt, *created);
-      catalog.create(transaction, name, options);
     } else if (operation.in_transaction) {
       fail(ErrorCode::NamespaceExists, "{} exists already", name.full_name());
     } else if (!bson::equal(existing->options.to_bson().as_value(), options.to_bson().as_value())) {
