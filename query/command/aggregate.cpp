@@ -10,7 +10,7 @@ namespace {
 std::optional<std::string_view> read_source(const Operation& operation) {
   if (operation.subject.is_number()) {
     if (bson::equal(operation.subject, bson::Value(1))) return std::nullopt;
-    fail(ErrorCode::FailedToParse, "aggregate takes the name of a collection, or 1");
+    fail(ErrorCode::BadValue, "aggregate takes the name of a collection, or 1");
   }
   if (!operation.subject.is_string()) fail(ErrorCode::TypeMismatch, "aggregate takes the name of a collection, or 1");
   if (operation.subject.as_string() == no_collection) fail(ErrorCode::InvalidNamespace, "that name is reserved");
@@ -21,9 +21,9 @@ struct AggregateRequest {
   explicit AggregateRequest(Operation& operation)
       : source(read_source(operation)), name(operation.database, source.value_or(no_collection)) {
     Arguments& arguments = operation.arguments;
-    stages = arguments.any("pipeline");
-    if (!stages.is_array()) fail(ErrorCode::TypeMismatch, "aggregate needs a pipeline, which is an array of stages");
-    cursor = arguments.document("cursor");
+    stages = arguments.required("pipeline");
+    cursor = arguments.any("cursor");
+    if (!cursor.is_missing() && !cursor.is_document()) fail(ErrorCode::TypeMismatch, "'cursor' must be a document");
     explain = arguments.flag("explain");
     hint = arguments.any("hint");
     collation = arguments.document_or_empty("collation");
@@ -35,8 +35,7 @@ struct AggregateRequest {
 
   std::optional<std::string_view> source;
   Namespace name;
-  bson::ValueView stages, hint;
-  std::optional<bson::DocumentView> cursor;
+  bson::ValueView stages, cursor, hint;
   bson::DocumentView collation, let;
   bool explain = false, allow_disk_use = true, bypass_validation = false;
 };
@@ -61,6 +60,8 @@ OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& req
     fail(ErrorCode::InvalidOptions, "a pipeline that writes cannot have the read concern linearizable");
   }
   auto execution = std::make_unique<Execution>(context, Pipeline(std::move(draft), request.hint));
+  // As in MongoDB, dropping the collection ends a cursor that has nothing but the search behind it.
+  if (source && execution->pipeline().steps_after_search().empty()) opened.cursor->collection_id = source->id;
   opened.execution = execution.get();
   opened.cursor->stage = std::move(execution);
   return opened;
@@ -70,9 +71,7 @@ OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& req
 void add_pipeline_explanation(Operation& operation, const AggregateRequest& request, Verbosity verbosity,
                               bson::Builder& reply) {
   const OpenedAggregate opened = open_aggregate(operation, request);
-  if (opened.writes && verbosity != Verbosity::QueryPlanner) {
-    fail(ErrorCode{51029}, "a pipeline that writes can only be explained with the verbosity queryPlanner");
-  }
+  if (opened.writes) verbosity = Verbosity::QueryPlanner;  // An explanation changes nothing.
   const Pipeline& pipeline = opened.execution->pipeline();
   Explanation explanation{.collection_name = request.name.full_name(),
                           .filter = pipeline.filter_specification(),
@@ -106,8 +105,9 @@ void run_aggregate(Operation& operation, bson::Builder& reply) {
     if (operation.in_transaction) fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot explain");
     return add_pipeline_explanation(operation, request, Verbosity::QueryPlanner, reply.add("explainVersion", "1"));
   }
-  if (!request.cursor) fail(ErrorCode::FailedToParse, "aggregate needs the option 'cursor', which may be empty");
-  const std::optional<std::int64_t> batch_size = batch_size_in(*request.cursor);
+  if (request.cursor.is_missing())
+    fail(ErrorCode::FailedToParse, "aggregate needs the option 'cursor', which may be empty");
+  const std::optional<std::int64_t> batch_size = batch_size_in(request.cursor.as_document());
   OpenedAggregate opened = open_aggregate(operation, request);
   operation.only_reads = !opened.writes;
   // A write is done by this request, under its write concern, even if it asks for an empty first batch.

@@ -56,8 +56,8 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
     transaction.lock_shared(name.full_name(), operation.interrupt);
     const CollectionPtr existing = catalog.find(transaction, name);
     if (!existing) {
-      const CollectionPtr created = catalog.create(transaction, name, options);
-      if (created->is_view()) check_view(catalog, transaction, operation.interrupt, *created);
+      catalog.create(transaction, name, options);
+      if (options.view) check_views(catalog, transaction, operation.interrupt, name.database());
     } else if (operation.in_transaction) {
       fail(ErrorCode::NamespaceExists, "{} exists already", name.full_name());
     } else if (!bson::equal(existing->options.to_bson().as_value(), options.to_bson().as_value())) {
@@ -81,7 +81,7 @@ void run_coll_mod(Operation& operation, bson::Builder& reply) {
     refuse_change_stream_images(arguments);
     arguments.finish();
     catalog.store(transaction, modified);
-    if (modified.is_view()) check_view(catalog, transaction, operation.interrupt, modified);
+    if (modified.is_view()) check_views(catalog, transaction, operation.interrupt, name.database());
   });
   reply.add_fields(changes.finish_view());
 }

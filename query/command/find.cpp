@@ -98,10 +98,11 @@ OpenedFind open_find(Operation& operation, const FindRequest& request) {
   cursor.collection_id = collection ? collection->id : 0;
   cursor.owner.never_times_out = request.no_timeout;
 
-  if (request.tailable) check_tailable(request, query, collection.get(), operation.in_transaction);
-  if (collection && collection->is_view()) {
-    if (request.return_key || request.show_record_id) {
-      fail(ErrorCode::InvalidPipelineOperator, "a view takes neither returnKey nor showRecordId");
+  const bool is_view = collection && collection->is_view();
+  if (request.tailable && !is_view) check_tailable(request, query, collection.get(), operation.in_transaction);
+  if (is_view) {
+    if (request.tailable || request.return_key || request.show_record_id) {
+      fail(ErrorCode::InvalidPipelineOperator, "a view takes none of tailable, returnKey and showRecordId");
     }
     std::unique_ptr<Execution> view = open_view(context, *collection, std::move(query), request.filter);
     opened.view = view.get();

@@ -49,7 +49,8 @@ struct AutoBuckets {
   std::optional<Granularity> granularity;
 };
 
-// Sorts the inputs by their values, and cuts that order into buckets of about the same size.
+// Sorts the inputs by their values, and cuts that order into buckets of about the same size. A key ends with the
+// position of its input, by which each bucket is sorted back: $first and $push follow the order of the input.
 class BucketAutoStage final : public Stage {
  public:
   BucketAutoStage(const AutoBuckets& buckets, Run& run, StagePtr input)
@@ -62,36 +63,43 @@ class BucketAutoStage final : public Stage {
     const Value min = !previous_max_.is_missing() ? previous_max_
                       : granularity               ? granularity->round_down(value())
                                                   : Value::copy_of(value());
-    AccumulatedFields::States states = buckets_.fields.start({}, context_.environment);
+    Sorter members(context_);
     const bool is_last = ++returned_ == buckets_.count;
     Value max;
-    for (std::int64_t taken = 0; record_ && (is_last || taken < bucket_size_); ++taken) max = take(states);
+    for (std::int64_t taken = 0; record_ && (is_last || taken < bucket_size_); ++taken) max = take(members);
 
     if (granularity) {
       max = granularity->round_up(max);
-      while (record_ && compare(value(), max) < 0) take(states);
+      while (record_ && compare(value(), max) < 0) take(members);
       // Zero rounds to itself, and a bucket's maximum lies outside it.
-      while (record_ && !max.is_truthy() && !value().is_truthy()) take(states);
+      while (record_ && !max.is_truthy() && !value().is_truthy()) take(members);
       if (record_ && !max.is_truthy()) max = granularity->round_down(value());
     } else {
-      while (record_ && compare(value(), max) == 0) take(states);
+      while (record_ && compare(value(), max) == 0) take(members);
       if (record_) max = Value::copy_of(value());
     }
     previous_max_ = max;
+
+    AccumulatedFields::States states = buckets_.fields.start({}, context_.environment);
+    while (const auto member = members.next()) {
+      AccumulatedFields::accumulate_record(DocumentView(member->value.data()), states);
+    }
     return buckets_.fields.finish(bson::Builder().add("min", min).add("max", max).finish_value(), states, output_);
   }
 
  private:
   void sort_input() {
-    double count = 0;
+    std::uint64_t count = 0;
     for (const StagePtr input = std::move(input_); const Output document = input->next(); ++count) {
       Value value = buckets_.value->evaluate(*document, context_.environment);
       if (value.is_missing()) value = Value::null();
       if (buckets_.granularity) Granularity::check(value);
-      sorter_.add(bson::sort_key(value, context_.collator()),
-                  buckets_.fields.record_inputs(value, *document, context_.environment, output_).bytes());
+      std::string key = bson::sort_key(value, context_.collator());
+      append_big_endian(key, count);
+      sorter_.add(key, buckets_.fields.record_inputs(value, *document, context_.environment, output_).bytes());
     }
-    bucket_size_ = std::max<std::int64_t>(std::llround(count / static_cast<double>(buckets_.count)), 1);
+    bucket_size_ =
+        std::max<std::int64_t>(std::llround(static_cast<double>(count) / static_cast<double>(buckets_.count)), 1);
     record_ = sorter_.next();
   }
 
@@ -99,9 +107,9 @@ class BucketAutoStage final : public Stage {
   int compare(ValueView left, ValueView right) const { return bson::compare(left, right, context_.collator()); }
 
   // Returns the value of the record that it took.
-  Value take(AccumulatedFields::States& states) {
+  Value take(Sorter& members) {
     Value taken = Value::copy_of(value());
-    AccumulatedFields::accumulate_record(DocumentView(record_->value.data()), states);
+    members.add(record_->key.substr(record_->key.size() - sizeof(std::uint64_t)), record_->value);
     record_ = sorter_.next();
     return taken;
   }

@@ -24,7 +24,7 @@ struct StageKind {
     First = 1 << 0,         // Produces documents, and so starts its pipeline.
     NoCollection = 1 << 1,  // Starts a pipeline that has no collection.
     Writes = 1 << 2,        // Ends the pipeline of a command.
-    OutsideFacet = 1 << 3,  //
+    OutsideFacet = 1 << 3,
     NoTransaction = 1 << 4,
   };
 
@@ -121,13 +121,16 @@ void check_place(const StageKind& kind, Place place, bool is_first, bool is_last
   if (!is_last) fail(ErrorCode{40601}, "{} can only be the last stage", kind.name);
 }
 
-void check_source(const StageKind& first, const Namespace& source, Place place) {
-  const bool has_collection = source.collection() != no_collection;
-  if (first.parse == refuse_unsupported || place == Place::Facet || has_collection != first.has(NoCollection)) return;
-  if (!has_collection)
-    fail(ErrorCode::InvalidNamespace, "a pipeline that starts with {} needs a collection", first.name);
-  if (place == Place::Command || place == Place::View) {
-    fail(ErrorCode::InvalidNamespace, "{} takes no collection: use {{aggregate: 1}}", first.name);
+// `first` is null for an empty pipeline.
+void check_source(const StageKind* first, const Namespace& source, Place place) {
+  if (place == Place::Facet || (first != nullptr && first->parse == refuse_unsupported)) return;
+  const bool makes_documents = first != nullptr && first->has(NoCollection);
+  if (source.collection() != no_collection) {
+    if (makes_documents)
+      fail(ErrorCode::InvalidNamespace, "a pipeline that starts with {} takes no collection", first->name);
+  } else if (!makes_documents) {
+    fail(place == Place::Command ? ErrorCode::InvalidNamespace : ErrorCode::FailedToParse,
+         "a pipeline needs a collection, or $documents as its first stage");
   }
 }
 
@@ -144,9 +147,6 @@ Draft Compiler::compile(std::string_view database, std::optional<std::string_vie
   if (source) add_source(name, draft);
   draft.view_steps = draft.steps.size();
   add_stages(name, stages, place, draft);
-  if (!source && place != Place::Facet && draft.steps.empty()) {
-    fail(ErrorCode::InvalidNamespace, "an empty pipeline needs a collection");
-  }
   --depth_;
   return draft;
 }
@@ -160,8 +160,8 @@ void Compiler::add_source(const Namespace& name, Draft& draft) {
   if (std::ranges::find(open_views_, name.full_name()) != open_views_.end()) {
     fail(ErrorCode::GraphContainsCycle, "the view {} would depend on itself", name.full_name());
   }
-  if (open_views_.size() + 1 == max_view_depth) {
-    fail(ErrorCode::ViewDepthLimitExceeded, "a chain of views and their collection may be {} long", max_view_depth);
+  if (open_views_.size() == max_view_depth) {
+    fail(ErrorCode::ViewDepthLimitExceeded, "views may be built on each other {} levels deep", max_view_depth);
   }
   if (!bson::Collator::same(source->options.collator.get(), context.collator())) {
     fail(ErrorCode::OptionNotSupportedOnView, "the view {} can only be read with its own collation", name.full_name());
@@ -179,12 +179,12 @@ void Compiler::add_stages(const Namespace& name, bson::ValueView stages, Place p
   if (stage_count_ > max_stages_in_command) {
     fail(ErrorCode{7749501}, "with its sub-pipelines and views a command may have {} stages", max_stages_in_command);
   }
-  if (!all.empty()) check_source(kind_of(all[0]), name, place);
+  check_source(all.empty() ? nullptr : &kind_of(all[0]), name, place);
   for (std::span<const bson::DocumentView> following = all; !following.empty();) {
     const bson::Document stage = bson::Document::copy_of(following.front());
     following = following.subspan(1);
     const StageKind& kind = kind_of(stage);
-    check_place(kind, place, draft.steps.empty(), following.empty());
+    check_place(kind, place, following.size() + 1 == all.size(), following.empty());
     if (kind.has(NoTransaction) && context.transaction.is_multi_statement()) {
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", kind.name);
     }

@@ -57,14 +57,17 @@ struct StageSite {
   // The argument, which must be a document.
   bson::DocumentView options(ErrorCode otherwise) const;
 
-  void add(Step::Action action) const { draft.steps.push_back({specification, std::move(action)}); }
+  void add(Step::Action action, Step::Effect effect = {}) const {
+    draft.steps.push_back({specification, std::move(action), std::move(effect)});
+  }
 
   // Adds a step that opens as Running(definition, run, input).
   template <class Running, class Definition>
-  void add_stage(Definition definition) const {
+  void add_stage(Definition definition, Step::Effect effect = {}) const {
     add(Step::Transform([shared = std::make_shared<const Definition>(std::move(definition))](Run& run, StagePtr input) {
-      return std::make_unique<Running>(*shared, run, std::move(input));
-    }));
+          return std::make_unique<Running>(*shared, run, std::move(input));
+        }),
+        std::move(effect));
   }
 
   // Compiles and adds a stage that this one is short for.

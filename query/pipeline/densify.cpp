@@ -164,7 +164,7 @@ void parse_range(DocumentView range, Density& density) {
   if (bounds.is_array()) return parse_given_bounds(bounds.as_array(), density);
   const std::string_view span = bounds.is_string() ? bounds.as_string() : "";
   if (span != "full" && span != "partition") {
-    fail(ErrorCode{bounds.is_string() ? 5946802 : 5733402}, "bounds are \"full\", \"partition\" or an array of two");
+    fail(ErrorCode{bounds.is_string() ? 5946802 : 5733404}, "bounds are \"full\", \"partition\" or an array of two");
   }
   density.span = span == "full" ? Density::Span::Full : Density::Span::Partition;
 }

@@ -75,10 +75,12 @@ Value round_to_power_of_two(bson::ValueView number, bool upward) {
   const double fraction = std::frexp(bson::to_double(number), &exponent);
   if (!upward) exponent -= fraction == 0.5 ? 2 : 1;
   const double power = std::ldexp(1, exponent);
-  if (number.type() == bson::Type::Decimal) return Value(Decimal::from_double_exactly(power));
+  if (number.type() == bson::Type::Decimal) {
+    // MongoDB's has all 34 digits.
+    return Value(Decimal::from_double_exactly(power) * *Decimal::parse("1.000000000000000000000000000000000"));
+  }
   if (exponent < 0 || exponent > 62) return Value(power);
-  const auto whole = static_cast<std::int64_t>(power);
-  return number.type() == bson::Type::Int64 ? Value(whole) : Value::narrowest(whole);
+  return Value::narrowest(static_cast<std::int64_t>(power));
 }
 
 }  // namespace

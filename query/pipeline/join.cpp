@@ -89,18 +89,17 @@ Join::Join(const Draft& draft, std::string foreign_path, Scope& scope) : foreign
   const auto step_varies = [&](const Step& step) { return varies(step.specification.as_value(), scope); };
   const std::size_t invariant_steps =
       foreign_path_.empty() ? std::ranges::find_if(steps, step_varies) - steps.begin() : draft.view_steps;
-  const auto keeps_documents = [](const Step& step) {
-    return step.as<Filter>() != nullptr || step.as<SortPattern>() != nullptr;
-  };
   const std::span<const Step> invariant = steps.first(invariant_steps);
   const std::span<const Step> varying = steps.subspan(invariant_steps);
 
   invariant_ = pipeline_of(draft.collection, invariant);
   varying_ = pipeline_of(draft.collection, varying);
   whole_ = pipeline_of(draft.collection, steps);
-  if (std::ranges::all_of(invariant, keeps_documents) && whole_.reads_collection()) collection_ = draft.collection;
+  collection_ = draft.collection;
+  first_steps_.assign(invariant.begin(), invariant.end());
+  first_steps_vary_ = !foreign_path_.empty() && std::ranges::any_of(invariant, step_varies);
   if (!foreign_path_.empty()) return;
-  for (std::size_t at = 0; at < varying.size() && keeps_documents(varying[at]); ++at) {
+  for (std::size_t at = 0; at < varying.size() && (varying[at].as<Filter>() || varying[at].as<SortPattern>()); ++at) {
     const Filter* filter = varying[at].as<Filter>();
     if (filter == nullptr) continue;
     for (const Predicate& condition : conjuncts(filter->root())) {
@@ -136,7 +135,7 @@ bool Join::add_equality(ValueView foreign, ValueView local, bool is_list, Scope&
   return true;
 }
 
-// A filter finds at least what an expression takes for equal, unless the value is an array or undefined.
+// A filter finds at least what an expression takes for equal, unless the value is an array.
 std::optional<Join::Probe> Join::probe_equalities(Context& context) const {
   Probe probe;
   std::string prefix;
@@ -146,14 +145,20 @@ std::optional<Join::Probe> Join::probe_equalities(Context& context) const {
     std::vector<ValueView> values{*local};
     if (equality.is_list) values.assign(local->as_array().begin(), local->as_array().end());
     probe.keys.clear();
+    bool seeks_nothing = false;
     for (ValueView& value : values) {
       probe.keys.push_back(prefix + bson::sort_key(value, context.collator()));
-      if (value.is_array() || value.type() == bson::Type::Undefined) probe.suits_index = false;
-      if (value.is_missing()) value = bson::null;
+      if (value.is_array()) probe.suits_index = false;
+      if (bson::rank_of(value.type()) != bson::Rank::Undefined) continue;
+      seeks_nothing = true;
+      value = bson::null;
     }
+    // To an expression missing and undefined are equal, and to a filter missing and null.
+    if (seeks_nothing) values.push_back(bson::undefined);
     if (!equality.is_list) prefix = probe.keys[0];
     if (equality.path.empty()) continue;
-    probe.restriction = both(probe.restriction, one_of(equality.path, std::move(values), context.collator()));
+    const Filter restriction = one_of(equality.path, std::move(values), context.collator());
+    probe.restriction = all_of({&probe.restriction, &restriction});
   }
   probe.keys.push_back(unknown_key);
   return probe;
@@ -205,20 +210,24 @@ StagePtr Join::open(Run& run, std::vector<ValueView> values) const {
   std::optional<Probe> probe;
   if (!foreign_path_.empty()) {
     probe.emplace();
-    for (const ValueView value : values) probe->keys.push_back(bson::sort_key(value, context.collator()));
+    for (const ValueView value : values) {
+      if (value.type() == bson::Type::Undefined) fail(ErrorCode::BadValue, "a join cannot look for undefined");
+      probe->keys.push_back(bson::sort_key(value, context.collator()));
+    }
     probe->restriction = one_of(foreign_path_, std::move(values), context.collator());
   } else if (!equalities_.empty()) {
     probe = probe_equalities(context);
   }
   if (!probe) return varying_.open(run, table(run, state).all());
 
-  if (collection_ && probe->suits_index) {
+  const auto commutes = [&](const Step& step) { return step.commutes_with(probe->restriction); };
+  if (collection_ && probe->suits_index && std::ranges::all_of(first_steps_, commutes)) {
     // A single outer document is common, and a scan for it costs less than a table.
     if (has_index_for(probe->restriction, context) || !std::exchange(state.has_scanned, true)) {
       return whole_.open(run, std::move(probe->restriction));
     }
   }
-  StagePtr found = table(run, state).find(probe->keys);
+  StagePtr found = first_steps_vary_ ? invariant_.open(run) : table(run, state).find(probe->keys);
   if (!foreign_path_.empty()) found = make_filter_stage(context, std::move(found), std::move(probe->restriction));
   return varying_.open(run, std::move(found));
 }

@@ -44,7 +44,9 @@ class Join {
   const JoinTable& table(Run& run, State& state) const;
   void add_keys_of(bson::DocumentView document, Context& context, std::vector<std::string>& keys) const;
 
-  CollectionPtr collection_;  // Null if the first steps keep its indexes from being used.
+  CollectionPtr collection_;
+  std::vector<Step> first_steps_;
+  bool first_steps_vary_ = false;  // Only those before a foreign path can, and then there is no table.
   std::string foreign_path_;
   std::vector<Equality> equalities_;  // Only without a foreign path. At most one is a list.
   Pipeline whole_;

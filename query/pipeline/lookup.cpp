@@ -4,6 +4,7 @@
 #include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
 #include "engine/fail.h"
+#include "query/pipeline/bindings.h"
 #include "query/pipeline/join.h"
 #include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
@@ -95,21 +96,17 @@ void add_attachment(const StageSite& site, Definition definition, std::string pa
     if (Unwind unwind = Unwind::parse(site.following.front()["$unwind"]); unwind.path == attachment.path) {
       attachment.unwind = std::move(unwind);
       site.following = site.following.subspan(1);
-      return site.add_stage<UnwoundAttachStage>(std::move(attachment));
+      Step::Effect effect = attachment.unwind->effect();
+      return site.add_stage<UnwoundAttachStage>(std::move(attachment), std::move(effect));
     }
   }
-  site.add_stage<AttachStage>(std::move(attachment));
+  Step::Effect effect{.is_one_to_one = true, .keeps = all_fields_but({attachment.path})};
+  site.add_stage<AttachStage>(std::move(attachment), std::move(effect));
 }
 
 struct Lookup {
   StagePtr open(Run& run, DocumentView outer) const {
-    Environment& environment = run.context.environment;
-    // All are evaluated before any is bound, since the expressions use those slots for their own variables.
-    std::vector<Value> bound;
-    bound.reserve(variables.size());
-    for (const ExpressionPtr& variable : variables) bound.push_back(variable->evaluate(outer, environment));
-    for (std::size_t at = 0; at < bound.size(); ++at) environment.bind(first_slot + at, std::move(bound[at]));
-
+    variables.bind(outer, run.context.environment);
     std::vector<ValueView> values;
     if (!local_path.empty()) {
       collect_values_at(outer, PathView(local_path), values);
@@ -119,8 +116,7 @@ struct Lookup {
   }
 
   std::string local_path;  // Empty if there is none.
-  std::vector<ExpressionPtr> variables;
-  std::size_t first_slot;
+  Bindings variables;
   Join join;
 };
 
@@ -138,11 +134,11 @@ struct GraphLookup {
 class GraphSearch final : public Stage {
  public:
   GraphSearch(const GraphLookup& graph, Run& run, ValueView start) : graph_(graph), run_(run) {
-    if (!start.is_array()) {
-      follow(start.is_missing() ? bson::null : start);
-      return;
+    if (start.is_array()) {
+      for (const ValueView element : start.as_array()) follow(element);
+    } else if (!start.is_missing()) {
+      follow(start);
     }
-    for (const ValueView element : start.as_array()) follow(element);
   }
 
   Output next() override {
@@ -201,7 +197,7 @@ std::string read_path(Arguments& options, std::string_view name, ErrorCode if_no
   const ValueView value = options.any(name);
   if (value.is_missing()) return {};
   if (!value.is_string()) fail(if_no_string, "'{}' must be a string, not {}", name, bson::describe(value));
-  return checked_path(value.as_string());
+  return value.as_string().empty() ? "" : checked_path(value.as_string());
 }
 
 std::optional<std::string_view> read_from(Arguments& options) {
@@ -240,25 +236,18 @@ void parse_lookup(const StageSite& site) {
   }
   if (!let.is_missing() && !let.is_document()) fail(malformed, "the let of $lookup must be a document");
   const DocumentView definitions = let.is_missing() ? DocumentView() : let.as_document();
-  if (stages.is_missing() && !definitions.empty()) fail(malformed, "the let of $lookup needs a pipeline");
-  if (!from && !(stages.is_array() && stages.as_array()[0].is_document() &&
-                 stages.as_array()[0].as_document().contains("$documents"))) {
-    fail(malformed, "$lookup needs 'from', or a pipeline that starts with $documents");
-  }
+  if (stages.is_missing() && !let.is_missing()) fail(malformed, "the let of $lookup needs a pipeline");
 
   Scope& scope = site.scope();
-  std::vector<ExpressionPtr> variables;
-  for (const bson::Field definition : definitions) variables.push_back(parse_expression(definition.value, scope));
   const StageSite::Variables declared(scope);
-  const std::size_t first_slot = scope.variables.size();
-  for (const bson::Field definition : definitions) scope.declare(definition.name);
+  Bindings variables(definitions, scope);
   Draft draft = site.compiler.compile(site.source.database(), from, stages, Compiler::Place::Lookup);
   // $documents takes the place of the collection, so the fields are matched after it.
   if (!draft.steps.empty() && draft.steps[0].as<Step::Source>() != nullptr) {
     draft.view_steps = std::max<std::size_t>(draft.view_steps, 1);
   }
   Join join(draft, std::move(foreign_path), scope);
-  add_attachment(site, Lookup{std::move(local_path), std::move(variables), first_slot, std::move(join)}, std::move(as));
+  add_attachment(site, Lookup{std::move(local_path), std::move(variables), std::move(join)}, std::move(as));
 }
 
 void parse_graph_lookup(const StageSite& site) {
@@ -282,6 +271,8 @@ void parse_graph_lookup(const StageSite& site) {
   }
 
   bson::Builder stages(bson::Type::Array);
+  // Here null does not stand for a missing field.
+  stages.open_document().open_document("$match").open_document(to_path).add("$exists", true).close().close().close();
   if (!restriction.is_missing()) stages.open_document().add("$match", restriction).close();
   const Draft draft =
       site.compiler.compile(site.source.database(), from, stages.finish_value(), Compiler::Place::Lookup);

@@ -4,7 +4,7 @@
 #include "engine/bson/json.h"
 #include "engine/fail.h"
 #include "query/exec/basic_stages.h"
-#include "query/expr/expression.h"
+#include "query/pipeline/bindings.h"
 #include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
 #include "query/update/update.h"
@@ -122,7 +122,9 @@ struct Merge {
   void merge(const Document& incoming, const CollectionPtr& collection, const WriteContext& write,
              txn::Transaction& transaction, Environment& environment) const;
   Filter filter_for(DocumentView document) const;
-  std::optional<Document> changed(DocumentView existing, const Document& incoming, Environment& environment) const;
+  // The result may borrow from `specification`.
+  std::shared_ptr<const Update> update_for(const Document& incoming, Value& specification,
+                                           Environment& environment) const;
 
   Namespace target;
   std::set<std::string> on;
@@ -131,8 +133,7 @@ struct Merge {
 
   Value pipeline;  // It outlives `update`, which may borrow from it.
   std::shared_ptr<const Update> update;
-  std::vector<ExpressionPtr> variables;
-  std::size_t first_slot = 0;
+  Bindings variables;
   bson::CollatorPtr collator;
 };
 
@@ -144,25 +145,23 @@ Filter Merge::filter_for(DocumentView document) const {
       fail(ErrorCode{value.is_array() ? 51185 : 51132},
            "$merge matches on '{}', which cannot be missing, null or an array", path);
     }
-    filter = both(filter, Filter({.kind = Predicate::Kind::Equal, .path = path, .operand = Value::copy_of(value)}));
+    const Filter equal({.kind = Predicate::Kind::Equal, .path = path, .operand = Value::copy_of(value)});
+    filter = all_of({&filter, &equal});
   }
   return filter;
 }
 
-std::optional<Document> Merge::changed(DocumentView existing, const Document& incoming,
-                                       Environment& environment) const {
-  if (when_matched == WhenMatched::KeepExisting) return std::nullopt;
+std::shared_ptr<const Update> Merge::update_for(const Document& incoming, Value& specification,
+                                                Environment& environment) const {
   if (when_matched == WhenMatched::Pipeline) {
-    std::vector<Value> bound;
-    bound.reserve(variables.size());
-    for (const ExpressionPtr& variable : variables) bound.push_back(variable->evaluate(incoming, environment).owned());
-    for (std::size_t at = 0; at < bound.size(); ++at) environment.bind(first_slot + at, std::move(bound[at]));
-    return update->apply(existing, {}, environment);
+    variables.bind(incoming, environment);
+    return update;
   }
-  const Value change =
-      when_matched == WhenMatched::Replace ? Value(incoming) : bson::Builder().add("$set", incoming).finish_value();
+  const std::string_view modifier = when_matched == WhenMatched::Merge ? "$set" : "$setOnInsert";
+  const bool is_whole = when_matched == WhenMatched::Replace || when_matched == WhenMatched::Fail;
+  specification = is_whole ? Value(incoming) : bson::Builder().add(modifier, incoming).finish_value();
   Scope scope{.collator = collator};
-  return Update::parse(change, {}, scope)->apply(existing, {}, environment);
+  return Update::parse(specification, {}, scope);
 }
 
 void Merge::merge(const Document& incoming, const CollectionPtr& collection, const WriteContext& write,
@@ -173,14 +172,19 @@ void Merge::merge(const Document& incoming, const CollectionPtr& collection, con
   search.scope.collator = collator;
   search.environment.collator = collator.get();
   Matches matches(search, collection, {.filter = filter_for(document), .limit = 1});
+  Value specification;
+  const std::shared_ptr<const Update> change = update_for(document, specification, environment);
   // The unique index is what reports a match that is not wanted.
   const std::optional<Record> match = when_matched == WhenMatched::Fail ? std::nullopt : matches.next();
   if (match) {
-    if (const std::optional<Document> after = changed(match->document, document, environment)) {
+    if (const std::optional<Document> after = change->apply(match->document, {}, environment)) {
       RecordWriter(write, transaction, *collection).replace(match->id, match->document, *after);
     }
   } else if (when_not_matched == WhenNotMatched::Insert) {
-    RecordWriter(write, transaction, *collection).insert(prepare_for_insert(document, write));
+    // An upsert orders new fields by name.
+    const bool is_as_given = when_matched == WhenMatched::Pipeline || when_matched == WhenMatched::Fail;
+    const Document inserted = is_as_given ? document : change->make_upsert(matches.query().filter, environment);
+    RecordWriter(write, transaction, *collection).insert(prepare_for_insert(inserted, write));
   } else if (when_not_matched == WhenNotMatched::Fail) {
     fail(ErrorCode::MergeStageNoMatchingDocument, "$merge found no match in {}", target.full_name());
   }
@@ -227,12 +231,14 @@ Namespace checked_target(std::string_view database, std::string_view collection,
 }
 
 Namespace parse_merge_target(ValueView into, std::string_view database) {
+  if (into.is_string() && into.as_string().empty()) fail(ErrorCode{5786800}, "$merge needs a collection");
   if (into.is_string()) return checked_target(database, into.as_string(), 31319, 31320);
   if (!into.is_document()) fail(ErrorCode{51178}, "the target of $merge is a name, or a document with db and coll");
   Arguments options(into.as_document(), "into");
   const std::string_view given_database = options.string("db").value_or("");
   const std::string_view collection = options.string("coll").value_or("");
   options.finish();
+  if (collection.empty()) fail(ErrorCode{5786801}, "$merge needs a collection");
   return checked_target(given_database.empty() ? database : given_database, collection, 31319, 31320);
 }
 
@@ -265,11 +271,8 @@ void parse_merge_pipeline(ValueView stages, std::optional<DocumentView> let, Sco
   } else if (!(*let)["new"].is_identical_to(whole_document)) {
     fail(ErrorCode{51273}, "the variable 'new' of $merge can only be $$ROOT");
   }
-  const DocumentView all = definitions.finish_view();
-  for (const bson::Field definition : all) merge.variables.push_back(parse_expression(definition.value, scope));
   const StageSite::Variables declared(scope);
-  merge.first_slot = scope.variables.size();
-  for (const bson::Field definition : all) scope.declare(definition.name);
+  merge.variables = Bindings(definitions.finish_view(), scope);
   merge.when_matched = Merge::WhenMatched::Pipeline;
   merge.pipeline = Value::copy_of(stages);
   merge.update = Update::parse(merge.pipeline, {}, scope);
@@ -333,7 +336,7 @@ void parse_out(const StageSite& site) {
 
 void parse_merge(const StageSite& site) {
   const bool is_name = site.argument.is_string();
-  Arguments options(is_name ? DocumentView() : site.options(ErrorCode{51182}), site.name);
+  Arguments options(is_name ? DocumentView() : site.options(ErrorCode::TypeMismatch), site.name);
   Merge merge{.target = parse_merge_target(is_name ? site.argument : options.required("into"), site.source.database()),
               .on = parse_on(options.any("on")),
               .collator = site.scope().collator};

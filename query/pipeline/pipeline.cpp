@@ -1,7 +1,9 @@
 #include "query/pipeline/pipeline.h"
 
 #include <algorithm>
+#include <set>
 
+#include "query/common/path.h"
 #include "query/exec/basic_stages.h"
 #include "query/match/parser.h"
 
@@ -10,7 +12,7 @@ namespace {
 
 using Steps = std::span<const Step>;
 
-// What a run of $skip and $limit steps lets through.
+// What a run of $skip and $limit steps lets through. Steps with one output for each input may be among them.
 struct Slice {
   explicit Slice(Steps steps) {
     for (; step_count < steps.size(); ++step_count) {
@@ -18,6 +20,8 @@ struct Slice {
         begin = advanced_by(skip->count);
       } else if (const auto* limit = steps[step_count].as<Step::Limit>()) {
         end = std::min(end.value_or(SIZE_MAX), advanced_by(limit->count));
+      } else if (steps[step_count].effect.is_one_to_one) {
+        has_others = true;
       } else {
         break;
       }
@@ -27,6 +31,7 @@ struct Slice {
   std::size_t advanced_by(std::size_t count) const { return std::min<std::size_t>(begin + count, INT64_MAX); }
 
   std::size_t step_count = 0;
+  bool has_others = false;
   std::size_t begin = 0;
   std::optional<std::size_t> end;
 };
@@ -64,33 +69,63 @@ StagePtr open_steps(Run& run, Steps steps, StagePtr input) {
   return input;
 }
 
-// The specification of two $match steps as one. It stays flat however many are merged.
-bson::Document merged_specification(const Step& first, const Step& second) {
-  bson::Builder out;
-  out.open_document("$match").open_array("$and");
-  for (const Step* step : {&first, &second}) {
-    const bson::DocumentView filter = step->specification.front().value.as_document();
-    if (filter.front().name == "$and" && filter.size() == 1) {
-      out.add_fields(filter.front().value.as_document());
-    } else {
-      out.push(filter);
-    }
+bool reads_only(const Predicate& node, const FieldTest& fields) {
+  if (!node.path.empty()) return fields(PathView(node.path).head());
+  using enum Predicate::Kind;
+  return (node.kind == And || node.kind == Or || node.kind == Not) &&
+         std::ranges::all_of(node.children, [&](const Predicate& child) { return reads_only(child, fields); });
+}
+
+// Filters run as early as they can, but keep their own order, so that one can guard the expressions of the next.
+void move_filters_ahead(std::vector<Step>& steps) {
+  for (auto step = steps.begin(); step != steps.end(); ++step) {
+    const Filter* filter = step->as<Filter>();
+    if (filter == nullptr) continue;
+    auto place = step;
+    while (place != steps.begin() && place[-1].as<Filter>() == nullptr && place[-1].commutes_with(*filter)) --place;
+    std::rotate(place, step, step + 1);
   }
-  return out.close().close().finish();
+}
+
+Step merge_filters(Steps steps) {
+  std::vector<const Filter*> filters;
+  bson::Builder specification;
+  specification.open_document("$match").open_array("$and");
+  for (const Step& step : steps) {
+    filters.push_back(step.as<Filter>());
+    specification.push(step.specification.front().value);
+  }
+  return {.specification = specification.close().close().finish(), .action = all_of(filters)};
 }
 
 }  // namespace
 
-Filter both(const Filter& first, const Filter& second) {
+FieldTest all_fields_but(const std::vector<std::string_view>& paths) {
+  std::set<std::string, std::less<>> fields;
+  for (const std::string_view path : paths) fields.emplace(PathView(path).head());
+  return [fields = std::move(fields)](std::string_view field) { return !fields.contains(field); };
+}
+
+bool Step::commutes_with(const Filter& filter) const {
+  if (as<Filter>() != nullptr || as<SortPattern>() != nullptr) return true;
+  return effect.keeps && reads_only(filter.root(), effect.keeps);
+}
+
+Filter all_of(const std::vector<const Filter*>& filters) {
   Predicate all;
-  for (const Filter* filter : {&first, &second}) {
+  for (const Filter* filter : filters) {
     for (const Predicate& condition : conjuncts(filter->root())) all.children.push_back(condition);
   }
   return Filter(all.children.size() == 1 ? std::move(all.children[0]) : std::move(all));
 }
 
 Pipeline::Pipeline(Draft draft, bson::ValueView hint) : collection_(std::move(draft.collection)) {
-  for (Step& step : draft.steps) append(std::move(step));
+  move_filters_ahead(draft.steps);
+  for (auto step = draft.steps.begin(); step != draft.steps.end();) {
+    const auto other = std::find_if(step, draft.steps.end(), [](const Step& next) { return !next.as<Filter>(); });
+    steps_.push_back(other - step > 1 ? merge_filters({step, other}) : std::move(*step));
+    step = std::max(other, step + 1);
+  }
 
   query_.set_order({}, hint);
   const auto take_into = [&]<class Kind>(Kind& part_of_query) {
@@ -104,19 +139,6 @@ Pipeline::Pipeline(Draft draft, bson::ValueView hint) : collection_(std::move(dr
   query_.limit = Slice(steps_after_search()).end;
 }
 
-// A $match goes ahead of any $sort, and joins a $match that it meets there.
-void Pipeline::append(Step step) {
-  auto place = steps_.end();
-  if (const auto* filter = step.as<Filter>()) {
-    while (place != steps_.begin() && place[-1].as<SortPattern>() != nullptr) --place;
-    if (const Filter* earlier = place == steps_.begin() ? nullptr : place[-1].as<Filter>()) {
-      place[-1] = {.specification = merged_specification(place[-1], step), .action = both(*earlier, *filter)};
-      return;
-    }
-  }
-  steps_.insert(place, std::move(step));
-}
-
 std::span<const Step> Pipeline::steps_after_search() const { return Steps(steps_).subspan(searched_steps_); }
 
 bson::DocumentView Pipeline::filter_specification() const {
@@ -126,7 +148,7 @@ bson::DocumentView Pipeline::filter_specification() const {
 
 std::unique_ptr<Matches> Pipeline::search(Context& context, Filter restriction) const {
   Query query = query_;
-  query.filter = query.filter.matches_everything() ? std::move(restriction) : both(restriction, query.filter);
+  query.filter = query.filter.matches_everything() ? std::move(restriction) : all_of({&restriction, &query.filter});
   return std::make_unique<Matches>(context, collection_, std::move(query));
 }
 
@@ -136,7 +158,7 @@ StagePtr Pipeline::open(Run& run, Filter restriction) const {
   const Steps rest = steps_after_search();
   const Slice slice(rest);
   const auto* count = slice.step_count < rest.size() ? rest[slice.step_count].as<Step::Count>() : nullptr;
-  if (count == nullptr) return open_steps(run, rest, make_matches_stage(std::move(matches)));
+  if (count == nullptr || slice.has_others) return open_steps(run, rest, make_matches_stage(std::move(matches)));
 
   StagePtr counted = make_deferred_stage([matches = std::move(matches), count, skipped = slice.begin] {
     const std::size_t found = matches->count();

@@ -32,6 +32,12 @@ class Run {
   std::map<const void*, std::shared_ptr<void>> states_;
 };
 
+// Takes the name of a top-level field.
+using FieldTest = std::function<bool(std::string_view)>;
+
+// Passes the fields with which none of the paths starts.
+FieldTest all_fields_but(const std::vector<std::string_view>& paths);
+
 // A compiled stage. Those that the planner can take over are plain data, and the others know how to open themselves.
 struct Step {
   struct Skip {
@@ -50,6 +56,15 @@ struct Step {
   using Transform = std::function<StagePtr(Run&, StagePtr input)>;
   using Action = std::variant<Filter, SortPattern, Skip, Limit, Count, Source, Transform>;
 
+  // What is known of a Transform that treats each input by itself.
+  struct Effect {
+    bool is_one_to_one = false;
+    FieldTest keeps;  // The fields that every output has just as its input had them. May be null.
+  };
+
+  // Whether the filter could as well come before this step as after it.
+  bool commutes_with(const Filter& filter) const;
+
   template <class Kind>
   const Kind* as() const {
     return std::get_if<Kind>(&action);
@@ -57,6 +72,7 @@ struct Step {
 
   bson::Document specification;  // As it was written, such as {$limit: 5}.
   Action action;
+  Effect effect;
 };
 
 // The steps of a pipeline in the order in which they were written, after those of the views that it reads.
@@ -85,8 +101,6 @@ class Pipeline {
   bool reads_collection() const { return steps_.empty() || steps_[0].as<Step::Source>() == nullptr; }
 
  private:
-  void append(Step step);
-
   CollectionPtr collection_;
   std::vector<Step> steps_;
   Query query_;
@@ -113,8 +127,7 @@ class Execution final : public Stage {
   std::unique_ptr<Matches> search_;
 };
 
-// Passes what passes both.
-Filter both(const Filter& first, const Filter& second);
+Filter all_of(const std::vector<const Filter*>& filters);
 
 // A stage whose next() is `produce`, which keeps its state in its captures.
 template <class Produce>

@@ -1,4 +1,5 @@
 #include <random>
+#include <set>
 
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
@@ -23,6 +24,28 @@ std::size_t read_amount(const StageSite& site, ErrorCode if_invalid) {
   if (amount < 0)
     fail(if_invalid, "{} needs a whole number from 0 up, not {}", site.name, bson::describe(site.argument));
   return static_cast<std::size_t>(amount);
+}
+
+// For a reshaping stage that has been compiled, and so is known to be valid.
+FieldTest fields_kept_by(std::string_view stage, ValueView argument) {
+  if (stage == "$replaceRoot" || stage == "$replaceWith") return {};
+  if (argument.is_string()) return all_fields_but({argument.as_string()});
+  std::vector<std::string_view> changed;
+  std::set<std::string, std::less<>> included;
+  bool only_excludes = true;
+  for (const auto [path, value] : argument.as_document()) {
+    const bool is_flag = stage == "$project" && (value.is_number() || value.is_bool());
+    if (is_flag && value.is_truthy() && PathView(path).is_last()) {
+      included.emplace(path);
+    } else {
+      changed.push_back(stage == "$unset" ? value.as_string() : path);
+    }
+    only_excludes = only_excludes && is_flag && !value.is_truthy();
+  }
+  FieldTest is_unchanged = all_fields_but(changed);
+  if (stage != "$project" || only_excludes) return is_unchanged;
+  if (is_unchanged("_id")) included.emplace("_id");
+  return [included = std::move(included)](std::string_view field) { return included.contains(field); };
 }
 
 class UnwindStage final : public Stage {
@@ -195,11 +218,15 @@ void parse_count(const StageSite& site) {
 void parse_reshaping(const StageSite& site) {
   const ProjectionPtr projection = parse_reshaping_stage({site.name, site.argument}, site.scope());
   site.add(Step::Transform([projection](Run& run, StagePtr input) {
-    return make_projection_stage(run.context, std::move(input), projection);
-  }));
+             return make_projection_stage(run.context, std::move(input), projection);
+           }),
+           {.is_one_to_one = true, .keeps = fields_kept_by(site.name, site.argument)});
 }
 
-void parse_unwind(const StageSite& site) { site.add_stage<UnwindStage>(Unwind::parse(site.argument)); }
+void parse_unwind(const StageSite& site) {
+  const Unwind unwind = Unwind::parse(site.argument);
+  site.add_stage<UnwindStage>(unwind, unwind.effect());
+}
 
 void parse_sample(const StageSite& site) {
   Arguments options(site.options(ErrorCode{28745}), site.name);
@@ -207,8 +234,9 @@ void parse_sample(const StageSite& site) {
   options.finish(ErrorCode{28748});
   if (size.is_missing()) fail(ErrorCode{28749}, "$sample needs a size");
   if (!size.is_number()) fail(ErrorCode{28746}, "the size of $sample must be a number");
-  const std::int64_t count = bson::truncate_to_integer(size).value_or(bson::to_double(size) > 0 ? INT64_MAX : -1);
-  if (count <= 0) fail(ErrorCode{28747}, "the size of $sample must be positive");
+  const double approximate = bson::to_double(size);
+  if (approximate <= -1) fail(ErrorCode{28747}, "the size of $sample cannot be negative");
+  const std::int64_t count = bson::truncate_to_integer(size).value_or(approximate > 0 ? INT64_MAX : 0);
   site.add(
       Step::Transform([count](Run& run, StagePtr input) { return open_sample(run.context, std::move(input), count); }));
 }

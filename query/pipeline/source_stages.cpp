@@ -114,6 +114,8 @@ void parse_documents(const StageSite& site) {
 
 void parse_coll_stats(const StageSite& site) {
   Arguments options(site.options(ErrorCode{5447000}), site.name);
+  Context& context = site.compiler.context;
+  if (const CollectionPtr source = context.catalog.find(context.transaction, site.source)) source->require_not_view();
   StatisticsRequest request{.name = site.source.full_name(), .collection = site.draft.collection};
   if (const auto storage = options.document("storageStats")) {
     Arguments storage_options(*storage, "storageStats");
@@ -139,7 +141,7 @@ void parse_union_with(const StageSite& site) {
   } else {
     Arguments options(site.options(ErrorCode::FailedToParse), site.name);
     source = options.string("coll");
-    if (const auto pipeline = options.array("pipeline")) stages = pipeline->as_value();
+    stages = options.any("pipeline");
     options.finish();
   }
   site.add_stage<UnionStage>(

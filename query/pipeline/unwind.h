@@ -4,12 +4,15 @@
 #include <string>
 
 #include "engine/bson/builder.h"
+#include "query/pipeline/pipeline.h"
 
 namespace sheaf::query {
 
 // The options of $unwind, which a $lookup before it may take over.
 struct Unwind {
   static Unwind parse(bson::ValueView argument);
+
+  Step::Effect effect() const { return {.keeps = all_fields_but({path, position_path})}; }
 
   // Writes the outputs of one running stage. Each is valid until the next.
   class Writer {

@@ -2,6 +2,7 @@
 
 #include "engine/bson/builder.h"
 #include "engine/fail.h"
+#include "query/catalog/catalog.h"
 #include "query/pipeline/compiler.h"
 
 namespace sheaf::query {
@@ -26,10 +27,15 @@ std::unique_ptr<Execution> open_view(Context& context, const Collection& view, Q
   return std::make_unique<Execution>(context, Pipeline(std::move(draft), query.hint));
 }
 
-void check_view(Catalog& catalog, txn::Transaction& transaction, Interrupt& interrupt, const Collection& view) {
-  Context context(catalog, transaction, interrupt);
-  context.set_scope(&view, {});
-  compile_view(context, view);
+void check_views(Catalog& catalog, txn::Transaction& transaction, Interrupt& interrupt, std::string_view database) {
+  for (const Namespace& name : Catalog::list(transaction, database)) {
+    interrupt.poll();
+    const CollectionPtr view = catalog.find(transaction, name);
+    if (!view->is_view()) continue;
+    Context context(catalog, transaction, interrupt);
+    context.set_scope(view.get(), {});
+    compile_view(context, *view);
+  }
 }
 
 }  // namespace sheaf::query

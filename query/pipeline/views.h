@@ -8,8 +8,8 @@ namespace sheaf::query {
 // `query` was compiled from `filter` in the scope of `context`.
 std::unique_ptr<Execution> open_view(Context& context, const Collection& view, Query query, bson::DocumentView filter);
 
-// Throws unless a view that the transaction has just stored can be read: its stages, their collations, and that it
-// neither depends on itself nor lies too deep.
-void check_view(Catalog& catalog, txn::Transaction& transaction, Interrupt& interrupt, const Collection& view);
+// Throws unless every view of the database can be read: its stages are valid, the views beneath it have its collation,
+// and it neither depends on itself nor lies too deep. A change to one view can break those built on it.
+void check_views(Catalog& catalog, txn::Transaction& transaction, Interrupt& interrupt, std::string_view database);
 
 }  // namespace sheaf::query

@@ -154,6 +154,7 @@ void parse_fill(const StageSite& site) {
   const DocumentView outputs = options.required("output", &Arguments::document);
   options.finish();
 
+  if (outputs.empty()) fail(ErrorCode{6050203}, "$fill needs at least one output");
   bson::Builder by_method;
   bson::Builder by_value;
   for (const auto [path, rule] : outputs) {
@@ -162,8 +163,8 @@ void parse_fill(const StageSite& site) {
     const std::optional<std::string_view> method = choice.string("method");
     const ValueView value = choice.any("value");
     choice.finish();
-    if (method.has_value() != value.is_missing())
-      fail(ErrorCode{6050203}, "an output of $fill has a method or a value");
+    if (!method && value.is_missing()) continue;
+    if (method && !value.is_missing()) fail(ErrorCode{6050201}, "an output of $fill has a method or a value, not both");
     const std::string field = fmt::format("${}", path);
     if (!method) {
       by_value.open_document(path).open_array("$ifNull").push(field).push(value).close().close();

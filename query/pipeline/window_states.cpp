@@ -241,8 +241,7 @@ class Shift final : public State {
   explicit Shift(Value fallback) : fallback_(std::move(fallback)) {}
 
   Value result(const Inputs& window) override {
-    if (window.empty()) return fallback_;
-    return window.front().is_missing() ? Value::null() : window.front();
+    return window.empty() || window.front().is_missing() ? fallback_ : window.front();
   }
 
  private:
@@ -260,11 +259,10 @@ class Covariance final : public Reversible {
   explicit Covariance(bool of_sample) : of_sample_(of_sample) {}
 
   Value result(const Inputs&) override {
-    const std::int64_t count = xs_.count() + not_finite_;
-    const std::int64_t divisor = count - (of_sample_ ? 1 : 0);
+    const std::int64_t divisor = xs_.count() - (of_sample_ ? 1 : 0);
     if (divisor <= 0) return Value::null();
-    if (not_finite_ > 0) return Value(double{NAN});
-    return count == 1 ? Value(0.0) : over(products_.total(), Value(divisor));
+    if (xs_.count() == 1) return Value(0.0);
+    return not_finite_ > 0 ? Value(double{NAN}) : over(products_.total(), Value(divisor));
   }
 
  private:
@@ -313,7 +311,7 @@ class Derivative final : public Calculus {
     const Point last(window.back());
     for (const Point& point : {first, last}) {
       check_x(point.x, 5624900, point.x.type() == Type::Date ? 5624901 : 5624902);
-      if (point.y.is_nullish()) return Value::null();
+      if (point.y.is_nullish()) fail(ErrorCode{5624903}, "the input of $derivative cannot be null or missing");
       if ((!point.y.is_number() && point.y.type() != Type::Date) || point.y.is_number() != first.y.is_number()) {
         fail(ErrorCode::TypeMismatch, "$derivative needs numbers or dates, not {}", bson::describe(point.y));
       }

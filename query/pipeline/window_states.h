@@ -36,7 +36,7 @@ struct MovingAccumulator {
 };
 const MovingAccumulator* find_moving_accumulator(std::string_view name);
 
-// The first input, or `fallback` if there is none.
+// The first input, or `fallback` if there is none or it is missing.
 StatePtr start_shift(bson::Value fallback);
 
 // These take arrays [x, y]. `unit_ms` is given if x is a date.
