@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/bson/order.h"
 #include "engine/fail.h"
 #include "query/command/explain.h"
@@ -60,8 +62,13 @@ OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& req
     fail(ErrorCode::InvalidOptions, "a pipeline that writes cannot have the read concern linearizable");
   }
   auto execution = std::make_unique<Execution>(context, Pipeline(std::move(draft), request.hint));
-  // As in MongoDB, dropping the collection ends a cursor that has nothing but the search behind it.
-  if (source && execution->pipeline().steps_after_search().empty()) opened.cursor->collection_id = source->id;
+  // As in MongoDB, dropping the collection ends the cursor, unless a stage such as $group may have read it all.
+  const auto streams = [](const Step& step) {
+    return step.effect.is_one_to_one || step.as<Filter>() || step.as<Step::Skip>() || step.as<Step::Limit>();
+  };
+  if (source && std::ranges::all_of(execution->pipeline().steps_after_search(), streams)) {
+    opened.cursor->collection_id = source->id;
+  }
   opened.execution = execution.get();
   opened.cursor->stage = std::move(execution);
   return opened;

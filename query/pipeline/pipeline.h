@@ -107,14 +107,13 @@ class Pipeline {
   std::size_t searched_steps_ = 0;  // The leading $match and $sort, which query_ stands for.
 };
 
-// A command's pipeline while it runs.
+// A command's pipeline while it runs. As in MongoDB, its cursor stays open after a batch that is exactly full.
 class Execution final : public Stage {
  public:
   Execution(Context& context, Pipeline pipeline)
       : pipeline_(std::move(pipeline)), run_(context), output_(pipeline_.open(run_)) {}
 
   std::optional<bson::DocumentView> next() override { return output_->next(); }
-  bool is_known_to_be_done() const override { return output_->is_known_to_be_done(); }
 
   const Pipeline& pipeline() const { return pipeline_; }
   // For explain: the plans for the collection.

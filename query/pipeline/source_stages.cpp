@@ -92,8 +92,6 @@ class FacetStage final : public Stage {
     return output_.finish_view();
   }
 
-  bool is_known_to_be_done() const override { return input_ == nullptr; }
-
  private:
   const Facets& facets_;
   Run& run_;
