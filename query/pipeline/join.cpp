@@ -10,12 +10,17 @@
 #include "query/match/parser.h"
 #include "query/match/test.h"
 #include "query/pipeline/join_table.h"
+#include "txn/transaction.h"
 
 namespace sheaf::query {
 namespace {
 
 using bson::Value;
 using bson::ValueView;
+
+// Adding this many documents to a table takes about as long as one search of an index.
+constexpr std::int64_t table_documents_per_search = 16;
+constexpr std::int64_t searches_between_checks = 16;
 
 // The key of a document on which an equality's expression fails. Every probe finds it, and leaves it to the $match.
 const std::string unknown_key;
@@ -75,6 +80,8 @@ std::optional<Value> try_to_evaluate(const Expression& expression, bson::Documen
 
 struct Join::State {
   bool has_scanned = false;
+  std::int64_t index_searches = 0;
+  bool table_beats_index = false;
   std::optional<JoinTable> table;
 };
 
@@ -96,6 +103,7 @@ Join::Join(const Draft& draft, std::string foreign_path, Scope& scope) : foreign
   varying_ = pipeline_of(draft.collection, varying);
   whole_ = pipeline_of(draft.collection, steps);
   collection_ = draft.collection;
+  is_plain_ = steps.empty();
   first_steps_.assign(invariant.begin(), invariant.end());
   first_steps_vary_ = !foreign_path_.empty() && std::ranges::any_of(invariant, step_varies);
   if (!foreign_path_.empty()) return;
@@ -164,8 +172,24 @@ std::optional<Join::Probe> Join::probe_equalities(Context& context) const {
   return probe;
 }
 
-bool Join::has_index_for(const Filter& restriction, const Context& context) const {
-  return !candidate_plans(*collection_, {.filter = restriction}, context.collator()).front().scans.empty();
+// Whether to put this probe to the collection itself, and not to the table.
+bool Join::reads_collection(const Probe& probe, State& state, Context& context) const {
+  const auto commutes = [&](const Step& step) { return step.commutes_with(probe.restriction); };
+  if (!collection_ || !probe.suits_index || !std::ranges::all_of(first_steps_, commutes)) return false;
+  const bool is_plain = is_plain_ && probe.keys.size() == 1;
+  if (is_plain && state.table_beats_index) return false;
+
+  const Plan plan = candidate_plans(*collection_, {.filter = probe.restriction}, context.collator()).front();
+  // A single outer document is common, and a scan for it costs less than a table.
+  if (plan.scans.empty()) return !std::exchange(state.has_scanned, true);
+  // An index of one field gives the documents of one value in the order of the table. So once the searches have cost
+  // about as much as a table would, the table can take over unnoticed.
+  if (is_plain && plan.scans[0].fields.size() == 1 && ++state.index_searches % searches_between_checks == 0) {
+    const txn::Tally size = context.transaction.get_tally(collection_->size_key());
+    state.table_beats_index = state.index_searches * table_documents_per_search >= size.count &&
+                              std::cmp_less(size.bytes, context.memory_budget / 2);
+  }
+  return true;
 }
 
 void Join::add_keys_of(bson::DocumentView document, Context& context, std::vector<std::string>& keys) const {
@@ -220,13 +244,7 @@ StagePtr Join::open(Run& run, std::vector<ValueView> values) const {
   }
   if (!probe) return varying_.open(run, table(run, state).all());
 
-  const auto commutes = [&](const Step& step) { return step.commutes_with(probe->restriction); };
-  if (collection_ && probe->suits_index && std::ranges::all_of(first_steps_, commutes)) {
-    // A single outer document is common, and a scan for it costs less than a table.
-    if (has_index_for(probe->restriction, context) || !std::exchange(state.has_scanned, true)) {
-      return whole_.open(run, std::move(probe->restriction));
-    }
-  }
+  if (reads_collection(*probe, state, context)) return whole_.open(run, std::move(probe->restriction));
   StagePtr found = first_steps_vary_ ? invariant_.open(run) : table(run, state).find(probe->keys);
   if (!foreign_path_.empty()) found = make_filter_stage(context, std::move(found), std::move(probe->restriction));
   return varying_.open(run, std::move(found));

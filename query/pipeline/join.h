@@ -40,11 +40,12 @@ class Join {
   void find_equalities(bson::ValueView expression, Scope& scope);
   bool add_equality(bson::ValueView foreign, bson::ValueView local, bool is_list, Scope& scope);
   std::optional<Probe> probe_equalities(Context& context) const;
-  bool has_index_for(const Filter& restriction, const Context& context) const;
+  bool reads_collection(const Probe& probe, State& state, Context& context) const;
   const JoinTable& table(Run& run, State& state) const;
   void add_keys_of(bson::DocumentView document, Context& context, std::vector<std::string>& keys) const;
 
   CollectionPtr collection_;
+  bool is_plain_ = false;  // It has no steps at all.
   std::vector<Step> first_steps_;
   bool first_steps_vary_ = false;  // Only those before a foreign path can, and then there is no table.
   std::string foreign_path_;

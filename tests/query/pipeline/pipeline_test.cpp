@@ -114,6 +114,14 @@ BOOST_AUTO_TEST_CASE(a_join_never_scans_for_each_row) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_table_takes_over_from_an_index_after_many_searches) {
+  const char* stages = "{$lookup: {from: 'c', localField: 'k', foreignField: 'k', as: 'r'}}, {$project: {r: '$r._id'}}";
+  const bson::Value without_index = aggregate(stages);
+  create_index("{k: 1}");
+  BOOST_TEST((aggregate(stages) == without_index));
+  BOOST_TEST(documents_examined(stages) < 3 * rows);
+}
+
 BOOST_AUTO_TEST_CASE(what_does_not_depend_on_the_outer_document_is_read_once) {
   BOOST_TEST(documents_examined("{$limit: 9}, {$lookup: {from: 'c', pipeline: [{$sortByCount: '$k'}], as: 'r'}}") ==
              9 + rows);
