@@ -21,7 +21,7 @@ class AccumulatedFields {
   States start(bson::ValueView group_key, Environment& environment) const;
   void accumulate(bson::DocumentView document, States& states, Environment& environment) const;
 
-  // The same in two halves, for a stage that sorts in between: an array of the group's key and the inputs.
+  // The same in two halves, for a stage that sorts in between: a record of the group's key and the inputs.
   bson::DocumentView record_inputs(bson::ValueView group_key, bson::DocumentView document, Environment& environment,
                                    bson::Builder& out) const;
   static bson::ValueView key_in(bson::DocumentView record) { return record.front().value; }

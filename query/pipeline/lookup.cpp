@@ -87,11 +87,7 @@ class UnwoundAttachStage final : public Stage {
   std::int64_t position_ = 0;
 };
 
-template <class Definition>
-void add_attachment(const StageSite& site, Definition definition, std::string path) {
-  const auto shared = std::make_shared<const Definition>(std::move(definition));
-  Attachment attachment{.open = [shared](Run& run, DocumentView outer) { return shared->open(run, outer); },
-                        .path = std::move(path)};
+void add_attachment(const StageSite& site, Attachment attachment) {
   if (!site.following.empty() && site.following.front().contains("$unwind")) {
     if (Unwind unwind = Unwind::parse(site.following.front()["$unwind"]); unwind.path == attachment.path) {
       attachment.unwind = std::move(unwind);
@@ -105,7 +101,7 @@ void add_attachment(const StageSite& site, Definition definition, std::string pa
 }
 
 struct Lookup {
-  StagePtr open(Run& run, DocumentView outer) const {
+  StagePtr operator()(Run& run, DocumentView outer) const {
     variables.bind(outer, run.context.environment);
     std::vector<ValueView> values;
     if (!local_path.empty()) {
@@ -121,7 +117,7 @@ struct Lookup {
 };
 
 struct GraphLookup {
-  StagePtr open(Run& run, DocumentView outer) const;
+  StagePtr operator()(Run& run, DocumentView outer) const;
 
   ExpressionPtr start;
   std::string from_path;
@@ -170,7 +166,7 @@ class GraphSearch final : public Stage {
   bool remember(Keys& keys, const std::string& key) {
     run_.context.interrupt().poll();
     if (!keys.insert(key).second) return false;
-    memory_used_ += sizeof key + key.size();
+    memory_used_ += sizeof(Keys::value_type) + key.size();
     if (memory_used_ > run_.context.memory_budget) {
       fail(ErrorCode{40099}, "$graphLookup needs more than {} bytes for one search", run_.context.memory_budget);
     }
@@ -188,7 +184,7 @@ class GraphSearch final : public Stage {
   bson::Builder output_;
 };
 
-StagePtr GraphLookup::open(Run& run, DocumentView outer) const {
+StagePtr GraphLookup::operator()(Run& run, DocumentView outer) const {
   return std::make_unique<GraphSearch>(*this, run, start->evaluate(outer, run.context.environment));
 }
 
@@ -247,7 +243,8 @@ void parse_lookup(const StageSite& site) {
     draft.view_steps = std::max<std::size_t>(draft.view_steps, 1);
   }
   Join join(draft, std::move(foreign_path), scope);
-  add_attachment(site, Lookup{std::move(local_path), std::move(variables), std::move(join)}, std::move(as));
+  add_attachment(site,
+                 {.open = Lookup{std::move(local_path), std::move(variables), std::move(join)}, .path = std::move(as)});
 }
 
 void parse_graph_lookup(const StageSite& site) {
@@ -281,7 +278,7 @@ void parse_graph_lookup(const StageSite& site) {
                     .depth_path = std::move(depth_path),
                     .max_depth = max_depth,
                     .join = Join(draft, std::move(to_path), site.scope())};
-  add_attachment(site, std::move(graph), std::move(as));
+  add_attachment(site, {.open = std::move(graph), .path = std::move(as)});
 }
 
 }  // namespace stages

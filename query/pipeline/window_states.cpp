@@ -216,7 +216,8 @@ class DistinctValues final : public Reversible {
     if (input.is_missing()) return;
     const auto entry =
         counted_.try_emplace(bson::sort_key(input, environment_.collator), Value::copy_of(input), 0).first;
-    if ((entry->second.second += sign) == 0) counted_.erase(entry);
+    entry->second.second += sign;
+    if (entry->second.second == 0) counted_.erase(entry);
   }
 
   Environment& environment_;

@@ -60,8 +60,8 @@ BOOST_AUTO_TEST_CASE(a_stage_past_its_budget_gives_the_same_results_or_needs_the
            "{$bucketAuto: {groupBy: '$v', buckets: 3, output: {ids: {$push: '$_id'}}}}",
            "{$facet: {some: [{$skip: 1990}], total: [{$count: 'n'}]}}",
            "{$lookup: {from: 'c', localField: 'v', foreignField: 'k', as: 'r'}}, {$project: {r: '$r._id'}}",
-           "{$setWindowFields: {partitionBy: {$mod: ['$k', 2]}, sortBy: {_id: -1}, output: {all: {$sum: '$v'}, "
-           "near: {$max: '$v', window: {documents: [-3, 900]}}, line: {$linearFill: '$v'}}}}",
+           ("{$setWindowFields: {partitionBy: {$mod: ['$k', 2]}, sortBy: {_id: -1}, output: {all: {$sum: '$v'}, "
+            "near: {$max: '$v', window: {documents: [-3, 900]}}, line: {$linearFill: '$v'}}}}"),
        }) {
     BOOST_TEST_CONTEXT(stages) {
       set_memory_budget(100 << 20);
@@ -211,7 +211,7 @@ BOOST_AUTO_TEST_CASE(a_change_that_would_break_a_view_is_refused) {
 
 BOOST_AUTO_TEST_CASE(runaway_pipelines_get_clear_errors) {
   std::string nested;
-  for (int depth = 0; depth < 21; ++depth) nested = "{$unionWith: {coll: 'c', pipeline: [" + nested + "]}}";
+  for (int depth = 0; depth < 21; ++depth) nested.insert(0, "{$unionWith: {coll: 'c', pipeline: [").append("]}}");
   BOOST_TEST(error_from(command(nested)) == ErrorCode::MaxSubPipelineDepthExceeded);
   BOOST_TEST(error_from(command("{$densify: {field: 'k', range: {step: 1e-9, bounds: 'full'}}}, {$count: 'n'}")) ==
              ErrorCode{5897900});
