@@ -53,7 +53,8 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 8 << 20);  // NOLINT(concurrency-mt-unsafe)
 }
 
-void log(std::string_view message) { std::fputs(fmt::format("sheafd: {}\n", message).c_str(), stderr); }
+// Quoted and escaped, because a message may hold a name that a client chose.
+void log(std::string_view message) { std::fputs(fmt::format("sheafd: {:?}\n", message).c_str(), stderr); }
 
 void serve(const Flags& flags) {
   // Blocked before any thread starts, so that only sigwait() below receives them.

@@ -111,7 +111,7 @@ class DistinctValues {
 
 std::string_view read_distinct_key(Arguments& arguments) {
   const std::string_view key = arguments.required("key", &Arguments::string);
-  if (key.find('\0') != std::string_view::npos) fail(ErrorCode{31032}, "distinct: the key cannot hold a zero byte");
+  check_field_path(key);
   return key;
 }
 

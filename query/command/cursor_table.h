@@ -37,6 +37,7 @@ struct Cursor {
   std::optional<bson::Timestamp> snapshot_time;  // Reported by reads at level snapshot.
   bool is_tailable = false;
   bool awaits_data = false;
+  bool needs_durable_data = false;
 };
 
 // The open cursors. Thread-safe. Times are on the steady clock.

@@ -1,20 +1,30 @@
+#include <algorithm>
+
 #include "engine/fail.h"
 #include "query/command/explain.h"
 #include "query/command/replies.h"
+#include "query/common/path.h"
 #include "query/exec/basic_stages.h"
 #include "query/pipeline/views.h"
 
 namespace sheaf::query {
 namespace {
 
+// Unlike other options, these cannot be null: a null filter is more likely a mistake than a wish for everything.
+bson::DocumentView read_document(Arguments& arguments, std::string_view name) {
+  const bson::ValueView value = arguments.any(name);
+  if (!value.is_missing() && !value.is_document()) fail(ErrorCode::TypeMismatch, "find: '{}' must be a document", name);
+  return value.is_missing() ? bson::DocumentView() : value.as_document();
+}
+
 struct FindRequest {
   explicit FindRequest(Operation& operation) : name(operation.target()) {
     Arguments& arguments = operation.arguments;
-    filter = arguments.document_or_empty("filter");
+    filter = read_document(arguments, "filter");
     limit = arguments.count("limit").value_or(0);
     single_batch = arguments.flag("singleBatch");
-    sort = arguments.document_or_empty("sort");
-    projection = arguments.document_or_empty("projection");
+    sort = read_document(arguments, "sort");
+    projection = read_document(arguments, "projection");
     skip = arguments.count("skip").value_or(0);
     batch_size = arguments.count("batchSize");
     hint = arguments.any("hint");
@@ -50,6 +60,26 @@ Query compile(const FindRequest& request, Context& context) {
   if (!request.max.empty()) query.max = bson::Document::copy_of(request.max);
   if (request.limit > 0) query.limit = static_cast<std::size_t>(request.limit) + static_cast<std::size_t>(request.skip);
   return query;
+}
+
+// Without a limit, MongoDB sorts after a plain inclusion that keeps every sorted path. That shows only if it includes a
+// dotted path: it drops the scalars of an array on the way, which would have sorted as null.
+bool sorts_projected_documents(const FindRequest& request, const SortPattern& sort) {
+  const bson::DocumentView fields = request.projection;
+  const auto is_flag = [](bson::Field field) { return field.value.is_number() || field.value.is_bool(); };
+  const auto including = [&](const std::string& path) {
+    return std::find_if(fields.begin(), fields.end(), [&](bson::Field field) {
+      return field.value.is_truthy() && starts_with_path(path, field.name);
+    });
+  };
+  if (request.limit > 0 || !std::all_of(fields.begin(), fields.end(), is_flag)) return false;
+  bool shows = false;
+  for (const std::string& path : sort.paths()) {
+    const auto field = including(path);
+    if (field == fields.end() && (path != "_id" || fields.contains("_id"))) return false;
+    shows = shows || (field != fields.end() && count_parts(field->name) > 1);
+  }
+  return shows;
 }
 
 void check_tailable(const FindRequest& request, const Query& query, const Collection* collection, bool in_transaction) {
@@ -113,6 +143,7 @@ OpenedFind open_find(Operation& operation, const FindRequest& request) {
     cursor.awaits_data = request.await_data;
     cursor.stage = make_tailing_stage(context, collection, std::move(query.filter));
   } else {
+    if (sorts_projected_documents(request, query.sort)) query.sort_projection = projection;
     auto matches = std::make_unique<Matches>(context, collection, std::move(query));
     opened.matches = matches.get();
     RecordPresenter presenter = presenter_for(request, context, projection);

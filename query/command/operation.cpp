@@ -62,6 +62,7 @@ std::unique_ptr<Cursor> Operation::new_cursor(std::string cursor_name) {
       CursorOwner{.name = std::move(cursor_name), .session = session_id, .transaction = reader()}, instance.catalog,
       interrupt);
   cursor->context.memory_budget = instance.parameters.memory_budget_bytes;
+  cursor->needs_durable_data = read_concern.needs_durable_data();
   if (!in_transaction && read_concern.level == ReadConcern::Level::Snapshot) {
     cursor->snapshot_time = bson::Timestamp{cursor->context.transaction.snapshot()->time};
   }

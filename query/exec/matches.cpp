@@ -73,12 +73,19 @@ std::optional<Record> Matches::next_unsorted() {
   return std::nullopt;
 }
 
+std::string Matches::sort_key_of(bson::DocumentView document) const {
+  if (!query_.sort_projection) return query_.sort.key_of(document, context_.collator());
+  bson::Builder projected;
+  query_.sort_projection->apply(document, context_.environment, projected);
+  return query_.sort.key_of(projected.finish_view(), context_.collator());
+}
+
 std::optional<Record> Matches::next_from_sorter() {
   if (!sorter_) {
     sorter_ = std::make_unique<Sorter>(context_, query_.limit);
     while (const std::optional<Record> record = next_unsorted()) {
       // With the id behind the key, ties come in insertion order whatever the plan.
-      std::string key = query_.sort.key_of(record->document, context_.collator());
+      std::string key = sort_key_of(record->document);
       append_big_endian(key, record->id);
       sorter_->add(key, record->document.bytes());
     }

@@ -35,6 +35,7 @@ class Matches {
   void choose_plan();
   std::optional<Record> next_unsorted();
   std::optional<Record> next_from_sorter();
+  std::string sort_key_of(bson::DocumentView document) const;
 
   Context& context_;
   CollectionPtr collection_;

@@ -91,7 +91,8 @@ class Planner {
     Plan& plan = candidate.plan;
     plan.is_exact = match.is_exact;
     plan.is_sorted = query_.sort.empty() || candidate.finds_at_most_one;
-    if (!plan.is_sorted) plan.scans = scans_in_order(match.scan, query_.sort, collator_);
+    const bool keys_give_order = !query_.sort_projection || !match.scan.index->is_multikey();
+    if (!plan.is_sorted && keys_give_order) plan.scans = scans_in_order(match.scan, query_.sort, collator_);
     plan.is_sorted = plan.is_sorted || !plan.scans.empty();
     if (plan.scans.empty()) plan.scans.push_back(std::move(match.scan));
     return candidate;

@@ -6,6 +6,7 @@
 #include "query/catalog/collection.h"
 #include "query/common/sort_pattern.h"
 #include "query/plan/intervals.h"
+#include "query/project/projection.h"
 
 namespace sheaf::query {
 
@@ -16,6 +17,7 @@ struct Query {
 
   Filter filter;
   SortPattern sort;
+  ProjectionPtr sort_projection;                    // If set, the sort is by what this leaves of each document.
   std::optional<storage::Direction> natural_order;  // Rules out indexes.
   bson::Value hint;                                 // The name or key of an index, or missing.
   bson::Document min;                               // Keys of the hinted index, or empty.

@@ -58,6 +58,18 @@ BOOST_AUTO_TEST_CASE(past_its_budget_a_sort_needs_the_disk_unless_it_has_a_limit
   BOOST_TEST(results("{find: 'c', sort: {a: 1}, limit: 1, allowDiskUse: false}") == value("[{_id: 4999, a: -4999}]"));
 }
 
+BOOST_AUTO_TEST_CASE(without_a_limit_the_sort_follows_an_inclusion_as_in_mongodb_with_or_without_an_index) {
+  insert("{_id: 1, a: [5, {y: 'z'}]}, {_id: 2, a: {y: 'b'}}");
+  const auto first_id = [&](const std::string& options) {
+    return at(results("{find: 'c', sort: {a.y: 1}, projection: {a.y: 1}" + options + "}").as_document(), "0._id");
+  };
+
+  BOOST_TEST(first_id(", limit: 2") == value("1"));
+  BOOST_TEST(first_id("") == value("2"));
+  create_index("{a.y: 1}");
+  BOOST_TEST(first_id("") == value("2"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(cursors, Queries)
