@@ -12,6 +12,7 @@ enum class KeySpace : char {
   Catalog = 'c',
   Data = 'd',
   Garbage = 'g',
+  CollationVersion = 'i',
   Multikey = 'm',
   Size = 'n',
   Session = 's',

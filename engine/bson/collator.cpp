@@ -141,6 +141,8 @@ CollatorPtr Collator::parse(DocumentView specification) {
   return std::make_shared<const Collator>(std::move(icu), std::move(complete));
 }
 
+std::string Collator::sort_key_version() { return "ICU " U_ICU_VERSION_SHORT; }
+
 bool Collator::same(const Collator* left, const Collator* right) {
   if (left == nullptr || right == nullptr) return left == right;
   return left->specification_.bytes() == right->specification_.bytes();

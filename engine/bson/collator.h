@@ -24,6 +24,9 @@ class Collator {
   // Whether two collations, either of which may be the simple one, are the same.
   static bool same(const Collator* left, const Collator* right);
 
+  // Sort keys are comparable only with those made under the same version.
+  static std::string sort_key_version();
+
   Collator(std::shared_ptr<UCollator> icu, Document specification)
       : icu_(std::move(icu)), specification_(std::move(specification)) {}
 

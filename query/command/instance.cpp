@@ -2,6 +2,7 @@
 
 #include "engine/clock.h"
 #include "query/write/expiry.h"
+#include "query/write/index_build.h"
 
 namespace sheaf::query {
 namespace {
@@ -16,9 +17,12 @@ Instance::Instance(const std::string& path, InstanceOptions options)
       catalog(engine),
       sessions(engine),
       report_failure_(std::move(options.report_failure)),
-      last_ttl_pass_ms_(steady_ms()),
       reaper_(tick_ms, reporting_failure([this] { expire_idle(steady_ms()); })),
-      ttl_monitor_(tick_ms, reporting_failure([this] { run_ttl_if_due(); })) {}
+      ttl_monitor_(tick_ms, reporting_failure([this] { run_ttl_if_due(); })) {
+  refresh_collated_indexes(
+      {.catalog = catalog, .interrupt = shutdown, .memory_budget = Context::default_memory_budget});
+  last_ttl_pass_ms_ = steady_ms();
+}
 
 Instance::~Instance() { begin_shutdown(); }
 

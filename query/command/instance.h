@@ -43,7 +43,7 @@ class Instance {
   std::function<void()> reporting_failure(std::function<void()> work);
 
   const std::function<void(std::string_view)> report_failure_;
-  std::int64_t last_ttl_pass_ms_;
+  std::atomic<std::int64_t> last_ttl_pass_ms_ = INT64_MAX;  // No pass is due until the constructor has finished.
   // Two threads, because a TTL pass may be waiting for a transaction that only expire_idle() will end.
   PeriodicTask reaper_;
   PeriodicTask ttl_monitor_;

@@ -7,6 +7,7 @@
 #include "query/catalog/collection_state.h"
 #include "query/exec/sorter.h"
 #include "query/write/record_writer.h"
+#include "txn/key_space.h"
 
 namespace sheaf::query {
 namespace {
@@ -41,9 +42,9 @@ bool is_new(const IndexSpec& wanted, std::span<const Index> existing) {
 }
 
 // Fills indexes that nobody else can see yet. Its writes need no claims, and bypass the key table.
-class Builder {
+class IndexBuilder {
  public:
-  Builder(const WriteContext& context, CollectionPtr collection, std::vector<Index> indexes)
+  IndexBuilder(const WriteContext& context, CollectionPtr collection, std::vector<Index> indexes)
       : context_(context), collection_(std::move(collection)), indexes_(std::move(indexes)), writer_(engine()) {}
 
   // The caller has the collection locked exclusively.
@@ -123,6 +124,20 @@ class Builder {
     context_.catalog.store(barrier, extended);
     barrier.commit();
     return extended.indexes.size();
+  }
+
+  // In place of finish(), while nothing else runs: each index takes the place of the one with its name.
+  void replace_namesakes() {
+    Collection updated = *collection_;
+    for (const Index& index : indexes_) {
+      Index& old =
+          *std::ranges::find(updated.indexes, index.spec().name, [](const Index& one) { return one.spec().name; });
+      erase(writer_, old);
+      Catalog::clear_unfinished(writer_, index.id());
+      old = index;
+    }
+    context_.catalog.store(writer_, updated);
+    commit();
   }
 
   void abandon() {
@@ -209,7 +224,7 @@ void store_with(const WriteContext& context, txn::Transaction& transaction, Coll
 IndexBuildResult create_indexes(const WriteContext& context, const Namespace& name,
                                 std::span<const bson::DocumentView> specifications, bool ignore_unknown_options) {
   IndexBuildResult result;
-  std::optional<Builder> builder;
+  std::optional<IndexBuilder> builder;
   // Returns false if the work needs the exclusive lock and `exclusive` is not set.
   const auto attempt = [&](txn::Transaction& transaction, bool exclusive) {
     CollectionPtr collection = context.catalog.for_write(transaction, name, context.interrupt);
@@ -250,6 +265,31 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
     throw;
   }
   return result;
+}
+
+void refresh_collated_indexes(const WriteContext& context) {
+  const std::string key = txn::make_key(txn::KeySpace::CollationVersion);
+  txn::Transaction transaction(context.catalog.engine());
+  const SharedBytes stored = transaction.get_untracked(key);
+  if (stored && *stored == bson::Collator::sort_key_version()) return;
+
+  for (const Namespace& name : Catalog::list(transaction)) {
+    const CollectionPtr collection = context.catalog.find(transaction, name);
+    std::vector<Index> fresh;
+    for (const Index& index : collection->indexes) {
+      if (index.spec().collator) fresh.push_back(context.catalog.define_index(transaction, index.spec()));
+    }
+    if (fresh.empty()) continue;
+    // Until all are done the keys are of two versions, so a start that is cut short must leave neither on record.
+    txn::run_plain(context.catalog.engine(), context.interrupt,
+                   [&](txn::Transaction& eraser) { eraser.write_untracked(key, nullptr); });
+    IndexBuilder builder(context, collection, std::move(fresh));
+    builder.start();
+    builder.load();
+    builder.replace_namesakes();
+  }
+  transaction.write_untracked(key, share(bson::Collator::sort_key_version()));
+  transaction.commit();
 }
 
 }  // namespace sheaf::query

@@ -26,4 +26,8 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
                                 std::span<const bson::DocumentView> specifications,
                                 bool ignore_unknown_options = false);
 
+// ICU's sort keys change between its versions. If the store was last opened with another, this builds every index that
+// has a collation again. It runs before anything else uses the store.
+void refresh_collated_indexes(const WriteContext& context);
+
 }  // namespace sheaf::query

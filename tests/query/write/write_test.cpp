@@ -203,6 +203,23 @@ BOOST_AUTO_TEST_CASE(what_an_interrupted_build_stored_is_erased_at_the_next_star
   BOOST_TEST(count_keys(txn::KeySpace::Data) + count_keys(txn::KeySpace::Garbage) == 0);
 }
 
+BOOST_AUTO_TEST_CASE(collated_indexes_are_built_again_when_icu_has_changed) {
+  run("{create: 'c', collation: {locale: 'en', strength: 2}}");
+  create_index("{a: 1}");
+  insert("{_id: 'x', a: 'b'}, {_id: 'y', a: 'A'}");
+  // Keys that this ICU cannot use are as good as none.
+  txn::run_plain(instance().engine, Interrupt(), [&](txn::Transaction& writer) {
+    const query::CollectionPtr collection = instance().catalog.find(writer, {"test", "c"});
+    for (const query::Index& index : collection->indexes) writer.erase_abandoned(index.prefix());
+    writer.write_untracked(txn::make_key(txn::KeySpace::CollationVersion), share("ICU 1"));
+  });
+  reopen();
+
+  BOOST_TEST(ids_by_index("{a: 1}") == value("[{_id: 'y'}, {_id: 'x'}]"));
+  BOOST_TEST(find("{_id: 'X'}") == value("[{_id: 'x', a: 'b'}]"));
+  BOOST_TEST(count_keys(txn::KeySpace::Garbage) == 0);
+}
+
 BOOST_AUTO_TEST_CASE(asking_for_an_index_that_exists_does_not_wait_for_a_transaction) {
   create_index("{a: 1}");
   run("{insert: 'c', documents: [{}], " + starting('a', 1) + "}");
