@@ -214,7 +214,9 @@ void Catalog::erase_data(txn::Transaction& transaction, std::uint64_t id) {
   transaction.on_commit([&cache = *cache_, id](txn::Timestamp /*time*/) {
     const std::lock_guard lock(cache.mutex);
     cache.collections.erase(id);
-    cache.indexes.erase(id);
+    // Old snapshots can still use the index. Flags loaded again from one of them would be too few for a later one.
+    const auto index = cache.indexes.find(id);
+    if (index != cache.indexes.end() && !index->second->has_arrays()) cache.indexes.erase(index);
   });
 }
 

@@ -14,9 +14,6 @@ namespace {
 
 using FieldKind = IndexSpec::FieldKind;
 
-// A compound key repeats its other fields for each element of an array, so a small document could ask for gigabytes.
-constexpr std::size_t max_key_bytes_per_document = std::size_t{256} << 20;
-
 const SharedBytes& no_bytes() {
   static const SharedBytes empty = share({});
   return empty;
@@ -53,14 +50,6 @@ void check_partial_filter(const Predicate& predicate) {
   }
 }
 
-void add_within_limit(std::string key, std::vector<std::string>& keys, std::size_t& total_bytes) {
-  total_bytes += key.size();
-  if (total_bytes > max_key_bytes_per_document) {
-    fail(ErrorCode::BSONObjectTooLarge, "a document's keys in one index may take {} bytes", max_key_bytes_per_document);
-  }
-  keys.push_back(std::move(key));
-}
-
 }  // namespace
 
 MultikeyState::MultikeyState(txn::Transaction& reader, std::uint64_t index_id) : index_id_(index_id) {
@@ -69,6 +58,10 @@ MultikeyState::MultikeyState(txn::Transaction& reader, std::uint64_t index_id) :
     const std::size_t field = static_cast<unsigned char>(flags.key()[prefix.size()]);
     stored_[field] = seen_[field] |= load_big_endian<std::uint32_t>(&flags.key()[prefix.size() + 1]);
   }
+}
+
+bool MultikeyState::has_arrays() const {
+  return std::ranges::any_of(seen_, [](const std::atomic<std::uint32_t>& parts) { return parts != 0; });
 }
 
 bool MultikeyState::add(const ArrayParts& arrays, txn::Transaction& writer) {
@@ -122,7 +115,7 @@ std::string Index::encode(std::span<const bson::ValueView> tuple) const {
   return key;
 }
 
-void Index::add_wildcard_keys(bson::DocumentView document, std::vector<std::string>& keys) const {
+void Index::add_wildcard_keys(bson::DocumentView document, Keys& keys) const {
   std::string before = prefix_;
   std::string after;
   const std::size_t wildcard = *spec_.find_field(FieldKind::Wildcard);
@@ -135,33 +128,39 @@ void Index::add_wildcard_keys(bson::DocumentView document, std::vector<std::stri
     }
     append_field(field < wildcard ? before : after, field, found.values[0]);
   }
-  std::size_t total_bytes = 0;
-  for (const auto& [path, value] : wildcard_->leaves_of(document)) {
+  wildcard_->for_each_scalar(document, [&](std::string_view path, bson::ValueView value) {
     std::string key = before + bson::sort_key(bson::Value(path));
     append_field(key, wildcard, value);
-    add_within_limit(key + after, keys, total_bytes);
-  }
+    keys.add(key + after);
+  });
 }
 
-Index::Keys Index::keys_of(bson::DocumentView document, Interrupt& interrupt) const {
-  Keys result;
+// A compound key repeats its other fields for each element of an array, so a small document could ask for gigabytes.
+void Index::Keys::add(std::string key) {
+  constexpr std::size_t max_bytes = std::size_t{256} << 20;
+  bytes += sizeof key + key.size();
+  if (bytes > max_bytes) fail(ErrorCode::BSONObjectTooLarge, "a document's index keys may take {} bytes", max_bytes);
+  keys.push_back(std::move(key));
+}
+
+Index::Keys Index::keys_of(bson::DocumentView document, Interrupt& interrupt, std::size_t other_bytes) const {
+  Keys result{.bytes = other_bytes};
   if (spec_.partial_filter) {
     Environment environment{.collator = spec_.collator.get(), .interrupt = &interrupt};
     if (!partial_filter_.matches(document, environment)) return result;
   }
   if (wildcard_) {
-    add_wildcard_keys(document, result.keys);
+    add_wildcard_keys(document, result);
   } else {
     const KeyTuples tuples = extract_key_tuples(document, spec_.paths);
     result.arrays = tuples.arrays;
     if (spec_.find_field(FieldKind::Hashed) && tuples.arrays != ArrayParts{}) {
       fail(ErrorCode{16766}, "the hashed index '{}' cannot hold an array", spec_.name);
     }
-    std::size_t total_bytes = 0;
     for (std::size_t start = 0; start < tuples.values.size(); start += spec_.paths.size()) {
       const auto tuple = std::span(tuples.values).subspan(start, spec_.paths.size());
       if (spec_.is_sparse() && std::ranges::all_of(tuple, &bson::ValueView::is_missing)) continue;
-      add_within_limit(encode(tuple), result.keys, total_bytes);
+      result.add(encode(tuple));
     }
   }
   std::ranges::sort(result.keys);

@@ -24,6 +24,7 @@ class MultikeyState : public std::enable_shared_from_this<MultikeyState> {
   MultikeyState(txn::Transaction& reader, std::uint64_t index_id);
 
   std::uint32_t array_parts(std::size_t field) const { return seen_[field]; }
+  bool has_arrays() const;
 
   // Sets the bits, and has `writer` store those that no commit has stored yet. Returns whether there were any.
   bool add(const ArrayParts& arrays, txn::Transaction& writer);
@@ -42,8 +43,11 @@ class MultikeyState : public std::enable_shared_from_this<MultikeyState> {
 class Index {
  public:
   struct Keys {
+    void add(std::string key);
+
     std::vector<std::string> keys;  // Sorted and distinct, without record ids.
     ArrayParts arrays{};
+    std::size_t bytes = 0;  // Counted against one limit for the document.
   };
 
   // Throws if the partial filter or the wildcard projection is not valid.
@@ -57,8 +61,8 @@ class Index {
   MultikeyState& multikey() const { return *multikey_; }
   bool is_multikey() const;
 
-  // Throws if the document cannot be indexed.
-  Keys keys_of(bson::DocumentView document, Interrupt& interrupt) const;
+  // Throws if the document cannot be indexed. `other_bytes` are those of its keys in other indexes.
+  Keys keys_of(bson::DocumentView document, Interrupt& interrupt, std::size_t other_bytes = 0) const;
   // A quick test that is true only if the two documents have the same keys.
   bool is_unaffected(bson::DocumentView before, bson::DocumentView after) const;
 
@@ -73,7 +77,7 @@ class Index {
 
  private:
   std::string encode(std::span<const bson::ValueView> tuple) const;
-  void add_wildcard_keys(bson::DocumentView document, std::vector<std::string>& keys) const;
+  void add_wildcard_keys(bson::DocumentView document, Keys& keys) const;
 
   std::uint64_t id_;
   IndexSpec spec_;

@@ -45,26 +45,24 @@ bool WildcardPaths::covers(std::string_view path) const {
   return (covers_id_ || !starts_with_path(path, "_id")) && std::ranges::none_of(excluded_, is_above);
 }
 
-std::vector<WildcardPaths::Leaf> WildcardPaths::leaves_of(bson::DocumentView document) const {
-  std::vector<Leaf> leaves;
+void WildcardPaths::for_each_scalar(bson::DocumentView document, const Visit& visit) const {
   std::string path;
-  for (const auto [name, value] : document) collect(value, path = name, leaves);
-  return leaves;
+  for (const auto [name, value] : document) walk(value, path = name, visit);
 }
 
-void WildcardPaths::collect(bson::ValueView value, std::string& path, std::vector<Leaf>& leaves) const {
+void WildcardPaths::walk(bson::ValueView value, std::string& path, const Visit& visit) const {
   if (value.is_array()) {
     for (const bson::ValueView element : value.as_array()) {
-      if (!element.is_array()) collect(element, path, leaves);
+      if (!element.is_array()) walk(element, path, visit);
     }
   } else if (value.is_document()) {
     const std::size_t size = path.size();
     for (const bson::Field field : value.as_document()) {
-      collect(field.value, path.append(1, '.').append(field.name), leaves);
+      walk(field.value, path.append(1, '.').append(field.name), visit);
       path.resize(size);
     }
   } else if (covers(path)) {
-    leaves.push_back({.path = path, .value = value});
+    visit(path, value);
   }
 }
 

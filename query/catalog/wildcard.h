@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,20 +12,18 @@ namespace sheaf::query {
 // arrays as wholes.
 class WildcardPaths {
  public:
-  struct Leaf {
-    std::string path;  // Without array positions.
-    bson::ValueView value;
-  };
+  // The path has no array positions.
+  using Visit = std::function<void(std::string_view path, bson::ValueView scalar)>;
 
   // Throws if the wildcardProjection is malformed.
   WildcardPaths(const IndexSpec& spec, std::size_t field);
 
   bool covers(std::string_view path) const;
-  std::vector<Leaf> leaves_of(bson::DocumentView document) const;
+  void for_each_scalar(bson::DocumentView document, const Visit& visit) const;
 
  private:
   void add_projection(bson::DocumentView fields, const std::string& prefix);
-  void collect(bson::ValueView value, std::string& path, std::vector<Leaf>& leaves) const;
+  void walk(bson::ValueView value, std::string& path, const Visit& visit) const;
 
   std::vector<std::string> included_;  // If there are none, everything but excluded_.
   std::vector<std::string> excluded_;

@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include "engine/bson/order.h"
 #include "engine/fail.h"
+#include "engine/pause_point.h"
 #include "query/command/commands.h"
 #include "query/command/indexes.h"
 #include "query/command/operation.h"
@@ -102,12 +105,17 @@ void run_drop_database(Operation& operation, bson::Builder& /*reply*/) {
   operation.arguments.finish();
   if (!bson::equal(operation.subject, bson::Value(1))) fail(ErrorCode::BadValue, "dropDatabase takes the value 1");
   Catalog& catalog = operation.instance.catalog;
-  const std::vector<Namespace> names = Catalog::list(*operation.reader(), operation.database);
-  operation.writer().run_exclusively(names, [&](txn::Transaction& transaction) {
-    for (const Namespace& name : names) {
-      if (const CollectionPtr collection = catalog.find(transaction, name)) catalog.drop(transaction, *collection);
-    }
-  });
+  // The transactions that it waits for may add collections, which must then be locked too.
+  std::vector<Namespace> names;
+  for (bool dropped = false; !dropped;) {
+    const std::vector<Namespace> locked = names;
+    operation.writer().run_exclusively(locked, [&](txn::Transaction& transaction) {
+      names = Catalog::list(transaction, operation.database);
+      dropped = std::ranges::includes(locked, names, {}, &Namespace::full_name, &Namespace::full_name);
+      if (!dropped) return pause_at(PausePoint::DatabaseListed);
+      for (const Namespace& name : names) catalog.drop(transaction, *catalog.find(transaction, name));
+    });
+  }
 }
 
 void run_rename_collection(Operation& operation, bson::Builder& /*reply*/) {

@@ -35,16 +35,29 @@ std::string SortPattern::key_of(bson::DocumentView document, const bson::Collato
     fail(ErrorCode::BadValue, "cannot sort: {}", parallel_arrays.what());
   }
 
-  std::string least;
-  std::string key;
-  for (auto value = values.begin(); value != values.end();) {
-    key.clear();
-    for (std::size_t field = 0; field < paths_.size(); ++field, ++value) {
-      bson::append_sort_key(key, value->is_missing() ? bson::null : *value, collator, is_descending(field));
-    }
-    if (least.empty() || key < least) least.swap(key);
+  for (bson::ValueView& value : values) {
+    if (value.is_missing()) value = bson::null;
   }
-  return least;
+
+  // Tuples share the values outside their array, which may be large, so only the least is encoded.
+  const auto precedes = [&](const bson::ValueView* left, const bson::ValueView* right) {
+    for (std::size_t field = 0; field < paths_.size(); ++field) {
+      const bool shared =
+          left[field].bytes().data() == right[field].bytes().data() && left[field].type() == right[field].type();
+      const int order = shared ? 0 : bson::compare(left[field], right[field], collator);
+      if (order != 0) return (order < 0) != is_descending(field);
+    }
+    return false;
+  };
+  const bson::ValueView* least = values.data();
+  for (std::size_t start = paths_.size(); start < values.size(); start += paths_.size()) {
+    if (precedes(&values[start], least)) least = &values[start];
+  }
+  std::string key;
+  for (std::size_t field = 0; field < paths_.size(); ++field) {
+    bson::append_sort_key(key, least[field], collator, is_descending(field));
+  }
+  return key;
 }
 
 }  // namespace sheaf::query

@@ -52,7 +52,7 @@ void KeyBounds::add_field(const IndexScan& scan, std::size_t field) {
   const FieldKind kind = index.spec().kinds[field];
   if (kind == FieldKind::Wildcard) add_point(bson::sort_key(bson::Value(scan.wildcard_path)));
   const Intervals& intervals = scan.fields[field];
-  if (parts_.empty() && intervals.size() == 1 && intervals[0].is_point) {
+  if (parts_.empty() && is_single_point(intervals)) {
     return index.append_field(prefix_, field, intervals[0].low);
   }
   Part& part = parts_.emplace_back(Part{.descending = kind == FieldKind::Descending});

@@ -45,7 +45,7 @@ class IndexUnion final : public RecordSource {
         collection_(collection),
         waiting_(scans.subspan(1)),
         reader_(std::in_place, context, scans[0]),
-        may_repeat_(scans.size() > 1 || (scans[0].index->is_multikey() && !has_one_key(scans[0]))) {}
+        may_repeat_(scans.size() > 1 || may_repeat(context, scans[0])) {}
 
   std::optional<Record> next() override {
     const std::optional<RecordId> record = next_id();
@@ -58,9 +58,10 @@ class IndexUnion final : public RecordSource {
   bool is_known_to_be_done() const override { return waiting_.empty() && reader_->is_known_to_be_done(); }
 
  private:
-  static bool has_one_key(const IndexScan& scan) {
-    return std::ranges::all_of(scan.fields,
-                               [](const Intervals& field) { return field.size() == 1 && field[0].is_point; });
+  // Between two batches, a transaction may give a document new keys ahead of the scan.
+  static bool may_repeat(const Context& context, const IndexScan& scan) {
+    return (context.transaction.is_multi_statement() || scan.index->is_multikey()) &&
+           !std::ranges::all_of(scan.fields, is_single_point);
   }
 
   std::optional<RecordId> next_id() {

@@ -54,10 +54,12 @@ class BoundsBuilder {
   std::optional<Bounds> of_conjunction(const Predicate& conjunction) const {
     std::optional<Bounds> all;
     bool exact = has_one_key();
+    std::size_t used = 0;
     for (const Predicate& child : conjunction.children) {
-      std::optional<Bounds> one = of(child);
+      std::optional<Bounds> one = used < max_intersections ? of(child) : std::nullopt;
       exact = exact && one && one->exact;
       if (!one) continue;
+      ++used;
       if (all && has_one_key()) {
         all->intervals = intersect(all->intervals, one->intervals, field_.collator);
         all->present = all->present || one->present;

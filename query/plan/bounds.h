@@ -28,6 +28,9 @@ struct Bounds {
   std::size_t element_depth = 0;
 };
 
+// Each intersection copies the intervals so far, so only this many tests narrow one field. The filter does the rest.
+inline constexpr std::size_t max_intersections = 64;
+
 // Nothing if the predicate says nothing about the field.
 std::optional<Bounds> bounds_of(const Predicate& predicate, const IndexedField& field);
 

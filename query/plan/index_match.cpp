@@ -21,9 +21,10 @@ struct FieldMatch {
 
 FieldMatch match_field(const IndexedField& field, Conjuncts conjuncts) {
   FieldMatch match{.field = field};
-  for (std::size_t conjunct = 0; conjunct < conjuncts.size(); ++conjunct) {
+  for (std::size_t conjunct = 0, used = 0; conjunct < conjuncts.size() && used < max_intersections; ++conjunct) {
     std::optional<Bounds> one = bounds_of(*conjuncts[conjunct], field);
     if (!one) continue;
+    ++used;
     const std::uint64_t settled = one->exact ? bit_for(conjunct) : 0;
     if (match.bounds && field.array_parts == 0) {
       match.bounds->intervals = intersect(match.bounds->intervals, one->intervals, field.collator);
@@ -74,8 +75,6 @@ void keep_usable_bounds(FieldMatch& match, FieldKind kind, std::span<const Field
   if (kind == FieldKind::Hashed || kind == FieldKind::Wildcard) match.settled = 0;
 }
 
-bool is_single_point(const Intervals& intervals) { return intervals.size() == 1 && intervals[0].is_point; }
-
 // The direction in which the scan gives the order, if the fields before `first` each have one value.
 std::optional<storage::Direction> direction_for(const IndexScan& scan, std::size_t first, const SortPattern& sort) {
   const IndexSpec& spec = scan.index->spec();
@@ -119,6 +118,12 @@ std::vector<IndexScan> split_leading_points(const IndexScan& scan, std::size_t c
 }
 
 }  // namespace
+
+std::size_t count_intervals(const IndexScan& scan) {
+  std::size_t count = 0;
+  for (const Intervals& field : scan.fields) count += field.size();
+  return count;
+}
 
 bool IndexMatch::finds_at_most_one() const {
   return scan.index->spec().is_unique() && std::ranges::all_of(scan.fields, is_single_point);
@@ -176,6 +181,7 @@ std::vector<IndexScan> scans_in_order(const IndexScan& scan, const SortPattern& 
   if (scan.index->wildcard() || !bson::Collator::same(scan.index->spec().collator.get(), collator)) return {};
   std::size_t combinations = 1;
   for (std::size_t split = 0; combinations <= max_merged_scans; ++split) {
+    if (split > 0 && combinations * count_intervals(scan) > max_copied_intervals) break;
     if (const auto direction = direction_for(scan, split, sort)) {
       std::vector<IndexScan> scans = split_leading_points(scan, split);
       for (IndexScan& one : scans) one.direction = *direction;

@@ -29,6 +29,10 @@ IndexMatch match_index(const Index& index, Conjuncts conjuncts, const bson::Coll
 // combination of the values that $in lists for its leading fields. None if the index cannot give that order.
 std::vector<IndexScan> scans_in_order(const IndexScan& scan, const SortPattern& sort, const bson::Collator* collator);
 
+std::size_t count_intervals(const IndexScan& scan);
+
 inline constexpr std::size_t max_merged_scans = 200;
+// A plan of several scans repeats in each the bounds that they share. Past this it is not worth its memory.
+inline constexpr std::size_t max_copied_intervals = 100'000;
 
 }  // namespace sheaf::query

@@ -32,6 +32,7 @@ Intervals intersect(const Intervals& left, const Intervals& right, const bson::C
 Intervals complement(const Intervals& intervals, const bson::Collator* collator);
 
 bool contains(const Intervals& intervals, bson::ValueView value, const bson::Collator* collator);
+inline bool is_single_point(const Intervals& intervals) { return intervals.size() == 1 && intervals[0].is_point; }
 bool are_points(const Intervals& intervals);
 bool are_everything(const Intervals& intervals);
 

@@ -17,6 +17,9 @@ using Kind = Predicate::Kind;
 // Each $or is planned against all the other tests, so trying every one of a great many would take quadratic time.
 constexpr std::size_t max_disjunctions_tried = 4;
 constexpr std::size_t max_wildcard_paths_tried = 16;
+constexpr std::size_t max_outer_tests = 16;
+constexpr std::size_t max_outer_values = 16;
+constexpr std::size_t max_outer_operand_bytes = 1024;
 
 std::optional<storage::Direction> natural_order_in(bson::DocumentView specification) {
   const bson::ValueView direction = specification["$natural"];
@@ -145,10 +148,16 @@ class Planner {
 
   // Nothing unless an index narrows every branch.
   std::optional<Candidate> union_of_branches(Conjuncts conjuncts, std::size_t disjunction) const {
-    std::vector<const Predicate*> outer(conjuncts.begin(), conjuncts.end());
-    outer.erase(outer.begin() + static_cast<std::ptrdiff_t>(disjunction));
+    // The tests around the $or are planned again for each branch, so only a few simple ones take part.
+    std::vector<const Predicate*> outer;
+    for (const Predicate* conjunct : conjuncts) {
+      const bool is_simple = conjunct->children.empty() && conjunct->values.size() <= max_outer_values &&
+                             conjunct->operand.bytes().size() <= max_outer_operand_bytes;
+      if (is_simple && outer.size() < max_outer_tests) outer.push_back(conjunct);
+    }
     const std::size_t outer_count = outer.size();
-    const std::uint64_t own_bits = outer_count < 64 ? ~std::uint64_t{0} << outer_count : 0;
+    const std::uint64_t own_bits = ~std::uint64_t{0} << outer_count;
+    std::size_t copied_intervals = 0;
     const auto worth = [&](const Candidate& candidate) {
       const bool helps = candidate.is_bounded && (candidate.is_guess || (candidate.used & own_bits) != 0);
       return std::tuple(helps, candidate.point_fields, std::popcount(candidate.used), candidate.plan.is_sorted);
@@ -161,6 +170,8 @@ class Planner {
       std::vector<Candidate> options = candidates_for(outer, outer_count);
       const auto best = std::ranges::max_element(options, {}, worth);
       if (best == options.end() || !std::get<0>(worth(*best))) return std::nullopt;
+      for (const IndexScan& scan : std::span(best->plan.scans).subspan(1)) copied_intervals += count_intervals(scan);
+      if (copied_intervals > max_copied_intervals) return std::nullopt;
       std::ranges::move(best->plan.scans, std::back_inserter(joined.plan.scans));
       joined.plan.is_sorted = joined.plan.is_sorted && best->plan.is_sorted;
     }

@@ -1,5 +1,7 @@
 #include "query/write/expiry.h"
 
+#include <algorithm>
+
 #include "engine/bson/builder.h"
 #include "query/write/statement.h"
 
@@ -12,6 +14,18 @@ bson::Document expired_filter(const IndexSpec& spec, std::int64_t now_ms) {
   filter.add("$lte", bson::Value(bson::Date{now_ms - *spec.expire_after_seconds * 1000})).close().close();
   if (spec.partial_filter) filter.push(*spec.partial_filter);
   return filter.close().finish();
+}
+
+bool has_same_expiry(const Collection& collection, const Index& index) {
+  return std::ranges::any_of(collection.indexes, [&](const Index& current) {
+    return current.id() == index.id() && current.spec().expire_after_seconds == index.spec().expire_after_seconds;
+  });
+}
+
+// The next pass sees what has become of the collection or its index, and goes on where time ran out.
+bool is_left_to_the_next_pass(ErrorCode code) {
+  return code == ErrorCode::MaxTimeMSExpired || code == ErrorCode::QueryPlanKilled || code == ErrorCode::BadValue ||
+         code == ErrorCode::CommandNotSupportedOnView;
 }
 
 }  // namespace
@@ -38,12 +52,10 @@ void delete_expired_documents(Catalog& catalog, const Interrupt& shutdown, std::
                       {.filter = filter,
                        .hint = hint,
                        .collation = spec.collator ? spec.collator->specification() : simple_collation,
-                       .multi = true});
+                       .multi = true,
+                       .still_applies = [&](const Collection& current) { return has_same_expiry(current, index); }});
       } catch (const Error& error) {
-        // The next pass sees a collection or index that has changed, and goes on where time ran out.
-        const ErrorCode code = error.code();
-        if (code != ErrorCode::MaxTimeMSExpired && code != ErrorCode::QueryPlanKilled && code != ErrorCode::BadValue)
-          throw;
+        if (!is_left_to_the_next_pass(error.code())) throw;
       }
     }
   }

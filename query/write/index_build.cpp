@@ -103,10 +103,9 @@ class IndexBuilder {
     return changed.size();
   }
 
-  // The collection may have gained indexes meanwhile, even these.
-  std::size_t finish(const Namespace& name) {
-    txn::Transaction barrier(engine());
-    barrier.lock_exclusive({name.full_name()}, context_.interrupt);
+  // The barrier has the collection locked exclusively. It may have gained indexes meanwhile, even these.
+  std::size_t finish(txn::Transaction& barrier) {
+    const Namespace& name = collection_->name;
     const CollectionPtr current = context_.catalog.find(barrier, name);
     if (!current || current->id != collection_->id) {
       fail(ErrorCode::IndexBuildAborted, "{} was dropped or renamed while its index was being built", name.full_name());
@@ -122,7 +121,6 @@ class IndexBuilder {
       }
     }
     context_.catalog.store(barrier, extended);
-    barrier.commit();
     return extended.indexes.size();
   }
 
@@ -259,7 +257,8 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
     pause_at(PausePoint::IndexLoaded);
     for (int round = 0; round < max_catch_ups && builder->catch_up() > few_changes; ++round) {
     }
-    result.indexes_after = builder->finish(name);
+    context.run_exclusively({name},
+                            [&](txn::Transaction& barrier) { result.indexes_after = builder->finish(barrier); });
   } catch (...) {
     builder->abandon();
     throw;

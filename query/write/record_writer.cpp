@@ -110,7 +110,7 @@ void RecordWriter::insert(const bson::Document& document) {
   std::vector<IndexChange> changes;
   changes.reserve(collection_.indexes.size());
   for (const Index& index : collection_.indexes) {
-    changes.push_back({.index = &index, .added = index.keys_of(document, context_.interrupt)});
+    changes.push_back({.index = &index, .added = index.keys_of(document, context_.interrupt, key_bytes(changes))});
   }
   claim_unique_keys(changes, document);
 
@@ -130,10 +130,11 @@ void RecordWriter::replace(RecordId record, bson::DocumentView before, const bso
   for (const Index& index : collection_.indexes) {
     if (index.is_unaffected(before, after)) continue;
     const Index::Keys old_keys = index.keys_of(before, context_.interrupt);
-    const Index::Keys new_keys = index.keys_of(after, context_.interrupt);
-    changes.push_back({.index = &index,
-                       .removed = without(old_keys.keys, new_keys.keys),
-                       .added = {.keys = without(new_keys.keys, old_keys.keys), .arrays = new_keys.arrays}});
+    const Index::Keys new_keys = index.keys_of(after, context_.interrupt, key_bytes(changes));
+    changes.push_back(
+        {.index = &index,
+         .removed = without(old_keys.keys, new_keys.keys),
+         .added = {.keys = without(new_keys.keys, old_keys.keys), .arrays = new_keys.arrays, .bytes = new_keys.bytes}});
   }
   claim_unique_keys(changes, after);
 

@@ -23,6 +23,10 @@ class RecordWriter {
     Index::Keys added;
   };
 
+  static std::size_t key_bytes(std::span<const IndexChange> changes) {
+    return changes.empty() ? 0 : changes.back().added.bytes;
+  }
+
   void validate(bson::DocumentView document, const bson::DocumentView* before) const;
   void claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document);
   void write_entries(std::span<IndexChange> changes, RecordId record);

@@ -100,25 +100,27 @@ class CompiledStatement {
 };
 
 // The search and the change share one snapshot, and a conflict runs both again.
-StatementResult change_one(const WriteContext& write, const Namespace& name, const Statement& statement,
-                           std::size_t number) {
-  StatementResult result;
+// A multi statement comes here only to upsert. If it finds a match after all, it changes nothing and has no result.
+std::optional<StatementResult> change_one(const WriteContext& write, const Namespace& name, const Statement& statement,
+                                          std::size_t number) {
+  std::optional<StatementResult> result;
   write.run([&](txn::Transaction& transaction) {
-    result = {};
+    result.emplace();
     CollectionPtr collection = write.catalog.for_write(transaction, name, write.interrupt);
     CompiledStatement compiled(write, transaction, collection, statement);
     if (const std::optional<Record> record = compiled.next_match()) {
+      if (statement.multi) return result.reset();
       RecordWriter writer(write, transaction, *collection);
-      compiled.apply(writer, *record, result);
+      compiled.apply(writer, *record, *result);
     } else if (statement.upsert) {
       if (!collection) collection = write.catalog.create(transaction, name);
       RecordWriter writer(write, transaction, *collection);
       WriteContext as_upsert = write;
       as_upsert.keep_empty_timestamps = true;  // The update has dealt with them.
-      compiled.upsert(as_upsert, writer, result);
+      compiled.upsert(as_upsert, writer, *result);
     }
     if (write.retryable != nullptr && transaction.has_writes()) {
-      write.retryable->record_outcome(transaction, number, 1, encode(result).bytes());
+      write.retryable->record_outcome(transaction, number, 1, encode(*result).bytes());
     }
   });
   return result;
@@ -145,8 +147,9 @@ StatementResult change_many(const WriteContext& write, const Namespace& name, co
   work.begin = [&](txn::Transaction& transaction) {
     batch = {};
     collection = write.catalog.for_write(transaction, name, write.interrupt);
-    if (!collection || collection->id != searched->id) {
-      fail(ErrorCode::QueryPlanKilled, "{} was dropped or renamed during the write", name.full_name());
+    if (!collection || collection->id != searched->id ||
+        (statement.still_applies && !statement.still_applies(*collection))) {
+      fail(ErrorCode::QueryPlanKilled, "{} was dropped, renamed or altered during the write", name.full_name());
     }
     writer.emplace(write, transaction, *collection);
   };
@@ -202,11 +205,14 @@ StatementResult run_statement(const WriteContext& context, const Namespace& name
     if (statement.multi) fail(ErrorCode::InvalidOptions, "a write to many documents cannot be retryable");
     if (const std::string* outcome = context.retryable->earlier_outcome(number)) return decode(*outcome);
   }
-  if (statement.multi) {
-    StatementResult result = change_many(context, name, statement);
-    if (result.matched > 0 || !statement.upsert) return result;
+  for (;;) {
+    if (statement.multi) {
+      StatementResult result = change_many(context, name, statement);
+      if (result.matched > 0 || !statement.upsert) return result;
+    }
+    if (std::optional<StatementResult> result = change_one(context, name, statement, number)) return *std::move(result);
+    context.interrupt.check();
   }
-  return change_one(context, name, statement, number);
 }
 
 }  // namespace sheaf::query

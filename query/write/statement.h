@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "query/exec/matches.h"
@@ -23,6 +24,9 @@ struct Statement {
   bson::DocumentView constants;  // Variables for a pipeline, taken as they are.
   bool multi = false;
   bool upsert = false;
+  // For a statement that was derived from the collection's definition: whether a later one still calls for it. If not,
+  // a multi statement stops with QueryPlanKilled.
+  std::function<bool(const Collection&)> still_applies;
 
   Image image = Image::None;  // Which version of the document to return.
   bson::DocumentView image_fields;

@@ -109,6 +109,15 @@ BOOST_AUTO_TEST_CASE(a_tailable_cursor_follows_inserts_until_the_cap_overtakes_i
   BOOST_TEST(error_of([&] { get_more(first); }) == ErrorCode::CappedPositionLost);
 }
 
+BOOST_AUTO_TEST_CASE(a_transactions_cursor_returns_once_a_document_that_it_gives_more_keys) {
+  create_index("{a: 1}");
+  insert("{_id: 1, a: 1}, {_id: 2, a: 2}");
+  const bson::Document first = run("{find: 'c', filter: {a: {$gte: 0}}, batchSize: 1, " + starting('a', 1) + "}");
+  run("{update: 'c', updates: [{q: {_id: 2}, u: {a: [5, 6]}}], " + continuing('a', 1) + "}");
+
+  BOOST_TEST(at(get_more(first, "{" + continuing('a', 1) + "}"), "cursor.nextBatch") == value("[{_id: 2, a: [5, 6]}]"));
+}
+
 BOOST_AUTO_TEST_CASE(a_malformed_command_leaves_its_transaction_open_and_a_failed_one_aborts_it) {
   run("{insert: 'c', documents: [{_id: 1}], " + starting('a', 1) + "}");
 

@@ -188,6 +188,37 @@ BOOST_AUTO_TEST_CASE(an_index_never_changes_an_answer) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_dropped_index_is_still_multikey_for_the_snapshots_that_have_it, TemporaryDatabase) {
+  create_index("{a: 1}");
+  run("{find: 'other', " + starting('a', 1) + "}");
+  insert("{_id: 1, a: [1, 9]}");
+  run("{find: 'other', " + starting('b', 1) + "}");
+  run("{dropIndexes: 'c', index: '*'}");
+
+  BOOST_TEST(results("{find: 'c', " + continuing('a', 1) + "}") == value("[]"));
+  BOOST_TEST(results("{find: 'c', filter: {a: {$lt: 50}}, " + continuing('b', 1) + "}") ==
+             value("[{_id: 1, a: [1, 9]}]"));
+}
+
+BOOST_FIXTURE_TEST_CASE(the_size_of_a_plan_follows_the_size_of_its_filter, TemporaryDatabase) {
+  create_index("{a: 1, b: 1}");
+  std::string values = "0";
+  std::string branches = "{a: 0, c: 0}";
+  std::string exclusions = "{a: {$ne: 0}}";
+  for (int number = 1; number < 300; ++number) {
+    values += fmt::format(", {}", number);
+    branches += fmt::format(", {{a: {0}, c: {0}}}", number);
+    exclusions += fmt::format(", {{a: {{$ne: {}}}}}", number);
+  }
+  const auto size_of_plans = [&](const std::string& filter) {
+    return run("{explain: {find: 'c', filter: " + filter + "}, verbosity: 'queryPlanner'}").bytes().size();
+  };
+  insert("{_id: 1, a: 299}, {_id: 2, a: 300}");
+
+  BOOST_TEST(size_of_plans("{b: {$in: [" + values + "]}, $or: [" + branches + "]}") < 200'000);
+  BOOST_TEST(find("{$and: [" + exclusions + "]}") == value("[{_id: 2, a: 300}]"));
+}
+
 BOOST_AUTO_TEST_CASE(a_regular_expression_gives_only_the_prefix_that_every_match_has) {
   const auto prefix = [](const char* pattern, const char* options = "") {
     return query::literal_prefix({pattern, options});

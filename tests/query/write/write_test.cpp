@@ -66,6 +66,40 @@ BOOST_AUTO_TEST_CASE(a_multi_update_passes_over_documents_that_stop_matching_or_
   BOOST_TEST(find() == value("[{_id: 1, on: true, n: 1}, {_id: 2, on: false}, {_id: 4, on: true, n: 11}]"));
 }
 
+BOOST_AUTO_TEST_CASE(a_multi_upsert_whose_only_match_gives_way_to_two_changes_both) {
+  insert("{_id: 1, on: true}");
+  PausedThread many(PausePoint::AfterRead, [&] {
+    run("{update: 'c', updates: [{q: {on: true}, u: {$inc: {n: 1}}, multi: true, upsert: true}]}");
+  });
+
+  update("{_id: 1}", "{}");
+  insert("{_id: 2, on: true}, {_id: 3, on: true}");
+  many.finish();
+
+  BOOST_TEST(find() == value("[{_id: 1}, {_id: 2, on: true, n: 1}, {_id: 3, on: true, n: 1}]"));
+}
+
+BOOST_AUTO_TEST_CASE(dropping_a_database_takes_a_collection_that_appears_while_it_waits) {
+  insert("{_id: 1}");
+  PausedThread drop(PausePoint::DatabaseListed, [&] { run("{dropDatabase: 1}"); });
+
+  run("{insert: 'late', documents: [{}]}");
+  drop.finish();
+
+  BOOST_TEST(results("{listCollections: 1}") == value("[]"));
+}
+
+BOOST_AUTO_TEST_CASE(index_keys_that_dwarf_their_document_are_refused) {
+  create_index("{$**: 1}");
+  const auto add_nulls_under_a_long_name = [](int /*id*/, bson::Builder& out) {
+    out.open_array(std::string(1 << 20, 'x'));
+    for (int element = 0; element < 100'000; ++element) out.push(bson::null);
+    out.close();
+  };
+
+  BOOST_TEST(error_of([&] { fill(1, add_nulls_under_a_long_name); }) == ErrorCode::BSONObjectTooLarge);
+}
+
 BOOST_AUTO_TEST_CASE(a_multi_update_over_many_batches_changes_each_document_once) {
   create_index("{a: 1}");
   fill(10'000, [](int id, bson::Builder& out) { out.add("a", id); });
@@ -239,6 +273,21 @@ BOOST_AUTO_TEST_CASE(a_ttl_index_deletes_by_the_earliest_date_and_only_within_it
   query::delete_expired_documents(instance().catalog, instance().shutdown, 15'000, 60'000);
 
   BOOST_TEST(ids_by_index("{_id: 1}") == value("[{_id: 3}, {_id: 4}, {_id: 5}]"));
+}
+
+BOOST_AUTO_TEST_CASE(a_ttl_pass_obeys_an_expiry_that_changes_while_it_runs) {
+  for (const std::string name : {"b", "c"}) {
+    run("{createIndexes: '" + name + "', indexes: [{key: {t: 1}, name: 't', expireAfterSeconds: 0}]}");
+    run("{insert: '" + name + "', documents: [{_id: 1, t: Date(0)}]}");
+  }
+  PausedThread pass(PausePoint::AfterRead,
+                    [&] { query::delete_expired_documents(instance().catalog, instance().shutdown, 1000, 60'000); });
+
+  run("{collMod: 'c', index: {name: 't', expireAfterSeconds: 2000000000}}");
+  pass.finish();
+
+  BOOST_TEST(results("{find: 'b'}") == value("[]"));
+  BOOST_TEST(find() == value("[{_id: 1, t: Date(0)}]"));
 }
 
 BOOST_AUTO_TEST_CASE(transactions_cursors_and_sessions_each_end_at_their_own_time) {
