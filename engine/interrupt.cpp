@@ -11,6 +11,13 @@ std::optional<std::int64_t> Interrupt::time_left_ms() const {
   return deadline_ns_ == 0 ? std::nullopt : std::optional((deadline_ns_ - steady_ns()) / 1'000'000);
 }
 
+void Interrupt::check_may_wait_for(Caller holder) const {
+  if (holder == Caller::None || holder != caller_) return;
+  fail(ErrorCode::WouldDeadlock,
+       "this call would wait for a transaction that its own thread has open: pass it the transaction, or end that "
+       "first");
+}
+
 void Interrupt::check() const {
   if (const ErrorCode reason = reason_.load(std::memory_order_relaxed); reason != ErrorCode{}) {
     fail(reason, "the operation was stopped: {}", code_name(reason));

@@ -8,12 +8,20 @@
 
 namespace sheaf {
 
+// Names a thread of the program that embeds Sheaf. Requests from the network have none: a driver may send the next
+// statement of a transaction on any connection.
+enum class Caller : std::uint64_t { None };
+
 // Stops an operation at its time limit, or when another thread asks.
 // trigger() may be called by any thread; everything else belongs to the thread that runs the operation.
 class Interrupt {
  public:
   // `parent`, if given, outlives this object, and triggering it stops this operation too.
-  explicit Interrupt(const Interrupt* parent = nullptr) : parent_(parent) {}
+  explicit Interrupt(const Interrupt* parent = nullptr, Caller caller = Caller::None)
+      : parent_(parent), caller_(caller) {}
+
+  // Throws WouldDeadlock if the operation is about to wait for a transaction that only its own caller would end.
+  void check_may_wait_for(Caller holder) const;
 
   void set_time_limit(std::int64_t milliseconds);
   std::optional<std::int64_t> time_left_ms() const;  // Nothing without a limit.
@@ -34,6 +42,7 @@ class Interrupt {
   static constexpr std::uint64_t work_between_checks = 128;
 
   const Interrupt* parent_;
+  Caller caller_;
   std::atomic<ErrorCode> reason_{};
   std::int64_t deadline_ns_ = 0;  // On the steady clock. 0 is no limit.
   std::uint64_t work_since_check_ = 0;

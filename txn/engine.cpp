@@ -17,7 +17,7 @@ Timestamp wall_time() { return at_second(wall_ms() / 1000); }
 
 Engine::Engine(const std::string& path, const EngineOptions& options)
     : options_(options),
-      store_(path, options.block_cache_bytes),
+      store_(path, options.block_cache_bytes, options.medium),
       stored_clock_(load_clock()),
       next_id_(stored_clock_.next_id),
       last_drawn_(std::max(wall_time(), at_second(stored_clock_.seconds + 1))),

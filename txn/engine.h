@@ -13,6 +13,7 @@
 namespace sheaf::txn {
 
 struct EngineOptions {
+  storage::Medium medium = storage::Medium::Disk;
   std::size_t block_cache_bytes = std::size_t{128} << 20;
   std::size_t key_table_bytes = std::size_t{128} << 20;
   std::size_t max_transaction_bytes = std::size_t{1} << 30;

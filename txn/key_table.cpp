@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "txn/snapshots.h"
+#include "txn/transaction.h"
 #include "txn/wait.h"
 
 namespace sheaf::txn {
@@ -161,6 +162,7 @@ void KeyTable::wait_and_claim(std::string_view key, const Transaction* owner, co
   Entry* entry = nullptr;
   wait_until(shard.released, lock, interrupt, [&] {
     entry = &shard.find_or_add(key);
+    if (entry->owner != nullptr) interrupt.check_may_wait_for(entry->owner->caller());
     return entry->owner == nullptr;
   });
   entry->owner = owner;

@@ -1,24 +1,31 @@
 #include "txn/lock_table.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include <algorithm>
 
+#include "txn/transaction.h"
 #include "txn/wait.h"
 
 namespace sheaf::txn {
 
 struct LockTable::State {
   struct Lock {
-    int sharers = 0;
+    // Whoever waits for the lock waits for its sharers, directly or behind an exclusive request.
+    void check_wait(const Interrupt& interrupt) const {
+      for (const Transaction* sharer : sharers) interrupt.check_may_wait_for(sharer->caller());
+    }
+
+    absl::InlinedVector<const Transaction*, 4> sharers;
     int exclusive_requests = 0;  // Waiting or granted.
     bool exclusive = false;
   };
 
-  bool try_share(const std::string& name) {
+  bool try_share(const std::string& name, const Transaction* sharer) {
     Lock& lock = locks[name];
     if (lock.exclusive_requests > 0) return false;
-    ++lock.sharers;
+    lock.sharers.push_back(sharer);
     return true;
   }
 
@@ -27,7 +34,7 @@ struct LockTable::State {
     const auto found = locks.find(name);
     Lock& lock = found->second;
     change(lock);
-    if (lock.sharers == 0 && lock.exclusive_requests == 0) locks.erase(found);
+    if (lock.sharers.empty() && lock.exclusive_requests == 0) locks.erase(found);
     changed.notify_all();
   }
 
@@ -39,19 +46,23 @@ struct LockTable::State {
 LockTable::LockTable() : state_(std::make_unique<State>()) {}
 LockTable::~LockTable() = default;
 
-bool LockTable::try_share(const std::string& name) {
+bool LockTable::try_share(const std::string& name, const Transaction* sharer) {
   const std::lock_guard guard(state_->mutex);
-  return state_->try_share(name);
+  return state_->try_share(name, sharer);
 }
 
-void LockTable::share(const std::string& name, const Interrupt& interrupt) {
+void LockTable::share(const std::string& name, const Transaction* sharer, const Interrupt& interrupt) {
   std::unique_lock guard(state_->mutex);
-  wait_until(state_->changed, guard, interrupt, [&] { return state_->try_share(name); });
+  wait_until(state_->changed, guard, interrupt, [&] {
+    if (state_->try_share(name, sharer)) return true;
+    state_->locks[name].check_wait(interrupt);
+    return false;
+  });
 }
 
-void LockTable::release_shared(const std::string& name) {
+void LockTable::release_shared(const std::string& name, const Transaction* sharer) {
   const std::lock_guard guard(state_->mutex);
-  state_->give_up(name, [](State::Lock& lock) { --lock.sharers; });
+  state_->give_up(name, [&](State::Lock& lock) { lock.sharers.erase(std::ranges::find(lock.sharers, sharer)); });
 }
 
 void LockTable::take_exclusively(std::span<const std::string> names, const Interrupt& interrupt) {
@@ -59,7 +70,8 @@ void LockTable::take_exclusively(std::span<const std::string> names, const Inter
   for (const std::string& name : names) ++state_->locks[name].exclusive_requests;
   const auto is_free = [&](const std::string& name) {
     const State::Lock& lock = state_->locks[name];
-    return lock.sharers == 0 && !lock.exclusive;
+    lock.check_wait(interrupt);
+    return lock.sharers.empty() && !lock.exclusive;
   };
   try {
     wait_until(state_->changed, guard, interrupt, [&] { return std::ranges::all_of(names, is_free); });

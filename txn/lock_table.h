@@ -8,6 +8,8 @@
 
 namespace sheaf::txn {
 
+class Transaction;
+
 // Named locks that keep changes to a collection's definition apart from the transactions that use it. Thread-safe.
 // Whoever wants a name exclusively waits for those who share it, and new sharers wait behind.
 class LockTable {
@@ -15,9 +17,9 @@ class LockTable {
   LockTable();
   ~LockTable();
 
-  bool try_share(const std::string& name);
-  void share(const std::string& name, const Interrupt& interrupt);
-  void release_shared(const std::string& name);
+  bool try_share(const std::string& name, const Transaction* sharer);
+  void share(const std::string& name, const Transaction* sharer, const Interrupt& interrupt);
+  void release_shared(const std::string& name, const Transaction* sharer);
 
   // Takes all the names at once, so that two callers cannot each hold half. They must be distinct.
   void take_exclusively(std::span<const std::string> names, const Interrupt& interrupt);

@@ -91,12 +91,12 @@ void Transaction::erase_abandoned(const std::string& prefix) {
 
 void Transaction::lock_shared(const std::string& name, const Interrupt& interrupt) {
   if (holds(shared_locks_, name) || holds(exclusive_locks_, name)) return;
-  if (!engine_.locks().try_share(name)) {
+  if (!engine_.locks().try_share(name, this)) {
     if (!shared_locks_.empty() || !exclusive_locks_.empty()) {
       fail(ErrorCode::LockTimeout, "the definition of {} is being changed; run the transaction again", name);
     }
     release_claims();  // Only the one that restart_after() took.
-    engine_.locks().share(name, interrupt);
+    engine_.locks().share(name, this, interrupt);
   }
   shared_locks_.push_back(name);
 }
@@ -139,7 +139,7 @@ void Transaction::release_claims() {
 
 void Transaction::release() {
   release_claims();
-  for (const std::string& name : shared_locks_) engine_.locks().release_shared(name);
+  for (const std::string& name : shared_locks_) engine_.locks().release_shared(name, this);
   for (const std::string& name : exclusive_locks_) engine_.locks().release_exclusive(name);
   shared_locks_.clear();
   exclusive_locks_.clear();

@@ -47,6 +47,10 @@ class Transaction {
   bool has_ended() const { return ended_; }  // Any thread may ask.
   const SnapshotPtr& snapshot();
 
+  // Who ran its latest statement, and so is expected to end it. Any thread may ask.
+  Caller caller() const { return caller_.load(std::memory_order_relaxed); }
+  void set_caller(Caller caller) { caller_.store(caller, std::memory_order_relaxed); }
+
   // Null if the key does not exist. Goes through the key table, so later writes to the key must be tracked.
   SharedBytes get(std::string_view key);
   SharedBytes get_untracked(std::string_view key);
@@ -100,6 +104,7 @@ class Transaction {
   std::vector<std::string> shared_locks_;
   std::vector<std::string> exclusive_locks_;
   std::atomic<bool> ended_ = false;
+  std::atomic<Caller> caller_ = Caller::None;
 };
 
 // Runs `work` in a plain transaction and commits it, again after each conflict.

@@ -2,6 +2,7 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
+#include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
@@ -109,9 +110,16 @@ void Iterator::read_position() {
   }
 }
 
-Store::Store(const std::string& path, std::size_t block_cache_bytes) : directory_(path) {
+Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medium) : path_(path) {
   rocksdb::Options options = make_options(block_cache_bytes);
-  options.create_if_missing = !directory_.has_tables();
+  if (medium == Medium::Disk) {
+    options.create_if_missing = !directory_.emplace(path).has_tables();
+  } else {
+    memory_.reset(rocksdb::NewMemEnv(rocksdb::Env::Default()));
+    options.env = memory_.get();
+    options.create_if_missing = true;
+    options.avoid_flush_during_shutdown = true;
+  }
   rocksdb::DB* opened = nullptr;
   check(rocksdb::DB::Open(options, path, &opened), "open");
   db_.reset(opened);
@@ -150,8 +158,14 @@ std::uint64_t Store::approximate_size(const KeyRange& range) const {
   return size;
 }
 
-void Store::write(Batch& batch) { check(db_->Write({}, batch.changes_.get()), "write"); }
+void Store::write(Batch& batch) {
+  rocksdb::WriteOptions options;
+  options.disableWAL = memory_ != nullptr;
+  check(db_->Write(options, batch.changes_.get()), "write");
+}
 
-void Store::sync() { check(db_->SyncWAL(), "sync its log"); }
+void Store::sync() {
+  if (!memory_) check(db_->SyncWAL(), "sync its log");
+}
 
 }  // namespace sheaf::storage

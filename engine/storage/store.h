@@ -10,6 +10,7 @@
 
 namespace rocksdb {
 class DB;
+class Env;
 class Snapshot;
 class WriteBatch;
 }  // namespace rocksdb
@@ -26,6 +27,8 @@ struct KeyRange {
 };
 
 enum class Direction { Forward, Backward };
+
+enum class Medium { Disk, Memory };
 
 // Keeps the store's content at one moment readable.
 using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
@@ -78,10 +81,11 @@ class Store {
   // Keys that agree in this many leading bytes are expected to be written near each other.
   static constexpr std::size_t locality_prefix_size = 10;
 
-  Store(const std::string& path, std::size_t block_cache_bytes);
+  // A store in memory starts empty, and leaves `path` to its callers' temporary files.
+  Store(const std::string& path, std::size_t block_cache_bytes, Medium medium = Medium::Disk);
   ~Store();
 
-  const std::string& path() const { return directory_.path(); }
+  const std::string& path() const { return path_; }
 
   Snapshot snapshot();
   std::optional<std::string> get(const Snapshot& snapshot, std::string_view key) const;
@@ -94,7 +98,9 @@ class Store {
   void sync();
 
  private:
-  Directory directory_;
+  std::string path_;
+  std::optional<Directory> directory_;    // On disk.
+  std::unique_ptr<rocksdb::Env> memory_;  // Or else the files in memory.
   std::unique_ptr<rocksdb::DB> db_;
 };
 

@@ -9,6 +9,7 @@
   ROW(BadValue, 2) \
   ROW(NoSuchKey, 4) \
   ROW(GraphContainsCycle, 5) \
+  ROW(HostUnreachable, 6) \
   ROW(FailedToParse, 9) \
   ROW(UnsupportedFormat, 12) \
   ROW(Unauthorized, 13) \
@@ -16,6 +17,7 @@
   ROW(Overflow, 15) \
   ROW(InvalidLength, 16) \
   ROW(ProtocolError, 17) \
+  ROW(AuthenticationFailed, 18) \
   ROW(IllegalOperation, 20) \
   ROW(InvalidBSON, 22) \
   ROW(LockTimeout, 24) \
@@ -94,12 +96,15 @@
   ROW(Interrupted, 11601) \
   ROW(MergeStageNoMatchingDocument, 13113) \
   ROW(IDLFailedToParse, 40414) \
-  ROW(IDLUnknownField, 40415)
+  ROW(IDLUnknownField, 40415) \
+  ROW(WouldDeadlock, 1000000001) \
+  ROW(TooManyConflicts, 1000000002)
 // clang-format on
 
 namespace sheaf {
 
 /// MongoDB's numeric error codes. Those that MongoDB leaves unnamed are written as numbers: `ErrorCode{40324}`.
+/// Codes above a billion are Sheaf's own.
 enum class ErrorCode : std::int32_t {
 #define SHEAF_ENUMERATOR(name, number) name = (number),
   SHEAF_ERROR_CODES(SHEAF_ENUMERATOR)

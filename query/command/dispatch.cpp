@@ -137,7 +137,11 @@ class Dispatch {
     arguments.ignore({"$clusterTime", "$readPreference", "comment"});
     operation_.instance.shutdown.check();
     command_ = &command;
-    if (fields_.number) join_session(*fields_.number);
+    if (fields_.number) {
+      join_session(*fields_.number);
+    } else if (operation_.session_id) {
+      listed_.emplace(operation_.instance.running, *operation_.session_id, operation_.interrupt);
+    }
   }
 
   bool is_batch_field(std::string_view field) const {
@@ -156,6 +160,7 @@ class Dispatch {
     } else {
       session.continue_transaction(number, command_->run == run_commit_transaction);
     }
+    if (const auto& transaction = session.transaction()) transaction->set_caller(request_.caller);
     operation_.session = &session;
     operation_.in_transaction = fields_.in_transaction;
   }
@@ -225,6 +230,7 @@ class Dispatch {
   SessionFields fields_;
   const Command* command_ = nullptr;  // Set once the request has been admitted.
   txn::SessionTable::Checkout checkout_;
+  std::optional<RunningRequests::Entry> listed_;
 };
 
 }  // namespace

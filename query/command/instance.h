@@ -7,6 +7,7 @@
 #include "query/catalog/catalog.h"
 #include "query/command/cursor_table.h"
 #include "query/command/parameters.h"
+#include "query/command/running_requests.h"
 #include "txn/session_table.h"
 
 namespace sheaf::query {
@@ -37,6 +38,7 @@ class Instance {
   Catalog catalog;
   txn::SessionTable sessions;
   CursorTable cursors;
+  RunningRequests running;
 
  private:
   void run_ttl_if_due();

@@ -6,7 +6,7 @@
 namespace sheaf::query {
 
 Operation::Operation(Instance& instance, const Request& request)
-    : instance(instance), sequences(request.sequences), interrupt(&instance.shutdown) {}
+    : instance(instance), sequences(request.sequences), interrupt(&instance.shutdown, request.caller) {}
 
 void Operation::read_command(bson::DocumentView command) {
   name = command.front().name;

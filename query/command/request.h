@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/bson/builder.h"
+#include "engine/interrupt.h"
 #include "sheaf/error.h"
 
 // The one way into Sheaf: the server and the library both hand their commands to run_command().
@@ -22,6 +23,7 @@ struct Request {
 
   bson::DocumentView command;  // Its first field names it, and `$db` its database.
   std::span<const Sequence> sequences;
+  Caller caller = Caller::None;
 };
 
 inline constexpr std::size_t max_write_batch = 100'000;
