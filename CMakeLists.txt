@@ -18,42 +18,47 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-find_package(absl REQUIRED)
-find_package(Boost 1.74 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS i18n uc)
-find_package(OpenSSL REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(bson REQUIRED IMPORTED_TARGET libbson-1.0)
-pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
-find_library(SHEAF_ROCKSDB_LIBRARY rocksdb REQUIRED)
-find_library(SHEAF_DECIMAL_LIBRARY bidgcc000 REQUIRED)
+include(tools/cmake/dependencies.cmake)
 
 # Gives a target the project's language level, include roots and warnings.
 function(sheaf_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC ${Sheaf_SOURCE_DIR}/include ${Sheaf_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE ${Sheaf_SOURCE_DIR}/include ${Sheaf_SOURCE_DIR})
   # Designated initialisers leave out members on purpose. GCC 12 reports overlaps that cannot happen inside std::string.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${SHEAF_WARNINGS_AS_ERRORS})
 endfunction()
 
-# Makes a library of every source below the current folder, programs' main.cpp aside.
+# Makes a library of every source below the current folder, aside from programs' main.cpp and the public libraries.
 function(sheaf_add_layer target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(main|(api|remote)/[^/]+)\\.cpp$")
   add_library(${target} STATIC ${sources})
   sheaf_configure_target(${target})
 endfunction()
 
-add_subdirectory(engine)
-add_subdirectory(txn)
-add_subdirectory(query)
-add_subdirectory(server)
+# Makes the sources in `folder` the public library Sheaf::NAME. Its users see only include/.
+function(sheaf_add_public_library target name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${target} STATIC ${sources})
+  add_library(Sheaf::${name} ALIAS ${target})
+  sheaf_configure_target(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${Sheaf_SOURCE_DIR}/include>)
+endfunction()
+
+# Inside another project, only what that project links with is built.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(on_demand EXCLUDE_FROM_ALL)
+endif()
+foreach(layer engine txn query server)
+  add_subdirectory(${layer} ${on_demand})
+endforeach()
+
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tools)
+  include(tools/cmake/install.cmake)
 endif()
 
 if(SHEAF_BUILD_TESTS)

@@ -21,3 +21,16 @@ add_dependencies(server_tests sheafd)
 target_compile_definitions(server_tests PRIVATE SHEAFD_PATH="$<TARGET_FILE:sheafd>")
 
 add_subdirectory(acceptance)
+
+add_subdirectory(api)
+if(PROJECT_IS_TOP_LEVEL)
+  add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR} prefix deb)
+  # Never built. It gives clang-tidy the compile commands for that test's project.
+  add_library(consumer OBJECT EXCLUDE_FROM_ALL packaging/consumer/embedded.cpp packaging/consumer/served.cpp)
+  sheaf_configure_target(consumer)
+
+  get_directory_property(examples DIRECTORY ${Sheaf_SOURCE_DIR}/tools/examples BUILDSYSTEM_TARGETS)
+  foreach(example IN LISTS examples)
+    add_test(NAME example_${example} COMMAND ${example})
+  endforeach()
+endif()

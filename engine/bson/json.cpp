@@ -32,6 +32,7 @@ Document from_json(std::string_view text) {
 }
 
 std::string to_canonical_json(DocumentView document) { return write_json(document, bson_as_canonical_extended_json); }
+std::string to_relaxed_json(DocumentView document) { return write_json(document, bson_as_relaxed_extended_json); }
 
 std::string describe(ValueView value) {
   constexpr std::size_t longest_value = 4096;

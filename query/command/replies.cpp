@@ -26,10 +26,11 @@ void add_failure(const Error& error, bson::Builder& reply) { add_error_fields(er
 
 void add_cluster_time(bson::Timestamp time, bson::Builder& reply) {
   // Drivers expect a signature. MongoDB's is this too while it has no keys.
-  static const bson::Document signature = bson::Builder()
-                                              .add("hash", bson::Value(bson::Binary{0, std::string(20, 0)}))
-                                              .add("keyId", std::int64_t{0})
-                                              .finish();
+  // It is never destroyed, because a store in a static variable runs commands as it closes.
+  static const auto& signature = *new bson::Document(bson::Builder()
+                                                         .add("hash", bson::Value(bson::Binary{0, std::string(20, 0)}))
+                                                         .add("keyId", std::int64_t{0})
+                                                         .finish());
   const bson::Value value(time);
   reply.open_document("$clusterTime").add("clusterTime", value).add("signature", signature).close();
   reply.add("operationTime", value);

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sheaf/collection.h"
+
+namespace sheaf {
+
+class Client;
+
+namespace detail {
+class Backend;
+}
+
+/// A handle to a named group of collections. Cheap to copy, safe to share between threads, and keeps its store open.
+/// As with a Collection, a call's first argument may be left out.
+class Database {
+ public:
+  const std::string& name() const;
+  Client client() const;
+
+  /// Only makes a handle, and reads nothing.
+  Collection operator[](std::string_view collection_name) const;
+
+  /// Runs any command and returns its reply. Throws if that has `ok: 0`, but leaves `writeErrors` to the caller.
+  Document run_command(Scope scope, const Document& command) const;
+  Document run_command(const Document& command) const { return run_command(Scope::none(), command); }
+
+  /// The same for a command that opens a cursor.
+  Cursor run_cursor_command(Scope scope, const Document& command) const;
+  Cursor run_cursor_command(const Document& command) const { return run_cursor_command(Scope::none(), command); }
+
+  /// In alphabetical order, with views.
+  [[nodiscard]] std::vector<std::string> list_collection_names(Scope scope = Scope::none()) const;
+  void drop(Scope scope = Scope::none()) const;
+
+ private:
+  friend class Client;
+  friend class Collection;
+
+  explicit Database(std::shared_ptr<const detail::Target> target) : target_(std::move(target)) {}
+
+  std::shared_ptr<const detail::Target> target_;
+};
+
+/// A handle to a store. Cheap to copy and safe to share between threads. The store closes when the last of its clients,
+/// databases, collections, sessions, transactions, cursors and servers is destroyed.
+class Client {
+ public:
+  /// Only makes a handle, and reads nothing.
+  Database operator[](std::string_view database_name) const;
+
+  /// In alphabetical order.
+  [[nodiscard]] std::vector<std::string> list_database_names(Scope scope = Scope::none()) const;
+
+  [[nodiscard]] Session start_session() const;
+
+  /// As Session's, in a session of their own.
+  [[nodiscard]] Transaction begin_transaction(const TransactionOptions& options = {}) const {
+    return start_session().begin_transaction(options);
+  }
+  template <class Work>
+  auto with_transaction(Work&& work, const TransactionOptions& options = {}) const {
+    return start_session().with_transaction(std::forward<Work>(work), options);
+  }
+
+ private:
+  friend struct detail::Access;
+
+  explicit Client(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+
+  std::shared_ptr<detail::Backend> backend_;
+};
+
+struct OpenOptions {
+  /// Whether a write returns only once the disk has it. If not, it survives the process at once, and a power cut after
+  /// at most 100 ms.
+  bool sync = true;
+  std::size_t cache_bytes = std::size_t{256} << 20;
+  /// Told of a failure in background work, such as expiring documents. Called on a thread of Sheaf's. It must not
+  /// throw, or hold a handle to the store.
+  std::function<void(std::string_view message)> on_background_error{};
+};
+
+/// Opens the store in a directory, and creates it if that is missing or empty. Throws DBPathInUse while it is open
+/// elsewhere, in this process too, and UnsupportedFormat if the directory holds something else.
+[[nodiscard]] Client open(const std::string& path, const OpenOptions& options = {});
+
+/// A new, empty store that is gone once it closes. Only a sort too large for memory uses a file, in the system's
+/// temporary directory.
+[[nodiscard]] Client open_in_memory(const OpenOptions& options = {});
+
+}  // namespace sheaf

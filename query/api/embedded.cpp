@@ -1,0 +1,169 @@
+#include "query/api/embedded.h"
+
+#include <filesystem>
+
+#include "engine/clock.h"
+#include "engine/fail.h"
+#include "query/api/backend.h"
+#include "query/command/instance.h"
+#include "query/command/request.h"
+
+namespace sheaf {
+namespace detail {
+namespace {
+
+Caller this_thread() {
+  static std::atomic<std::uint64_t> last = 0;
+  thread_local const Caller caller{++last};
+  return caller;
+}
+
+query::InstanceOptions instance_options(const OpenOptions& options, storage::Medium medium) {
+  query::InstanceOptions translated{.engine = {.medium = medium,
+                                               .block_cache_bytes = options.cache_bytes / 2,
+                                               .key_table_bytes = options.cache_bytes / 2}};
+  if (options.on_background_error) translated.report_failure = options.on_background_error;
+  return translated;
+}
+
+// A session as the store knows it. They are reused, so that the store keeps one record for each thread, not for each
+// transaction.
+struct StoreSession {
+  Document id;
+  std::int64_t number = 0;  // Of its latest transaction.
+};
+
+// Hands commands to the store on the caller's own thread. Nothing can be lost on the way, so no write is retryable.
+class Embedded final : public Backend {
+ public:
+  Embedded(const std::string& path, const OpenOptions& options, storage::Medium medium)
+      : instance_(path, instance_options(options, medium)), sync_(options.sync && medium == storage::Medium::Disk) {}
+
+  // Otherwise each run of a short program would leave its sessions' records behind.
+  ~Embedded() override {
+    try {
+      Command end{.database = admin_database(), .kind = Command::Kind::Other};
+      end.body.open_array("endSessions");
+      for (const StoreSession& session : idle_) end.body.push(Access::view(session.id));
+      end.body.close();
+      send(end, false);
+      instance_.expire_idle(steady_ms());
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they also expire when the store is next open.
+    }
+  }
+
+  query::Instance& instance() { return instance_; }
+
+  Document run(Command& command) override { return send(command, command.kind == Command::Kind::Write); }
+  std::unique_ptr<BackendSession> start_session() override;
+  bool cursors_need_sessions() const override { return false; }
+
+  Document send(Command& command, bool commits) {
+    if (commits && !sync_) command.body.open_document("writeConcern").add("w", 1).close();
+    command.body.add("$db", command.database);
+    bson::Builder reply;
+    query::run_command(instance_, {.command = command.body.finish_view(), .caller = this_thread()}, reply);
+    return Access::finish(reply);
+  }
+
+  StoreSession take_session() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return {.id = {{"id", Access::copy_of(bson::uuid_value(bson::generate_uuid()))}}};
+    StoreSession session = std::move(idle_.back());
+    idle_.pop_back();
+    return session;
+  }
+
+  void give_back(StoreSession session) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(session));
+  }
+
+ private:
+  query::Instance instance_;
+  const bool sync_;
+  std::mutex mutex_;
+  std::vector<StoreSession> idle_;  // Guarded by mutex_.
+};
+
+class EmbeddedSession final : public BackendSession {
+ public:
+  explicit EmbeddedSession(Embedded& backend) : backend_(backend), session_(backend.take_session()) {}
+  ~EmbeddedSession() override { backend_.give_back(std::move(session_)); }
+
+  const Document& id() const override { return session_.id; }
+
+  Document run(Command& command) override {
+    add_session(command);
+    return state_ == State::Outside ? backend_.run(command) : backend_.send(command, false);
+  }
+
+  void begin(const TransactionOptions& /*options*/) override {
+    ++session_.number;
+    state_ = State::Starting;
+  }
+
+  Document commit() override { return end("commitTransaction"); }
+  void abort() noexcept override { end("abortTransaction"); }
+
+ private:
+  // The store hears of a transaction with its first command.
+  enum class State { Outside, Starting, Started };
+
+  void add_session(Command& command) {
+    command.body.add("lsid", Access::view(session_.id));
+    if (state_ == State::Outside) return;
+    command.body.add("txnNumber", session_.number).add("autocommit", false);
+    if (std::exchange(state_, State::Started) == State::Starting) command.body.add("startTransaction", true);
+  }
+
+  Document end(std::string_view name) {
+    if (state_ != State::Started) {
+      state_ = State::Outside;
+      return {{"ok", 1}};
+    }
+    Command command{.database = admin_database(), .kind = Command::Kind::Write};
+    command.body.add(name, 1);
+    add_session(command);
+    state_ = State::Outside;
+    return backend_.run(command);
+  }
+
+  Embedded& backend_;
+  StoreSession session_;
+  State state_ = State::Outside;
+};
+
+std::unique_ptr<BackendSession> Embedded::start_session() { return std::make_unique<EmbeddedSession>(*this); }
+
+}  // namespace
+
+query::Instance* embedded_instance(const Client& client) {
+  auto* embedded = dynamic_cast<Embedded*>(Access::backend(client).get());
+  return embedded != nullptr ? &embedded->instance() : nullptr;
+}
+
+}  // namespace detail
+
+Client open(const std::string& path, const OpenOptions& options) {
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    fail(ErrorCode::InvalidPath, "a store's path cannot be empty or hold a zero byte");
+  }
+  if (path.starts_with("mongodb://") || path.starts_with("mongodb+srv://") || path == ":memory:") {
+    fail(ErrorCode::InvalidPath, "sheaf::open takes a directory: use sheaf::connect or sheaf::open_in_memory");
+  }
+  // Absolute, so that the program may change its working directory.
+  std::error_code unknown;
+  const std::string absolute = std::filesystem::absolute(path, unknown);
+  return detail::Access::client(
+      std::make_shared<detail::Embedded>(unknown ? path : absolute, options, storage::Medium::Disk));
+}
+
+Client open_in_memory(const OpenOptions& options) {
+  std::error_code unknown;
+  const std::string temporary = std::filesystem::temp_directory_path(unknown);
+  return detail::Access::client(
+      std::make_shared<detail::Embedded>(unknown ? "/tmp" : temporary, options, storage::Medium::Memory));
+}
+
+}  // namespace sheaf

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sheaf/client.h"
+
+namespace sheaf::query {
+class Instance;
+}
+
+namespace sheaf::detail {
+
+// The client's store, which lives as long as the client does. Null if the client is remote.
+query::Instance* embedded_instance(const Client& client);
+
+}  // namespace sheaf::detail

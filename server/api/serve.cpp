@@ -1,0 +1,34 @@
+#include "engine/fail.h"
+#include "query/api/embedded.h"
+#include "server/server.h"
+#include "sheaf/server.h"
+
+namespace sheaf {
+
+struct Server::State {
+  State(Client served, const ServeOptions& options)
+      : client(std::move(served)), server(options.port, [log = options.on_error](std::string_view message) {
+          if (log) log(message);
+        }) {}
+
+  Client client;  // First, so that the store outlives the serving.
+  server::Server server;
+};
+
+Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Server::Server(Server&&) noexcept = default;
+Server& Server::operator=(Server&&) noexcept = default;
+Server::~Server() = default;
+
+std::uint16_t Server::port() const { return state_ ? state_->server.port() : 0; }
+std::string Server::uri() const { return fmt::format("mongodb://127.0.0.1:{}", port()); }
+
+Server serve(const Client& client, const ServeOptions& options) {
+  query::Instance* instance = detail::embedded_instance(client);
+  if (instance == nullptr) fail(ErrorCode::IllegalOperation, "only an embedded store can be served");
+  auto state = std::make_unique<Server::State>(client, options);
+  state->server.start(*instance);
+  return Server(std::move(state));
+}
+
+}  // namespace sheaf

@@ -1,0 +1,13 @@
+file(GLOB pages CONFIGURE_DEPENDS ${Sheaf_SOURCE_DIR}/README.md ${Sheaf_SOURCE_DIR}/docs/*.md)
+add_custom_command(OUTPUT docs_test.cpp
+  COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_test.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_examples.cmake
+  DEPENDS ${pages} extract_examples.cmake
+  VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(api_tests ${sources} docs_test.cpp)
+sheaf_configure_target(api_tests)
+target_link_libraries(api_tests PRIVATE Sheaf::server Sheaf::remote sheaf_test_support)
+
+add_test(NAME api_embedded COMMAND api_tests)
+add_test(NAME api_remote COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_sheafd $<TARGET_FILE:sheafd> $<TARGET_FILE:api_tests>)

@@ -1,0 +1,18 @@
+# What the libraries link with. They are static, so the installed package reads this file too.
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS i18n uc)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(bson REQUIRED IMPORTED_TARGET libbson-1.0)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(mongoc IMPORTED_TARGET libmongoc-1.0)  # Only for Sheaf::remote.
+
+foreach(sheaf_library rocksdb bidgcc000)
+  find_library(SHEAF_${sheaf_library}_LIBRARY ${sheaf_library} REQUIRED)
+  if(NOT TARGET Sheaf::${sheaf_library})
+    add_library(Sheaf::${sheaf_library} UNKNOWN IMPORTED)
+    set_target_properties(Sheaf::${sheaf_library} PROPERTIES IMPORTED_LOCATION ${SHEAF_${sheaf_library}_LIBRARY})
+  endif()
+endforeach()

@@ -1,0 +1,5 @@
+foreach(example coupon_rush experience_points orders rotating_list)
+  add_executable(${example} ${example}.cpp)
+  sheaf_configure_target(${example})
+  target_link_libraries(${example} PRIVATE Sheaf::sheaf)
+endforeach()
