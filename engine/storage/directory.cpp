@@ -48,8 +48,9 @@ File open_marker(const std::string& path) try {
 
 void check_format(std::string_view marker, const std::string& path) {
   int version = 0;
-  if (marker.starts_with(marker_opening))
+  if (marker.starts_with(marker_opening)) {
     std::from_chars(marker.begin() + marker_opening.size(), marker.end(), version);
+  }
   if (version < 1) {
     fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory: its {} file names no format", path,
          marker_name);

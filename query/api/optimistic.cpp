@@ -41,8 +41,9 @@ class Versioned {
   }
 
   GuardedResult update(std::int64_t version, const Document& change) const {
-    if (version == INT64_MAX)
+    if (version == INT64_MAX) {
       fail(ErrorCode::Overflow, "the version of {} cannot grow past {}", id_.to_json(), version);
+    }
     const Document filter = with_state("$in").with(guard_.version_field, is_version(version));
     for (int looks = 0; looks < max_looks; ++looks) {
       if (const auto changed = apply(filter, version, change)) return result(Outcome::Applied, *changed);

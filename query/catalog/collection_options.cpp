@@ -88,8 +88,9 @@ void CollectionOptions::modify(Arguments& arguments) {
 
   const auto bytes = arguments.integer("cappedSize");
   const auto documents = arguments.integer("cappedMax");
-  if ((bytes || documents) && !cap)
+  if ((bytes || documents) && !cap) {
     fail(ErrorCode::InvalidOptions, "cappedSize and cappedMax need a capped collection");
+  }
   if (bytes) cap->bytes = checked_cap_bytes(*bytes);
   if (documents) cap->documents = checked_cap_documents(*documents);
 

@@ -120,8 +120,9 @@ IndexSpec IndexSpec::parse(bson::DocumentView given, const bson::CollatorPtr& de
   const auto key = options.document("key");
   const auto name = options.string("name");
   if (!key || !name) fail(ErrorCode::FailedToParse, "an index needs a key and a name");
-  if (name->empty() || name->find('\0') != std::string_view::npos)
+  if (name->empty() || name->find('\0') != std::string_view::npos) {
     cannot_create("its name is empty or has a zero byte");
+  }
   if (*name == "*") fail(ErrorCode::BadValue, "an index cannot be named *, which dropIndexes reads as all of them");
 
   IndexSpec spec{.name = std::string(*name), .key = bson::Document::copy_of(*key)};

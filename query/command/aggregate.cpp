@@ -112,8 +112,9 @@ void run_aggregate(Operation& operation, bson::Builder& reply) {
     if (operation.in_transaction) fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot explain");
     return add_pipeline_explanation(operation, request, Verbosity::QueryPlanner, reply.add("explainVersion", "1"));
   }
-  if (request.cursor.is_missing())
+  if (request.cursor.is_missing()) {
     fail(ErrorCode::FailedToParse, "aggregate needs the option 'cursor', which may be empty");
+  }
   const std::optional<std::int64_t> batch_size = batch_size_in(request.cursor.as_document());
   OpenedAggregate opened = open_aggregate(operation, request);
   operation.only_reads = !opened.writes;

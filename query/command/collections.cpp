@@ -17,8 +17,9 @@ void check_id_index(Arguments& arguments, const CollectionOptions& options) {
   const auto given = arguments.document("idIndex");
   if (!given) return;
   if (options.view) fail(ErrorCode::InvalidOptions, "a view has no idIndex");
-  if (!IndexSpec::parse(*given, options.collator).is_id())
+  if (!IndexSpec::parse(*given, options.collator).is_id()) {
     fail(ErrorCode::BadValue, "idIndex must have the key {{_id: 1}}");
+  }
 }
 
 void refuse_change_stream_images(Arguments& arguments) {

@@ -63,8 +63,9 @@ std::span<const Command> all_commands() { return commands; }
 
 const Command& find_command(std::string_view name) {
   const Command* found = std::ranges::lower_bound(commands, name, {}, &Command::name);
-  if (found == std::end(commands) || found->name != name)
+  if (found == std::end(commands) || found->name != name) {
     fail(ErrorCode::CommandNotFound, "Sheaf has no command '{}'", name);
+  }
   return *found;
 }
 

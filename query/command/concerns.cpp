@@ -62,8 +62,9 @@ WriteConcern WriteConcern::parse(bson::DocumentView given) {
     if (copies < 0 || copies > max_replicas) fail(ErrorCode::FailedToParse, "w must be from 0 to {}", max_replicas);
     concern.is_durable = copies > 1 || journal || fsync;
     concern.is_acknowledged = copies > 0 || concern.is_durable;
-    if (copies > 1)
+    if (copies > 1) {
       concern.unsatisfiable.emplace(ErrorCode::UnsatisfiableWriteConcern, "Sheaf keeps one copy of the data");
+    }
   } else if (w.is_document() || (w.is_string() && w.as_string() != "majority")) {
     concern.unsatisfiable.emplace(ErrorCode::UnknownReplWriteConcern, "the only named write concern is majority");
   } else if (!w.is_string() && !w.is_missing()) {

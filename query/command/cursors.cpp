@@ -83,8 +83,9 @@ bool add_next_batch(Operation& operation, Cursor& cursor, std::int64_t wanted, b
   }
   reply.close();
   // Only a tailable cursor reads past its first snapshot.
-  if (cursor.is_tailable && cursor.needs_durable_data)
+  if (cursor.is_tailable && cursor.needs_durable_data) {
     operation.instance.engine.sync().wait_for(snapshots.latest_time());
+  }
   if (cursor.time_left_ms) *cursor.time_left_ms -= steady_ms() - started_ms;
   return ended;
 }

@@ -18,8 +18,9 @@ struct SessionFields {
 
 SessionFields read_session_fields(Operation& operation) {
   Arguments& arguments = operation.arguments;
-  if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_missing())
+  if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_missing()) {
     operation.session_id = parse_session_id(lsid);
+  }
   const bson::ValueView given = arguments.any("txnNumber");
   if (!given.is_missing() && given.type() != bson::Type::Int64) fail(ErrorCode::TypeMismatch, "txnNumber is a long");
   const auto number = given.is_missing() ? std::nullopt : std::optional(given.as_int64());
@@ -27,10 +28,12 @@ SessionFields read_session_fields(Operation& operation) {
   const auto autocommit = arguments.boolean("autocommit");
   const auto start = arguments.boolean("startTransaction");
   if (number && !operation.session_id) fail(ErrorCode::InvalidOptions, "txnNumber needs lsid");
-  if (autocommit && (*autocommit || !number))
+  if (autocommit && (*autocommit || !number)) {
     fail(ErrorCode::InvalidOptions, "autocommit is false, and needs txnNumber");
-  if (start && (!*start || !autocommit))
+  }
+  if (start && (!*start || !autocommit)) {
     fail(ErrorCode::InvalidOptions, "startTransaction is true, and needs autocommit");
+  }
   return {.number = number, .in_transaction = autocommit.has_value(), .starts_transaction = start.has_value()};
 }
 
@@ -78,13 +81,15 @@ void read_concerns(Operation& operation, const Command& command, const SessionFi
   operation.read_concern = ReadConcern::parse(*given);
   const Level level = operation.read_concern.level;
   if (fields.in_transaction) {
-    if (!fields.starts_transaction)
+    if (!fields.starts_transaction) {
       fail(ErrorCode::InvalidOptions, "only a transaction's first command takes a readConcern");
+    }
     if (level == Level::Available || level == Level::Linearizable) {
       fail(ErrorCode::InvalidOptions, "a transaction's read concern is local, majority or snapshot");
     }
-    if (operation.read_concern.at_time)
+    if (operation.read_concern.at_time) {
       fail(ErrorCode::NotImplemented, "a transaction cannot start at an atClusterTime");
+    }
   } else if (level != Level::Local && !command.has(Command::Reads)) {
     fail(ErrorCode::InvalidOptions, "{} takes no read concern but local", command.name);
   }

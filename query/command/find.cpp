@@ -83,13 +83,15 @@ bool sorts_projected_documents(const FindRequest& request, const SortPattern& so
 }
 
 void check_tailable(const FindRequest& request, const Query& query, const Collection* collection, bool in_transaction) {
-  if (in_transaction)
+  if (in_transaction) {
     fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot open a tailable cursor");
+  }
   if (!query.sort.empty() || query.natural_order == storage::Direction::Backward || request.single_batch) {
     fail(ErrorCode::BadValue, "a tailable cursor reads forward in insertion order, and in more than a single batch");
   }
-  if (collection != nullptr && !collection->options.cap)
+  if (collection != nullptr && !collection->options.cap) {
     fail(ErrorCode::BadValue, "a tailable cursor needs a capped collection");
+  }
 }
 
 // These two show more than the document, so they take the place of a projection stage.

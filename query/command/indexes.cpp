@@ -62,10 +62,12 @@ void modify_index(Collection& collection, bson::DocumentView option, bson::Build
   fields.refuse({"unique", "prepareUnique", "forceNonUnique"});
   fields.finish();
   if (collection.is_view()) fail(ErrorCode::InvalidOptions, "a view has no indexes");
-  if (name.has_value() == key.has_value())
+  if (name.has_value() == key.has_value()) {
     fail(ErrorCode::InvalidOptions, "give either the index's name or its keyPattern");
-  if (!hidden && expiry.is_missing())
+  }
+  if (!hidden && expiry.is_missing()) {
     fail(ErrorCode::InvalidOptions, "give hidden or expireAfterSeconds for the index");
+  }
 
   const Index& index = identify(collection, name ? bson::Value(*name) : bson::Value::borrow(key->as_value()));
   IndexSpec spec = index.spec();

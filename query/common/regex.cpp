@@ -125,8 +125,9 @@ bool Regex::matches(std::string_view subject) const {
 }
 
 std::optional<Regex::Captures> Regex::find(std::string_view subject, std::size_t offset) const {
-  while (offset > 0 && offset < subject.size() && (subject[offset] & 0xC0) == 0x80)
+  while (offset > 0 && offset < subject.size() && (subject[offset] & 0xC0) == 0x80) {
     ++offset;  // \C may end a match inside a character.
+  }
   const MatchData data(pcre2_match_data_create_from_pattern(compiled_->interpreted.get(), nullptr));
   if (!compiled_->match(subject, offset, data.get())) return std::nullopt;
   const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(data.get());

@@ -103,8 +103,9 @@ Value multiply(const Call& call) {
       continue;
     }
     approximate *= to_double(operand);
-    if (widest != Type::Double && __builtin_mul_overflow(integer, operand.as_integer(), &integer))
+    if (widest != Type::Double && __builtin_mul_overflow(integer, operand.as_integer(), &integer)) {
       widest = Type::Double;
+    }
   }
   if (widest == Type::Decimal) return Value(decimal);
   return widest == Type::Double ? Value(approximate) : integer_of(widest, integer);

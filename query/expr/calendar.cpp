@@ -169,8 +169,9 @@ Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zo
 }
 
 std::int64_t count_units(Date start, Date end, TimeUnit unit, const TimeZone& zone, Weekday week_start) {
-  if (unit == TimeUnit::Millisecond)
+  if (unit == TimeUnit::Millisecond) {
     return in_range(advance(end.milliseconds, start.milliseconds, -1), 5166308).milliseconds;
+  }
 
   const std::int64_t size = spec_of(unit).size;
   const auto ordinal = [&](const LocalTime& time) {

@@ -27,8 +27,9 @@ std::optional<TimeUnit> to_unit(ValueView name) {
 std::optional<Weekday> to_weekday(ValueView name) {
   if (name.is_nullish()) return std::nullopt;
   const std::optional<Weekday> weekday = name.is_string() ? find_weekday(name.as_string()) : std::nullopt;
-  if (!weekday)
+  if (!weekday) {
     fail(ErrorCode{name.is_string() ? 5439016 : 5439015}, "{} is not a day of the week", bson::describe(name));
+  }
   return weekday;
 }
 

@@ -201,8 +201,9 @@ class Reader {
   // In lower case.
   std::string read_word() {
     std::string word;
-    for (; !rest_.empty() && absl::ascii_isalpha(rest_[0]); rest_.remove_prefix(1))
+    for (; !rest_.empty() && absl::ascii_isalpha(rest_[0]); rest_.remove_prefix(1)) {
       word += absl::ascii_tolower(rest_[0]);
+    }
     return word;
   }
 

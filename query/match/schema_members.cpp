@@ -91,8 +91,9 @@ struct OtherMembers {
 
 // The argument is a schema, true for any value, or false for none.
 MaybeRule other_members(const Keyword& keyword, decltype(OtherMembers::is_covered) is_covered) {
-  if (!keyword.argument.is_bool())
+  if (!keyword.argument.is_bool()) {
     return rule_of(OtherMembers{keyword, Schema(keyword.argument), std::move(is_covered)});
+  }
   if (keyword.argument.as_bool()) return std::nullopt;
   return rule_of(OtherMembers{keyword, std::nullopt, std::move(is_covered)});
 }

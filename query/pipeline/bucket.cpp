@@ -178,8 +178,9 @@ void parse_bucket(const StageSite& site) {
   const ValueView given_default = options.any("default");
   AccumulatedFields fields = parse_output(options.any("output"), scope, ErrorCode{40196});
   options.finish(ErrorCode{40197});
-  if (group_by.is_missing() || given_boundaries.is_missing())
+  if (group_by.is_missing() || given_boundaries.is_missing()) {
     fail(ErrorCode{40198}, "$bucket needs groupBy and boundaries");
+  }
 
   ExpressionPtr value = parse_group_by(group_by, scope, ErrorCode{40202});
   std::vector<Value> boundaries = parse_boundaries(given_boundaries, scope);
@@ -200,8 +201,9 @@ void parse_bucket_auto(const StageSite& site) {
   const ValueView granularity = options.any("granularity");
   ValueView output = options.any("output");
   options.finish(ErrorCode{40245});
-  if (group_by.is_missing() || given_count.is_missing())
+  if (group_by.is_missing() || given_count.is_missing()) {
     fail(ErrorCode{40246}, "$bucketAuto needs groupBy and buckets");
+  }
   if (!given_count.is_number()) fail(ErrorCode{40241}, "'buckets' must be a number");
   const std::int64_t count = bson::exact_integer(given_count).value_or(INT64_MAX);
   if (!std::in_range<std::int32_t>(count)) fail(ErrorCode{40242}, "'buckets' must be a 32-bit integer");

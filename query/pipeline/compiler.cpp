@@ -126,8 +126,9 @@ void check_source(const StageKind* first, const Namespace& source, Place place) 
   if (place == Place::Facet || (first != nullptr && first->parse == refuse_unsupported)) return;
   const bool makes_documents = first != nullptr && first->has(NoCollection);
   if (source.collection() != no_collection) {
-    if (makes_documents)
+    if (makes_documents) {
       fail(ErrorCode::InvalidNamespace, "a pipeline that starts with {} takes no collection", first->name);
+    }
   } else if (!makes_documents) {
     fail(place == Place::Command ? ErrorCode::InvalidNamespace : ErrorCode::FailedToParse,
          "a pipeline needs a collection, or $documents as its first stage");

@@ -59,8 +59,9 @@ Filter one_of(const std::string& path, std::vector<ValueView> values, const bson
   std::ranges::sort(values, ValueLess{collator});
   const auto equal = [&](ValueView left, ValueView right) { return bson::equal(left, right, collator); };
   values.erase(std::unique(values.begin(), values.end(), equal), values.end());
-  if (values.size() == 1)
+  if (values.size() == 1) {
     return Filter({.kind = Predicate::Kind::Equal, .path = path, .operand = Value::copy_of(values[0])});
+  }
   Predicate in{.kind = Predicate::Kind::In, .path = path};
   for (const ValueView value : values) in.values.push_back(Value::copy_of(value));
   return Filter(std::move(in));

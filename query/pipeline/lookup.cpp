@@ -70,8 +70,9 @@ class UnwoundAttachStage final : public Stage {
         found_ = attachment_.open(run_, *outer_);
         position_ = 0;
       }
-      if (const Output document = found_->next())
+      if (const Output document = found_->next()) {
         return writer_.with_element(*outer_, document->as_value(), position_++);
+      }
       found_.reset();
       if (position_ == 0 && attachment_.unwind->preserves_empty) return writer_.with_element(*outer_, {}, {});
     }

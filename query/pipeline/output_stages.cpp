@@ -222,8 +222,9 @@ void add_writer(const StageSite& site, std::function<void(const WriteContext&, S
 
 Namespace checked_target(std::string_view database, std::string_view collection, int if_system, int if_internal) {
   Namespace target(database, collection);
-  if (collection.starts_with("system."))
+  if (collection.starts_with("system.")) {
     fail(ErrorCode{if_system}, "a pipeline cannot write to {}", target.full_name());
+  }
   if (database == "admin" || database == "config" || database == "local") {
     fail(ErrorCode{if_internal}, "a pipeline cannot write to the database {}", database);
   }

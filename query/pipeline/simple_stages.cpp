@@ -21,8 +21,9 @@ using Output = std::optional<DocumentView>;
 
 std::size_t read_amount(const StageSite& site, ErrorCode if_invalid) {
   const std::int64_t amount = bson::exact_integer(site.argument).value_or(-1);
-  if (amount < 0)
+  if (amount < 0) {
     fail(if_invalid, "{} needs a whole number from 0 up, not {}", site.name, bson::describe(site.argument));
+  }
   return static_cast<std::size_t>(amount);
 }
 

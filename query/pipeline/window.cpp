@@ -53,8 +53,9 @@ class WindowStage final : public Stage {
     // All are computed before any is bound, since the inputs use those slots for their own variables.
     results_.clear();
     for (const window::ColumnPtr& column : columns_) results_.push_back(column->at(*row, position_));
-    for (std::size_t at = 0; at < results_.size(); ++at)
+    for (std::size_t at = 0; at < results_.size(); ++at) {
       environment_.bind(windows_.first_slot + at, std::move(results_[at]));
+    }
     ++position_;
     output_.reset();
     windows_.amendment->apply(*row, environment_, output_);

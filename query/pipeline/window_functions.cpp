@@ -65,8 +65,9 @@ Bounds parse_bounds(const Use& use) {
   const ValueView range = options.any("range");
   const ValueView unit = options.any("unit");
   options.finish(malformed);
-  if (!unit.is_missing() && (range.is_missing() || !unit.is_string()))
+  if (!unit.is_missing() && (range.is_missing() || !unit.is_string())) {
     fail(malformed, "a unit is a string, and needs a range");
+  }
   if (documents.is_missing() && range.is_missing()) return {};
   if (!documents.is_missing() && !range.is_missing()) fail(malformed, "a window has documents or a range, not both");
   const ValueView pair = range.is_missing() ? documents : range;
@@ -248,8 +249,9 @@ Function parse_function(ValueView specification, const SortPattern& sort, Scope&
       fail(malformed, "an output has one function and a window, not both {} and {}", use.name, name);
     }
   }
-  if (const MovingAccumulator* accumulator = find_moving_accumulator(use.name))
+  if (const MovingAccumulator* accumulator = find_moving_accumulator(use.name)) {
     return parse_accumulator(use, *accumulator);
+  }
   const Kind* kind = std::ranges::find(kinds, use.name, &Kind::name);
   if (kind == std::end(kinds)) fail(malformed, "there is no window function '{}'", use.name);
   return kind->parse(use);

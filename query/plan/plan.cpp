@@ -113,8 +113,9 @@ class Planner {
   }
 
   static void add_unless_outdone(Candidate candidate, std::vector<Candidate>& kept) {
-    if (std::ranges::any_of(kept, [&](const Candidate& other) { return other.is_at_least_as_good_as(candidate); }))
+    if (std::ranges::any_of(kept, [&](const Candidate& other) { return other.is_at_least_as_good_as(candidate); })) {
       return;
+    }
     std::erase_if(kept, [&](const Candidate& other) { return candidate.is_at_least_as_good_as(other); });
     kept.push_back(std::move(candidate));
   }
@@ -187,8 +188,9 @@ class Planner {
       if (found != nullptr) fail(ErrorCode::IndexNotFound, "the hint fits two indexes: give the name of one");
       found = &index;
     }
-    if (found == nullptr)
+    if (found == nullptr) {
       fail(ErrorCode::BadValue, "the hint names no visible index of {}", collection_.name.full_name());
+    }
     return *found;
   }
 

@@ -138,12 +138,14 @@ class ProjectionParser {
     if (name == "$meta") fail(ErrorCode::NotImplemented, "projecting $meta is not supported");
     const bool may_be_of_find = find_filter_ != nullptr && value.as_document().size() == 1;
     if (may_be_of_find && name == "$elemMatch") {
-      if (!PathView(path).is_last())
+      if (!PathView(path).is_last()) {
         fail(ErrorCode{31275}, "$elemMatch projects only top-level fields, not '{}'", path);
+      }
       if (!argument.is_document()) fail(ErrorCode{31274}, "$elemMatch needs a document");
       Predicate condition = parse_condition(path, value, scope_);
-      if (any_node(condition, tests_document))
+      if (any_node(condition, tests_document)) {
         fail(ErrorCode::QueryFeatureNotAllowed, "a projection cannot use $jsonSchema");
+      }
       root_.add_leaf(path, Action::Compute, path_collision).expression =
           std::make_shared<FirstMatch>(std::move(condition));
       has_elem_match_ = true;

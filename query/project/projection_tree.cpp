@@ -42,8 +42,9 @@ class Projector {
     }
     if (!parent.computes) return;
     for (std::size_t child = 0; child < children.size(); ++child) {
-      if (children[child].computes && !is_written[child])
+      if (children[child].computes && !is_written[child]) {
         write_field(children[child], {children[child].name, {}}, slices);
+      }
     }
   }
 

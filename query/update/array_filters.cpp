@@ -77,8 +77,9 @@ void ArrayFilters::use_in(std::string_view path) {
 
 void ArrayFilters::check_all_used() const {
   for (const Entry& entry : entries_) {
-    if (!entry.is_used)
+    if (!entry.is_used) {
       fail(ErrorCode::FailedToParse, "the update does not use the array filter '{}'", entry.identifier);
+    }
   }
 }
 

@@ -211,8 +211,9 @@ class AddToSet final : public ArrayModifier {
 class Pop final : public ArrayModifier {
  public:
   explicit Pop(const ModifierUse& use) : ArrayModifier(use), end_(bson::exact_integer(use.argument).value_or(0)) {
-    if (end_ != 1 && end_ != -1)
+    if (end_ != 1 && end_ != -1) {
       fail(ErrorCode::FailedToParse, "$pop needs 1 for the last element or -1 for the first");
+    }
   }
 
   Change apply(ValueView current, const UpdateContext&) const override {

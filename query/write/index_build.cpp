@@ -203,8 +203,9 @@ std::vector<Index> define_missing(const WriteContext& context, txn::Transaction&
   Collection extended = collection;
   for (const bson::DocumentView given : specifications) {
     IndexSpec spec = IndexSpec::parse(given, collection.options.collator, ignore_unknown_options);
-    if (is_new(spec, extended.indexes))
+    if (is_new(spec, extended.indexes)) {
       extended.indexes.push_back(context.catalog.define_index(transaction, std::move(spec)));
+    }
   }
   result.indexes_before = collection.indexes.size();
   result.indexes_after = extended.indexes.size();

@@ -87,8 +87,9 @@ void fail_duplicate_key(const Collection& collection, const Index& index, std::s
                         bson::DocumentView document) {
   const bson::Document values = index.values_behind(key, document);
   std::string shown;
-  for (const auto [path, value] : values)
+  for (const auto [path, value] : values) {
     shown += fmt::format("{} {}: {}", shown.empty() ? "" : ",", path, describe(value));
+  }
   bson::Builder details;
   details.add("keyPattern", index.spec().key).add("keyValue", values);
   // Applications match the first words, and read the index's name from what follows.

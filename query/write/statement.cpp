@@ -186,10 +186,12 @@ Query query_of(const Statement& statement, Context& context, const Collection* c
     check_variable_name(name);
     context.scope.define_constant(name, bson::Value::copy_of(value));
   }
-  if (!statement.constants.empty() && !statement.update.is_array())
+  if (!statement.constants.empty() && !statement.update.is_array()) {
     fail(ErrorCode{51198}, "only a pipeline takes constants");
-  if (statement.multi && !statement.sort.empty())
+  }
+  if (statement.multi && !statement.sort.empty()) {
     fail(ErrorCode::FailedToParse, "a write to many documents takes no sort");
+  }
   Query query{.filter = Filter::parse(statement.filter, context.scope)};
   if (statement.upsert && uses_expression(query.filter.root())) {
     fail(ErrorCode::QueryFeatureNotAllowed, "an upsert cannot use $expr");

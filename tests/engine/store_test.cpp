@@ -26,8 +26,9 @@ struct Folder : TemporaryDirectory {
 
   std::map<fs::path, fs::file_time_type> contents() const {
     std::map<fs::path, fs::file_time_type> found;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path()))
+    for (const fs::directory_entry& entry : fs::directory_iterator(path())) {
       found[entry.path()] = entry.last_write_time();
+    }
     return found;
   }
 };

@@ -203,8 +203,9 @@ inline View::Iterator View::begin() const {
 }
 
 inline View View::operator[](std::string_view field) const {
-  for (const View& element : *this)
+  for (const View& element : *this) {
     if (element.name == field) return element;
+  }
   return {Type::kMissing, field, {}};
 }
 

@@ -35,8 +35,9 @@ int main() try {
   }
   callers.clear();
 
-  for (const sheaf::Document& tally : team["turns"].find({}, {.sort = {{"_id", 1}}}))
+  for (const sheaf::Document& tally : team["turns"].find({}, {.sort = {{"_id", 1}}})) {
     std::puts(tally.to_json().c_str());
+  }
   return team["turns"].count_documents({{"turns", threads * turns / 4}}) == 4 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "rotating_list: %s\n", error.what());

@@ -78,8 +78,9 @@ class RandomQueries {
   std::string any_value(int depth = 2) {
     const std::size_t kind = depth == 0 ? 0 : random_.below(with_arrays_ ? 6 : 4);
     if (kind < 2) return random_.pick({"null", "1", "2", "2.0", "3", "NaN", "'a'", "'ab'", "'B'", "true"});
-    if (kind < 4)
+    if (kind < 4) {
       return fmt::format("{{{}: {}, y: {}}}", random_.pick({"x", "x", "z"}), any_value(depth - 1), any_value(0));
+    }
     return random_.one_in(5) ? "[]" : fmt::format("[{}, {}]", any_value(depth - 1), any_value(depth - 1));
   }
 
