@@ -26,4 +26,11 @@ if(Boost_FOUND AND CLI11_FOUND)
   sheaf_configure_target(sheafd)
   target_compile_definitions(sheafd PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
   target_link_libraries(sheafd PRIVATE sheaf_server CLI11::CLI11)
+
+  # RocksDB is a fifth faster from its archive, without a shared library's indirect calls and thread-local lookups. The
+  # libraries keep to the shared one, whose globals are sure to be ready before a user's static Client is opened.
+  find_package(RocksDB CONFIG QUIET)
+  if(TARGET RocksDB::rocksdb)
+    target_link_libraries(sheafd PRIVATE sheaf_query sheaf_txn sheaf_engine RocksDB::rocksdb)
+  endif()
 endif()
