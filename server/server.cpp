@@ -113,7 +113,7 @@ class Server::Impl {
     std::list<Connection> earlier;
     const std::lock_guard lock(mutex_);
     boost::system::error_code ignored;
-    connection->socket.close(ignored);
+    connection->socket.close(ignored);  // NOLINT(bugprone-unused-return-value): the same code as `ignored`.
     earlier.swap(finished_);
     finished_.splice(finished_.end(), open_, connection);
     all_closed_.notify_all();

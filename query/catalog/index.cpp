@@ -138,7 +138,7 @@ void Index::add_wildcard_keys(bson::DocumentView document, Keys& keys) const {
 // A compound key repeats its other fields for each element of an array, so a small document could ask for gigabytes.
 void Index::Keys::add(std::string key) {
   constexpr std::size_t max_bytes = std::size_t{256} << 20;
-  bytes += sizeof key + key.size();
+  bytes += sizeof(std::string) + key.size();
   if (bytes > max_bytes) fail(ErrorCode::BSONObjectTooLarge, "a document's index keys may take {} bytes", max_bytes);
   keys.push_back(std::move(key));
 }

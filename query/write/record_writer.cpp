@@ -150,6 +150,7 @@ void RecordWriter::erase(RecordId record, bson::DocumentView document) {
   std::string key = collection_.record_key(record);
   transaction_.claim(key);
   std::vector<IndexChange> changes;
+  changes.reserve(collection_.indexes.size());
   for (const Index& index : collection_.indexes) {
     changes.push_back({.index = &index, .removed = index.keys_of(document, context_.interrupt).keys});
   }

@@ -41,7 +41,7 @@ bool uses_expression(const Predicate& predicate) {
 // A statement, compiled for one collection and with its search under way in one transaction.
 class CompiledStatement {
  public:
-  CompiledStatement(const WriteContext& write, txn::Transaction& transaction, CollectionPtr collection,
+  CompiledStatement(const WriteContext& write, txn::Transaction& transaction, const CollectionPtr& collection,
                     const Statement& statement)
       : statement_(statement),
         context_(write.catalog, transaction, write.interrupt),

@@ -95,7 +95,8 @@ class Interleaving : public TemporaryEngine {
     scan.next();
     scan.skip_to(forward ? lower : upper);
     const storage::KeyRange rest = forward ? storage::KeyRange{lower, "e"} : storage::KeyRange{"d", upper};
-    BOOST_REQUIRE_EQUAL(listing(std::move(scan)), listing_of(model_.open[client].view, rest, forward));
+    const std::string seen = listing(std::move(scan));
+    BOOST_REQUIRE_EQUAL(seen, listing_of(model_.open[client].view, rest, forward));
   }
 
   void write(int client, const std::optional<std::string>& value) {

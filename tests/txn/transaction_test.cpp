@@ -45,7 +45,8 @@ BOOST_AUTO_TEST_CASE(a_scan_meets_writes_made_ahead_of_it_and_not_those_behind) 
   put(writer, "d1", "behind");
   put(writer, "d3", "ahead");
 
-  BOOST_TEST(listing(std::move(scan)) == "d3=ahead ");
+  const std::string rest = listing(std::move(scan));
+  BOOST_TEST(rest == "d3=ahead ");
 }
 
 BOOST_AUTO_TEST_CASE(the_second_writer_of_a_key_conflicts_until_the_first_rolls_back) {

@@ -199,7 +199,9 @@ class View::Iterator {
 };
 
 inline View::Iterator View::begin() const {
-  return Iterator(type == Type::kDocument || type == Type::kArray ? bytes.substr(4) : std::string_view("", 1));
+  static constexpr char kTerminator = 0;
+  const bool has_fields = type == Type::kDocument || type == Type::kArray;
+  return Iterator(has_fields ? bytes.substr(4) : std::string_view(&kTerminator, 1));
 }
 
 inline View View::operator[](std::string_view field) const {
