@@ -1,14 +1,14 @@
 #include "query/pipeline/join_table.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "query/pipeline/pipeline.h"
 
 namespace sheaf::query {
 namespace {
 
-constexpr std::size_t entries_per_block = 32;
-constexpr std::size_t document_read_ahead = 1024;
+constexpr std::size_t entries_per_bucket = 8;
 
 std::uint64_t hash_of(std::string_view key) { return std::hash<std::string_view>()(key); }
 
@@ -20,6 +20,8 @@ JoinTable::JoinTable(Context& context)
 void JoinTable::add(bson::DocumentView document, std::span<const std::string> keys) {
   char offset[sizeof(std::uint64_t)];
   store(offset, documents_.append(document.bytes()));
+  ++document_count_;
+  entry_count_ += keys.size();
   for (const std::string& key : keys) {
     std::string hash;
     append_big_endian(hash, hash_of(key));
@@ -27,26 +29,39 @@ void JoinTable::add(bson::DocumentView document, std::span<const std::string> ke
   }
 }
 
+std::size_t JoinTable::bucket_of(std::uint64_t hash) const {
+  return ((hash >> 32) * (entry_count_ / entries_per_bucket + 1)) >> 32;
+}
+
 void JoinTable::finish() {
-  for (std::size_t count = 0; const std::optional<Sorter::Pair> pair = unsorted_->next(); ++count) {
+  for (std::uint64_t count = 0; const std::optional<Sorter::Pair> pair = unsorted_->next(); ++count) {
     const Entry entry{.hash = load_big_endian<std::uint64_t>(pair->key.data()),
                       .offset = load<std::uint64_t>(pair->value.data())};
-    if (count % entries_per_block == 0) first_hashes_.push_back(entry.hash);
+    bucket_starts_.resize(bucket_of(entry.hash) + 1, count);
     char bytes[sizeof entry];
     store(bytes, entry);
     entries_.append({bytes, sizeof bytes});
   }
+  bucket_starts_.resize(bucket_of(UINT64_MAX) + 2, entry_count_);
   unsorted_.reset();
 }
 
 void JoinTable::find_offsets(std::uint64_t hash, std::vector<std::uint64_t>& offsets) const {
-  constexpr std::size_t block_size = entries_per_block * sizeof(Entry);
-  // The block before the first that starts with the hash may end with it.
-  const std::size_t blocks_below = std::ranges::lower_bound(first_hashes_, hash) - first_hashes_.begin();
-  Spool::Reader reader(entries_, 2 * block_size);
-  for (std::uint64_t at = (std::max<std::size_t>(blocks_below, 1) - 1) * block_size; at < entries_.size();
-       at += sizeof(Entry)) {
-    const auto entry = load<Entry>(reader.read(at, sizeof(Entry)).data());
+  constexpr std::size_t usual_most = 4 * entries_per_bucket;
+  Spool::Reader reader(entries_, usual_most * sizeof(Entry));
+  const auto entry_at = [&](std::uint64_t at) {
+    return load<Entry>(reader.read(at * sizeof(Entry), sizeof(Entry)).data());
+  };
+  const std::size_t bucket = bucket_of(hash);
+  const std::uint64_t end = bucket_starts_[bucket + 1];
+  std::uint64_t at = bucket_starts_[bucket];
+  // A key that many documents have must not slow the others in its bucket.
+  for (std::uint64_t last = end; last - at > usual_most;) {
+    const std::uint64_t middle = std::midpoint(at, last);
+    (entry_at(middle).hash < hash ? at : last) = middle;
+  }
+  for (; at < end; ++at) {
+    const Entry entry = entry_at(at);
     if (entry.hash > hash) break;
     if (entry.hash == hash) offsets.push_back(entry.offset);
   }
@@ -57,8 +72,11 @@ StagePtr JoinTable::find(std::span<const std::string> keys) const {
   for (const std::string& key : keys) find_offsets(hash_of(key), offsets);
   std::ranges::sort(offsets, std::greater());
   offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
-  return make_stage([offsets = std::move(offsets), reader = Spool::Reader(documents_, document_read_ahead)]() mutable {
-    if (offsets.empty()) return std::optional<bson::DocumentView>();
+  // Enough for most documents in one read. Copying much more would cost as much as the read itself.
+  const std::size_t read_ahead =
+      std::min<std::size_t>(2 * documents_.size() / (document_count_ + 1), Spool::Reader::sequential);
+  return make_stage([offsets = std::move(offsets), reader = Spool::Reader(documents_, read_ahead)]() mutable {
+    if (offsets.empty()) return Output();
     const std::uint64_t offset = offsets.back();
     offsets.pop_back();
     return std::optional(reader.document_at(offset));

@@ -11,7 +11,7 @@ namespace sheaf::query {
 
 // Documents that can be found by their keys: the hashed side of a join. It holds the documents, and pairs of a key's
 // hash and a document's offset in the order of the hashes. Either may outgrow the memory budget, and a search then
-// costs a read for each key and for each document found.
+// costs a read for each key and each document that lies past it.
 class JoinTable {
  public:
   explicit JoinTable(Context& context);
@@ -31,12 +31,16 @@ class JoinTable {
     std::uint64_t offset;
   };
 
+  // Buckets divide the hashes evenly and in their order.
+  std::size_t bucket_of(std::uint64_t hash) const;
   void find_offsets(std::uint64_t hash, std::vector<std::uint64_t>& offsets) const;
 
   Spool documents_;
   std::unique_ptr<Sorter> unsorted_;  // Null once finished.
   Spool entries_;
-  std::vector<std::uint64_t> first_hashes_;  // Of each block of entries.
+  std::uint64_t document_count_ = 0;
+  std::uint64_t entry_count_ = 0;
+  std::vector<std::uint64_t> bucket_starts_;  // The number of the first entry of each bucket, and then entry_count_.
 };
 
 }  // namespace sheaf::query

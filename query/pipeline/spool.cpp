@@ -17,9 +17,14 @@ std::uint64_t Spool::append(std::string_view bytes) {
   const std::uint64_t offset = size();
   if (tail_.size() + bytes.size() > (file_ ? Reader::sequential : context_.memory_budget)) {
     require_disk_use(context_);
-    if (!file_) file_.emplace(File::temporary(context_.transaction.engine().store().path()));
-    file_->append(std::exchange(tail_, {}));
-    file_size_ = offset;
+    if (file_) {
+      file_->append(tail_);
+    } else {
+      file_.emplace(File::temporary(context_.transaction.engine().store().path()));
+      head_.swap(tail_);
+    }
+    tail_.clear();
+    tail_offset_ = offset;
   }
   tail_.append(bytes);
   return offset;
@@ -31,7 +36,8 @@ void Spool::append_all(Stage& documents) {
 
 void Spool::clear() {
   file_.reset();
-  file_size_ = 0;
+  std::string().swap(head_);
+  tail_offset_ = 0;
   tail_.clear();
 }
 
@@ -42,11 +48,13 @@ StagePtr Spool::open() const {
 std::string_view Spool::Reader::read(std::uint64_t offset, std::size_t size) {
   spool_.context_.interrupt().poll();
   // Nothing that was appended in one piece lies partly in the file.
-  if (offset >= spool_.file_size_) return std::string_view(spool_.tail_).substr(offset - spool_.file_size_, size);
+  const std::string_view head = spool_.head_;
+  if (offset < head.size()) return head.substr(offset, size);
+  if (offset >= spool_.tail_offset_) return std::string_view(spool_.tail_).substr(offset - spool_.tail_offset_, size);
   if (offset < buffer_offset_ || offset + size > buffer_offset_ + buffer_.size()) {
-    buffer_.resize(std::min<std::uint64_t>(std::max(size, read_ahead_), spool_.file_size_ - offset));
+    buffer_.resize(std::min<std::uint64_t>(std::max(size, read_ahead_), spool_.tail_offset_ - offset));
     buffer_offset_ = offset;
-    if (spool_.file_->read_at(offset, buffer_.data(), buffer_.size()) != buffer_.size()) {
+    if (spool_.file_->read_at(offset - head.size(), buffer_.data(), buffer_.size()) != buffer_.size()) {
       fail(ErrorCode::FileStreamFailed, "the temporary file of a stage was cut short");
     }
   }

@@ -12,7 +12,7 @@ namespace sheaf::query {
 // Throws unless a stage that has outgrown its memory budget may go on with a temporary file.
 void require_disk_use(const Context& context);
 
-// Bytes that are written once and then read many times: in memory within the context's budget, and else in a file.
+// Bytes that are written once and then read many times: in memory up to the context's budget, and the rest in a file.
 class Spool {
  public:
   // One position in a spool that is no longer being written. What it returns is valid until its next call.
@@ -43,16 +43,18 @@ class Spool {
   void append_all(Stage& documents);
   void clear();
 
-  std::uint64_t size() const { return file_size_ + tail_.size(); }
+  std::uint64_t size() const { return tail_offset_ + tail_.size(); }
 
   // The documents in it. The stage refers to the spool.
   StagePtr open() const;
 
  private:
   Context& context_;
+  // The bytes are those of these three in turn. The first two are empty until the budget is full.
+  std::string head_;
   std::optional<File> file_;
-  std::uint64_t file_size_ = 0;
-  std::string tail_;  // What follows the bytes of the file.
+  std::string tail_;
+  std::uint64_t tail_offset_ = 0;
 };
 
 }  // namespace sheaf::query
