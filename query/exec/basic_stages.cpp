@@ -7,8 +7,6 @@
 namespace sheaf::query {
 namespace {
 
-using Output = std::optional<bson::DocumentView>;
-
 class DocumentsStage final : public Stage {
  public:
   explicit DocumentsStage(std::vector<bson::Document> documents) : documents_(std::move(documents)) {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "query/exec/matches.h"
@@ -9,6 +10,9 @@
 
 // The stages that find and aggregate share.
 namespace sheaf::query {
+
+// What a stage gives when it is asked for its next document.
+using Output = std::optional<bson::DocumentView>;
 
 StagePtr make_documents_stage(std::vector<bson::Document> documents);
 

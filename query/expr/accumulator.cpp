@@ -81,7 +81,10 @@ Arguments parse_percentiles(std::string_view name, ValueView argument, Scope& sc
 // Makes the input of a Ranking.
 class RankedOutput final : public Expression {
  public:
-  RankedOutput(SortPattern order, ExpressionPtr output) : order_(std::move(order)), output_(std::move(output)) {}
+  RankedOutput(SortPattern order, ExpressionPtr output, Scope& scope)
+      : order_(std::move(order)), output_(std::move(output)) {
+    for (const std::string& path : order_.paths()) reads_.push_back(scope.note_read(path));
+  }
 
   Value evaluate(bson::DocumentView root, Environment& environment) const override {
     const std::string key = order_.key_of(root, environment.collator);
@@ -93,6 +96,7 @@ class RankedOutput final : public Expression {
  private:
   SortPattern order_;
   ExpressionPtr output_;
+  std::vector<Scope::Read> reads_;
 };
 
 template <Shape shape>
@@ -101,9 +105,8 @@ Arguments parse_ranking(std::string_view name, ValueView argument, Scope& scope)
   const auto taken = std::span(parameters).first(shape == Shape::Array ? 3 : 2);
   const std::vector<ValueView> fields = match_parameters(name, named(taken, 5788001, 5788002), argument);
   if (!fields[1].is_container()) fail(ErrorCode{10065}, "the sortBy of {} must be a document", name);
-  ++scope.document_reads;
   return {.input = std::make_shared<RankedOutput>(SortPattern::parse(fields[1].as_document()),
-                                                  parse_expression(fields[0], scope)),
+                                                  parse_expression(fields[0], scope), scope),
           .limit = shape == Shape::Array ? parse_expression(fields[2], scope) : nullptr};
 }
 

@@ -1,5 +1,7 @@
 #include "query/expr/expression.h"
 
+#include <absl/strings/str_join.h>
+
 #include <unordered_set>
 
 #include "query/common/path.h"
@@ -59,7 +61,8 @@ Value follow(const Value& start, Parts parts) {
 
 class RootPath final : public Expression {
  public:
-  explicit RootPath(std::vector<std::string> parts) : parts_(std::move(parts)) {}
+  RootPath(std::vector<std::string> parts, Scope& scope)
+      : parts_(std::move(parts)), read_(scope.note_read(absl::StrJoin(parts_, "."))) {}
 
   Value evaluate(bson::DocumentView root, Environment&) const override {
     Parts rest = parts_;
@@ -69,6 +72,7 @@ class RootPath final : public Expression {
 
  private:
   std::vector<std::string> parts_;
+  Scope::Read read_;
 };
 
 class VariablePath final : public Expression {
@@ -101,10 +105,7 @@ ExpressionPtr parse_variable(std::string_view name, std::vector<std::string> par
     if (variable.is_constant) return make_constant(follow(variable.constant, parts));
     return std::make_shared<VariablePath>(slot, std::move(parts));
   }
-  if (name == "CURRENT" || name == "ROOT") {
-    ++scope.document_reads;
-    return std::make_shared<RootPath>(std::move(parts));
-  }
+  if (name == "CURRENT" || name == "ROOT") return std::make_shared<RootPath>(std::move(parts), scope);
   if (name == "NOW" && parts.empty()) return std::make_shared<Now>();
   if (name == "CLUSTER_TIME" && parts.empty()) return std::make_shared<ClusterTime>();
   if (name == "REMOVE" || name == "NOW" || name == "CLUSTER_TIME") return make_constant({});
@@ -182,9 +183,9 @@ ExpressionPtr parse_expression(bson::ValueView specification, Scope& scope) {
 void define_constants(bson::DocumentView let, Scope& scope, Environment& environment) {
   for (const auto [name, specification] : let) {
     check_variable_name(name);
-    const std::size_t reads_before = scope.document_reads;
+    const std::size_t reads_before = scope.document_reads.size();
     const ExpressionPtr expression = parse_expression(specification, scope);
-    if (scope.document_reads != reads_before) {
+    if (scope.document_reads.size() != reads_before) {
       fail(ErrorCode{4890500}, "the variable '{}' of a command's let cannot refer to a document", name);
     }
     scope.define_constant(name, expression->evaluate({}, environment));

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <functional>
 
 #include "engine/bson/order.h"
@@ -50,12 +51,24 @@ Value if_null(const Call& call) {
   }
 }
 
+// The operands after a constant that is not null can never run.
+Operands parse_if_null(const Operator& op, ValueView argument, Scope& scope) {
+  Operands operands = parse_operands(op, argument, scope);
+  const auto last = std::ranges::find_if(operands, [](const ExpressionPtr& operand) {
+    return operand->constant() != nullptr && !operand->constant()->is_nullish();
+  });
+  if (last != operands.end()) operands.erase(last + 1, operands.end());
+  return operands;
+}
+
 Value cond(const Call& call) { return call[call[0].is_truthy() ? 1 : 2]; }
 
 Operands parse_cond(const Operator& op, ValueView argument, Scope& scope) {
   static constexpr Parameter parameters[] = {{"if", 17080}, {"then", 17081}, {"else", 17082}};
-  return parse_operands({op.name, cond, argument.is_document() ? named(parameters, 0, 17083) : exactly(3)}, argument,
-                        scope);
+  Operands operands = parse_operands({op.name, cond, argument.is_document() ? named(parameters, 0, 17083) : exactly(3)},
+                                     argument, scope);
+  if (const Value* known = operands[0]->constant()) operands[known->is_truthy() ? 2 : 1] = make_constant({});
+  return operands;
 }
 
 // The operands are cases and results in turn, and then the default if there is one.
@@ -113,7 +126,7 @@ constexpr Operator operators[] = {
     {"$not", negate},
     {.name = "$and", .evaluate = connect<false>, .parse = parse_connective<false>},
     {.name = "$or", .evaluate = connect<true>, .parse = parse_connective<true>},
-    {"$ifNull", if_null, between(2, SIZE_MAX, 1257300)},
+    {.name = "$ifNull", .evaluate = if_null, .syntax = between(2, SIZE_MAX, 1257300), .parse = parse_if_null},
     {.name = "$cond", .evaluate = cond, .parse = parse_cond},
     {.name = "$switch", .evaluate = choose_branch, .parse = parse_switch},
 };

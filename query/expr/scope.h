@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,14 @@ struct Scope {
   // Takes any name, so it also serves built-in ones such as $redact's KEEP.
   void define_constant(std::string_view name, const bson::Value& value);
 
+  // Notes that an expression reads this path of the document, or all of it if the path is empty. The expression keeps
+  // the result, so a read no longer counts once it has been dropped as a branch that can never run.
+  using Read = std::shared_ptr<const std::string>;
+  [[nodiscard]] Read note_read(std::string path);
+
+  // Removes all but the first `kept` of document_reads, and returns the paths of those that still count.
+  std::vector<std::string> take_reads(std::size_t kept);
+
   bson::CollatorPtr collator;
 
   // The variables in reach, innermost last. A variable's position here is its slot in the Environment.
@@ -33,8 +42,8 @@ struct Scope {
   // How many more bytes of constants may be computed while compiling, when no time limit applies yet.
   std::size_t folding_budget = bson::max_document_size;
 
-  // Counts the references to the document compiled so far. An expression that leaves it unchanged needs no document.
-  std::size_t document_reads = 0;
+  // The references to the document compiled so far. An expression that adds none needs no document.
+  std::vector<std::weak_ptr<const std::string>> document_reads;
 };
 
 // Throws FailedToParse unless a user may give a variable this name.

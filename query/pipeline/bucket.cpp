@@ -18,7 +18,6 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 
 // The lower boundary of a document's bucket.
 class BucketKey final : public Expression {
@@ -215,7 +214,7 @@ void parse_bucket_auto(const StageSite& site) {
                       .fields = parse_output(output, site.scope(), ErrorCode{40244}),
                       .count = count};
   if (granularity.is_string()) buckets.granularity.emplace(granularity.as_string());
-  site.add_stage<BucketAutoStage>(std::move(buckets));
+  site.add_stage<BucketAutoStage>(std::move(buckets), {.fields = FieldUse::only()});
 }
 
 }  // namespace stages

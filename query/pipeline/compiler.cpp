@@ -203,11 +203,17 @@ bson::DocumentView StageSite::options(ErrorCode otherwise) const {
   return argument.as_document();
 }
 
+void StageSite::add(Step::Action action, Step::Effect effect) const {
+  for (std::string& path : scope().take_reads(earlier_reads)) effect.fields.reads.push_back(std::move(path));
+  draft.steps.push_back({specification, std::move(action), std::move(effect)});
+}
+
 void StageSite::expand_to(bson::DocumentView stage) const {
   StageSite site = *this;
   site.specification = bson::Document::copy_of(stage);
   site.name = site.specification.front().name;
   site.argument = site.specification.front().value;
+  site.earlier_reads = scope().document_reads.size();
   kind_of(stage).parse(site);
 }
 

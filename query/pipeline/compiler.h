@@ -57,9 +57,8 @@ struct StageSite {
   // The argument, which must be a document.
   bson::DocumentView options(ErrorCode otherwise) const;
 
-  void add(Step::Action action, Step::Effect effect = {}) const {
-    draft.steps.push_back({specification, std::move(action), std::move(effect)});
-  }
+  // What the stage's expressions read is added to the effect.
+  void add(Step::Action action, Step::Effect effect = {}) const;
 
   // Adds a step that opens as Running(definition, run, input).
   template <class Running, class Definition>
@@ -80,6 +79,7 @@ struct StageSite {
   std::string_view name;
   bson::ValueView argument;
   std::span<const bson::DocumentView>& following;  // A parser that takes over the next stage drops it from these.
+  std::size_t earlier_reads = scope().document_reads.size();  // Those of the stages that this one is within.
 };
 
 // The `ns` of a pipeline that has no collection.

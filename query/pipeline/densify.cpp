@@ -16,7 +16,6 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 
 constexpr std::size_t max_generated = 500'000;
 
@@ -196,7 +195,9 @@ void stages::parse_densify(const StageSite& site) {
     if (density.span != Density::Span::Full) sort.add(path, 1);
   }
   site.expand_to(sort.add(density.path, 1).close().finish_view());
-  site.add_stage<DensifyStage>(std::move(density));
+  Step::Effect effect{.fields = FieldUse::passing(density.partition_paths)};
+  effect.fields.reads.push_back(density.path);
+  site.add_stage<DensifyStage>(std::move(density), std::move(effect));
 }
 
 }  // namespace sheaf::query

@@ -17,7 +17,6 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 using States = AccumulatedFields::States;
 
 // In a record a missing input is an empty field with this name, and any other input has no name.
@@ -233,7 +232,8 @@ DocumentView AccumulatedFields::finish(ValueView id, const States& states, bson:
 }
 
 void add_group(const StageSite& site, ExpressionPtr key, AccumulatedFields fields) {
-  site.add_stage<GroupStage>(Grouping{.key = std::move(key), .fields = std::move(fields)});
+  site.add_stage<GroupStage>(Grouping{.key = std::move(key), .fields = std::move(fields)},
+                             {.fields = FieldUse::only()});
 }
 
 namespace stages {
@@ -244,7 +244,8 @@ void parse_group(const StageSite& site) {
   ExpressionPtr key = parse_group_key(specification, site.scope());
   const Value* id = key->constant();
   if (const auto counted = counted_field(specification); counted && id != nullptr && !id->is_missing()) {
-    return site.add(Step::Count{.fields = bson::Builder().add("_id", *id).finish(), .name = std::string(*counted)});
+    return site.add(Step::Count{.fields = bson::Builder().add("_id", *id).finish(), .name = std::string(*counted)},
+                    {.fields = FieldUse::only()});
   }
   add_group(site, std::move(key), std::move(fields));
 }

@@ -133,10 +133,11 @@ void Join::find_equalities(ValueView expression, Scope& scope) {
 
 bool Join::add_equality(ValueView foreign, ValueView local, bool is_list, Scope& scope) {
   if (varies(foreign, scope) || !varies(local, scope) || any_field(local, is_random)) return false;
-  const std::size_t reads_before = scope.document_reads;
+  const std::size_t reads_before = scope.document_reads.size();
   Equality equality{.local = parse_expression(local, scope), .is_list = is_list};
-  if (scope.document_reads != reads_before) return false;
+  if (!scope.take_reads(reads_before).empty()) return false;
   equality.foreign = parse_expression(foreign, scope);
+  scope.take_reads(reads_before);  // They are not of the outer document.
   const std::string_view text = foreign.is_string() ? foreign.as_string() : "";
   if (text.starts_with('$') && !text.starts_with("$$")) equality.path = text.substr(1);
   // The list comes last, so that the keys of a probe differ only in their ends.

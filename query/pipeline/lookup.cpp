@@ -6,6 +6,7 @@
 #include "engine/fail.h"
 #include "query/pipeline/bindings.h"
 #include "query/pipeline/join.h"
+#include "query/pipeline/needed_fields.h"
 #include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
 #include "query/pipeline/unwind.h"
@@ -17,7 +18,6 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 
 // For what one document is joined to, unless an $unwind follows at once.
 constexpr std::size_t max_joined_bytes = std::size_t{100} << 20;
@@ -88,16 +88,19 @@ class UnwoundAttachStage final : public Stage {
   std::int64_t position_ = 0;
 };
 
-void add_attachment(const StageSite& site, Attachment attachment) {
+void add_attachment(const StageSite& site, Attachment attachment, std::vector<std::string> reads = {}) {
+  FieldUse fields = FieldUse::passing(std::move(reads), {attachment.path});
   if (!site.following.empty() && site.following.front().contains("$unwind")) {
     if (Unwind unwind = Unwind::parse(site.following.front()["$unwind"]); unwind.path == attachment.path) {
       attachment.unwind = std::move(unwind);
       site.following = site.following.subspan(1);
       Step::Effect effect = attachment.unwind->effect();
+      effect.fields.reads = std::move(fields.reads);
+      effect.fields.overwrites.push_back(attachment.path);
       return site.add_stage<UnwoundAttachStage>(std::move(attachment), std::move(effect));
     }
   }
-  Step::Effect effect{.is_one_to_one = true, .keeps = all_fields_but({attachment.path})};
+  Step::Effect effect{.is_one_to_one = true, .keeps = all_fields_but({attachment.path}), .fields = std::move(fields)};
   site.add_stage<AttachStage>(std::move(attachment), std::move(effect));
 }
 
@@ -244,8 +247,11 @@ void parse_lookup(const StageSite& site) {
     draft.view_steps = std::max<std::size_t>(draft.view_steps, 1);
   }
   Join join(draft, std::move(foreign_path), scope);
+  std::vector<std::string> reads;
+  if (!local_path.empty()) reads.push_back(before_array_position(local_path));
   add_attachment(site,
-                 {.open = Lookup{std::move(local_path), std::move(variables), std::move(join)}, .path = std::move(as)});
+                 {.open = Lookup{std::move(local_path), std::move(variables), std::move(join)}, .path = std::move(as)},
+                 std::move(reads));
 }
 
 void parse_graph_lookup(const StageSite& site) {

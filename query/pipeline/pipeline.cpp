@@ -4,23 +4,27 @@
 #include <set>
 
 #include "query/common/path.h"
-#include "query/exec/basic_stages.h"
 #include "query/match/parser.h"
+#include "query/pipeline/needed_fields.h"
 
 namespace sheaf::query {
 namespace {
 
 using Steps = std::span<const Step>;
 
-// What a run of $skip and $limit steps lets through. Steps with one output for each input may be among them.
+// What a run of $skip and $limit steps lets through. Steps that drop no input may be among them, and `end` is then
+// as many inputs as can be needed.
 struct Slice {
   explicit Slice(Steps steps) {
-    for (; step_count < steps.size(); ++step_count) {
+    // Like MongoDB, it looks for nothing but $skip and $limit past an $unwind. Whether a sort has a limit can show.
+    for (bool has_unwound = false; step_count < steps.size(); ++step_count) {
+      const Step::Effect& effect = steps[step_count].effect;
       if (const auto* skip = steps[step_count].as<Step::Skip>()) {
         begin = advanced_by(skip->count);
       } else if (const auto* limit = steps[step_count].as<Step::Limit>()) {
         end = std::min(end.value_or(SIZE_MAX), advanced_by(limit->count));
-      } else if (steps[step_count].effect.is_one_to_one) {
+      } else if (effect.is_one_to_many || (effect.is_one_to_one && !has_unwound)) {
+        has_unwound = effect.is_one_to_many;
         has_others = true;
       } else {
         break;
@@ -89,13 +93,24 @@ void move_filters_ahead(std::vector<Step>& steps) {
 
 Step merge_filters(Steps steps) {
   std::vector<const Filter*> filters;
+  FieldUse fields = FieldUse::passing();
   bson::Builder specification;
   specification.open_document("$match").open_array("$and");
   for (const Step& step : steps) {
     filters.push_back(step.as<Filter>());
+    fields.reads.insert(fields.reads.end(), step.effect.fields.reads.begin(), step.effect.fields.reads.end());
     specification.push(step.specification.front().value);
   }
-  return {.specification = specification.close().close().finish(), .action = all_of(filters)};
+  return {.specification = specification.close().close().finish(),
+          .action = all_of(filters),
+          .effect = {.fields = std::move(fields)}};
+}
+
+// Whether a step copies, holds or tests documents before one has picked its fields out of them.
+bool handles_whole_documents(Steps steps) {
+  const auto first =
+      std::ranges::find_if(steps, [](const Step& step) { return !step.as<Step::Skip>() && !step.as<Step::Limit>(); });
+  return first != steps.end() && (!first->effect.fields.drops_rest || first->specification.contains("$facet"));
 }
 
 }  // namespace
@@ -137,6 +152,37 @@ Pipeline::Pipeline(Draft draft, bson::ValueView hint) : collection_(std::move(dr
   take_into(query_.filter);
   take_into(query_.sort);
   query_.limit = Slice(steps_after_search()).end;
+  choose_projections();
+}
+
+void Pipeline::choose_projections() {
+  NeededFields needed(steps_after_search());
+  if (handles_whole_documents(steps_after_search())) after_search_ = needed.projection();
+  if (query_.sort.empty() || query_.limit) return;
+
+  // MongoDB sorts after the projection if that keeps every sorted path. Otherwise only whole fields may go.
+  const std::vector<std::string>& sorted = query_.sort.paths();
+  const auto keeps_path = [&](const std::string& path) { return needed.includes(path); };
+  const auto keeps_field = [&](const std::string& path) { return needed.includes(PathView(path).head()); };
+  if (!std::ranges::all_of(sorted, keeps_path)) {
+    for (const std::string& path : needed.paths()) needed.add(PathView(path).head());
+    for (const std::string& path : sorted) needed.add(PathView(path).head());
+  }
+  before_sort_ = needed.projection();
+  if (!std::ranges::all_of(sorted, keeps_field)) query_.sort_projection = before_sort_;
+}
+
+StagePtr Pipeline::open_search(Context& context, std::unique_ptr<Matches> matches) const {
+  StagePtr found;
+  if (before_sort_ && collection_ && matches->plans()[0].scans.empty()) {
+    // Matches would hold whole documents. A stable sort of a scan leaves ties in the order that it gives them.
+    Query scan{.filter = matches->query().filter, .natural_order = storage::Direction::Forward};
+    found = make_matches_stage(std::make_unique<Matches>(context, collection_, std::move(scan)));
+    found = make_sort_stage(context, make_projection_stage(context, std::move(found), before_sort_), query_.sort, {});
+  } else {
+    found = make_matches_stage(std::move(matches));
+  }
+  return after_search_ ? make_projection_stage(context, std::move(found), after_search_) : std::move(found);
 }
 
 std::span<const Step> Pipeline::steps_after_search() const { return Steps(steps_).subspan(searched_steps_); }
@@ -158,7 +204,7 @@ StagePtr Pipeline::open(Run& run, Filter restriction) const {
   const Steps rest = steps_after_search();
   const Slice slice(rest);
   const auto* count = slice.step_count < rest.size() ? rest[slice.step_count].as<Step::Count>() : nullptr;
-  if (count == nullptr || slice.has_others) return open_steps(run, rest, make_matches_stage(std::move(matches)));
+  if (count == nullptr || slice.has_others) return open_steps(run, rest, open_search(run.context, std::move(matches)));
 
   StagePtr counted = make_deferred_stage([matches = std::move(matches), count, skipped = slice.begin] {
     const std::size_t found = matches->count();

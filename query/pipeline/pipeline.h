@@ -6,8 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "query/exec/matches.h"
-#include "query/exec/stage.h"
+#include "query/exec/basic_stages.h"
 
 // An aggregation pipeline is compiled once into immutable steps. Opening it makes a chain of streaming stages, and a
 // sub-pipeline may be opened many times.
@@ -56,10 +55,12 @@ struct Step {
   using Transform = std::function<StagePtr(Run&, StagePtr input)>;
   using Action = std::variant<Filter, SortPattern, Skip, Limit, Count, Source, Transform>;
 
-  // What is known of a Transform that treats each input by itself.
+  // What is known of a step. All but the last are for a Transform that treats each input by itself.
   struct Effect {
     bool is_one_to_one = false;
-    FieldTest keeps;  // The fields that every output has just as its input had them. May be null.
+    bool is_one_to_many = false;  // Every input has at least one output.
+    FieldTest keeps;              // The fields that every output has just as its input had them. May be null.
+    FieldUse fields;
   };
 
   // Whether the filter could as well come before this step as after it.
@@ -101,10 +102,17 @@ class Pipeline {
   bool reads_collection() const { return steps_.empty() || steps_[0].as<Step::Source>() == nullptr; }
 
  private:
+  void choose_projections();
+  StagePtr open_search(Context& context, std::unique_ptr<Matches> matches) const;
+
   CollectionPtr collection_;
   std::vector<Step> steps_;
   Query query_;
   std::size_t searched_steps_ = 0;  // The leading $match and $sort, which query_ stands for.
+
+  // These drop the fields that nothing later needs. Each is null where it would neither show nor save work.
+  ProjectionPtr before_sort_;
+  ProjectionPtr after_search_;
 };
 
 // A command's pipeline while it runs. As in MongoDB, its cursor stays open after a batch that is exactly full.
@@ -113,7 +121,7 @@ class Execution final : public Stage {
   Execution(Context& context, Pipeline pipeline)
       : pipeline_(std::move(pipeline)), run_(context), output_(pipeline_.open(run_)) {}
 
-  std::optional<bson::DocumentView> next() override { return output_->next(); }
+  Output next() override { return output_->next(); }
 
   const Pipeline& pipeline() const { return pipeline_; }
   // For explain: the plans for the collection.
@@ -134,7 +142,7 @@ StagePtr make_stage(Produce produce) {
   class FunctionStage final : public Stage {
    public:
     explicit FunctionStage(Produce produce) : produce_(std::move(produce)) {}
-    std::optional<bson::DocumentView> next() override { return produce_(); }
+    Output next() override { return produce_(); }
 
    private:
     Produce produce_;

@@ -7,6 +7,7 @@
 #include "engine/random.h"
 #include "query/exec/basic_stages.h"
 #include "query/expr/expression.h"
+#include "query/pipeline/needed_fields.h"
 #include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
 #include "query/pipeline/unwind.h"
@@ -17,7 +18,6 @@ namespace {
 
 using bson::DocumentView;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 
 std::size_t read_amount(const StageSite& site, ErrorCode if_invalid) {
   const std::int64_t amount = bson::exact_integer(site.argument).value_or(-1);
@@ -173,6 +173,12 @@ Unwind Unwind::parse(ValueView argument) {
   return unwind;
 }
 
+Step::Effect Unwind::effect() const {
+  Step::Effect effect{.keeps = all_fields_but({path, position_path}), .fields = FieldUse::passing({path})};
+  if (!position_path.empty()) effect.fields.overwrites.push_back(position_path);
+  return effect;
+}
+
 DocumentView Unwind::Writer::with_element(DocumentView document, ValueView element,
                                           std::optional<std::int64_t> position) {
   return with_position(with_value_at(document, unwind_.path, element, with_element_), position);
@@ -186,20 +192,27 @@ DocumentView Unwind::Writer::with_position(DocumentView document, std::optional<
 
 namespace stages {
 
-void parse_match(const StageSite& site) { site.add(Filter::parse(site.options(ErrorCode{15959}), site.scope())); }
-
-void parse_sort(const StageSite& site) {
-  SortPattern sort = SortPattern::parse(site.options(ErrorCode{15973}));
-  if (sort.empty()) fail(ErrorCode{15976}, "$sort needs at least one field");
-  site.add(std::move(sort));
+void parse_match(const StageSite& site) {
+  Filter filter = Filter::parse(site.options(ErrorCode{15959}), site.scope());
+  Step::Effect effect{.fields = FieldUse::passing(paths_tested_by(filter))};
+  site.add(std::move(filter), std::move(effect));
 }
 
-void parse_skip(const StageSite& site) { site.add(Step::Skip{read_amount(site, ErrorCode{5107200})}); }
+void parse_sort(const StageSite& site) {
+  const SortPattern sort = SortPattern::parse(site.options(ErrorCode{15973}));
+  if (sort.empty()) fail(ErrorCode{15976}, "$sort needs at least one field");
+  site.add(sort, {.fields = FieldUse::passing(sort.paths())});
+}
+
+void parse_skip(const StageSite& site) {
+  const std::size_t count = read_amount(site, ErrorCode{5107200});
+  if (count > 0) site.add(Step::Skip{count}, {.fields = FieldUse::passing()});
+}
 
 void parse_limit(const StageSite& site) {
   const std::size_t count = read_amount(site, ErrorCode{5107201});
   if (count == 0) fail(ErrorCode{15958}, "$limit must be positive");
-  site.add(Step::Limit{count});
+  site.add(Step::Limit{count}, {.fields = FieldUse::passing()});
 }
 
 void parse_count(const StageSite& site) {
@@ -213,20 +226,23 @@ void parse_count(const StageSite& site) {
   refuse_if(name.find('\0') != std::string_view::npos, 40159);
   refuse_if(name.find('.') != std::string_view::npos, 40160);
   refuse_if(name == "_id", 15948);
-  site.add(Step::Count{.name = std::string(name)});
+  site.add(Step::Count{.name = std::string(name)}, {.fields = FieldUse::only()});
 }
 
 void parse_reshaping(const StageSite& site) {
   const ProjectionPtr projection = parse_reshaping_stage({site.name, site.argument}, site.scope());
-  site.add(Step::Transform([projection](Run& run, StagePtr input) {
-             return make_projection_stage(run.context, std::move(input), projection);
-           }),
-           {.is_one_to_one = true, .keeps = fields_kept_by(site.name, site.argument)});
+  site.add(
+      Step::Transform([projection](Run& run, StagePtr input) {
+        return make_projection_stage(run.context, std::move(input), projection);
+      }),
+      {.is_one_to_one = true, .keeps = fields_kept_by(site.name, site.argument), .fields = projection->field_use()});
 }
 
 void parse_unwind(const StageSite& site) {
   const Unwind unwind = Unwind::parse(site.argument);
-  site.add_stage<UnwindStage>(unwind, unwind.effect());
+  Step::Effect effect = unwind.effect();
+  effect.is_one_to_many = unwind.preserves_empty;
+  site.add_stage<UnwindStage>(unwind, std::move(effect));
 }
 
 void parse_sample(const StageSite& site) {
@@ -239,7 +255,8 @@ void parse_sample(const StageSite& site) {
   if (approximate <= -1) fail(ErrorCode{28747}, "the size of $sample cannot be negative");
   const std::int64_t count = bson::truncate_to_integer(size).value_or(approximate > 0 ? INT64_MAX : 0);
   site.add(
-      Step::Transform([count](Run& run, StagePtr input) { return open_sample(run.context, std::move(input), count); }));
+      Step::Transform([count](Run& run, StagePtr input) { return open_sample(run.context, std::move(input), count); }),
+      {.fields = FieldUse::passing()});
 }
 
 void parse_redact(const StageSite& site) {

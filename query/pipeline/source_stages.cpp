@@ -4,6 +4,7 @@
 #include "query/catalog/statistics.h"
 #include "query/exec/basic_stages.h"
 #include "query/expr/expression.h"
+#include "query/pipeline/needed_fields.h"
 #include "query/pipeline/paths.h"
 #include "query/pipeline/spool.h"
 #include "query/pipeline/stages.h"
@@ -15,7 +16,6 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 
 constexpr std::size_t max_facet_bytes = std::size_t{100} << 20;
 
@@ -143,23 +143,26 @@ void parse_union_with(const StageSite& site) {
     options.finish();
   }
   site.add_stage<UnionStage>(
-      Pipeline(site.compiler.compile(site.source.database(), source, stages, Compiler::Place::Union)));
+      Pipeline(site.compiler.compile(site.source.database(), source, stages, Compiler::Place::Union)),
+      {.fields = FieldUse::passing()});
 }
 
 void parse_facet(const StageSite& site) {
   const DocumentView specification = site.options(ErrorCode{40169});
   if (specification.empty()) fail(ErrorCode{40169}, "$facet needs at least one pipeline");
   Facets facets;
+  FieldUse fields = FieldUse::only();
   for (const auto [name, stages] : specification) {
     if (name.find('.') != std::string_view::npos) fail(ErrorCode{16412}, "the facet name '{}' has a dot", name);
     if (!stages.is_array()) fail(ErrorCode{40170}, "the facet '{}' must be an array of stages", name);
     for (const ValueView stage : stages.as_array()) {
       if (!stage.is_document()) fail(ErrorCode{40171}, "a stage of the facet '{}' is no document", name);
     }
-    facets.emplace_back(checked_path(name),
-                        site.compiler.compile(site.source.database(), std::nullopt, stages, Compiler::Place::Facet));
+    Draft draft = site.compiler.compile(site.source.database(), std::nullopt, stages, Compiler::Place::Facet);
+    for (std::string& path : NeededFields(draft.steps).paths()) fields.reads.push_back(std::move(path));
+    facets.emplace_back(checked_path(name), std::move(draft));
   }
-  site.add_stage<FacetStage>(std::move(facets));
+  site.add_stage<FacetStage>(std::move(facets), {.fields = std::move(fields)});
 }
 
 }  // namespace stages

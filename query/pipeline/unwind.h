@@ -12,7 +12,7 @@ namespace sheaf::query {
 struct Unwind {
   static Unwind parse(bson::ValueView argument);
 
-  Step::Effect effect() const { return {.keeps = all_fields_but({path, position_path})}; }
+  Step::Effect effect() const;
 
   // Writes the outputs of one running stage. Each is valid until the next.
   class Writer {

@@ -13,7 +13,6 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
-using Output = std::optional<DocumentView>;
 
 struct Windows {
   std::string partition_key(DocumentView document, Environment& environment) const {
@@ -145,7 +144,9 @@ void parse_set_window_fields(const StageSite& site) {
   }
   compile_amendment(outputs, scope, windows);
   if (!windows.partition && !sort.empty()) site.expand_to(bson::Builder().add("$sort", sort).finish());
-  site.add_stage<WindowStage>(std::move(windows));
+  Step::Effect effect{.fields = windows.amendment->field_use()};
+  for (const std::string& path : windows.sort.paths()) effect.fields.reads.push_back(path);
+  site.add_stage<WindowStage>(std::move(windows), std::move(effect));
 }
 
 void parse_fill(const StageSite& site) {

@@ -185,6 +185,8 @@ class RootReplacement final : public Projection {
     out.add_fields(root.as_document());
   }
 
+  FieldUse field_use() const override { return FieldUse::only(); }
+
  private:
   ExpressionPtr new_root_;
 };

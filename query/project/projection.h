@@ -4,6 +4,7 @@
 
 #include "engine/bson/builder.h"
 #include "query/match/filter.h"
+#include "query/project/field_use.h"
 
 namespace sheaf::query {
 
@@ -17,6 +18,9 @@ class Projection {
 
   // Whether it has `$`, and so needs an input that matches the query's filter.
   virtual bool is_positional() const { return false; }
+
+  // Leaves out what its expressions read, which they note in the Scope.
+  virtual FieldUse field_use() const { return {}; }
 };
 
 using ProjectionPtr = std::shared_ptr<const Projection>;

@@ -103,12 +103,31 @@ class Projector {
   Builder& out_;
 };
 
+void add_included_paths(const ProjectionNode& node, const std::string& path, std::vector<std::string>& paths) {
+  if (node.action == Action::Include || node.action == Action::Slice) paths.push_back(path);
+  for (const ProjectionNode& child : node.children()) add_included_paths(child, path + "." + child.name, paths);
+}
+
 class TreeProjection final : public Projection {
  public:
   TreeProjection(ProjectionNode root, ProjectionMode mode) : root_(std::move(root)), mode_(mode) {}
 
   void apply(DocumentView input, Environment& environment, Builder& out) const override {
     Projector(mode_, input, environment, out).write_fields(root_, input);
+  }
+
+  FieldUse field_use() const override {
+    FieldUse use = mode_ == ProjectionMode::Inclusion ? FieldUse::only() : FieldUse::passing();
+    for (const ProjectionNode& field : root_.children()) {
+      if (field.action == Action::Compute) {
+        use.overwrites.push_back(field.name);
+      } else if (field.computes) {
+        use.reads.push_back(field.name);  // A nested result goes into each element of the arrays on its way.
+      } else {
+        add_included_paths(field, field.name, use.reads);
+      }
+    }
+    return use;
   }
 
  private:

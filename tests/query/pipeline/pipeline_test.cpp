@@ -157,6 +157,96 @@ BOOST_AUTO_TEST_CASE(a_moving_window_agrees_with_computing_each_window_afresh) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_field_that_is_overwritten_unread_goes_to_the_end) {
+  insert("{_id: -1, a: 1, b: 2}");
+  const auto after = [&](const std::string& stage) {
+    return aggregate("{$match: {_id: -1}}, " + stage + ", {$project: {_id: 0, a: 1, b: 1}}");
+  };
+  for (const std::string unread : {"2", "'$b'", "{$cond: [true, '$b', '$a']}", "{$ifNull: ['$b', 0, '$a']}",
+                                   "{$cond: [{$or: ['$a', true]}, 2, 0]}"}) {
+    BOOST_TEST(after("{$set: {a: " + unread + "}}") == value("[{b: 2, a: 2}]"), unread);
+  }
+  for (const std::string read : {"{$add: ['$a', 1]}", "{$getField: 'b'}"}) {
+    BOOST_TEST(after("{$set: {a: " + read + "}}") == value("[{a: 2, b: 2}]"), read);
+  }
+  BOOST_TEST(after("{$lookup: {from: 'none', let: {b: '$b'}, pipeline: [{$match: {$expr: {$eq: ['$a', '$$b']}}}], "
+                   "as: 'a'}}") == value("[{b: 2, a: []}]"));
+}
+
+BOOST_AUTO_TEST_CASE(a_sort_without_a_limit_sees_only_the_paths_that_are_needed) {
+  run("{delete: 'c', deletes: [{q: {}, limit: 0}]}");
+  insert("{_id: 1, a: [5, {y: 9}]}");
+  insert("{_id: 2, a: {y: 3}}");
+  const auto first_id = [&](const std::string& stages) {
+    return at(aggregate("{$sort: {'a.y': 1}}, " + stages).as_document(), "0._id").as_int32();
+  };
+  const std::string unwind = "{$unwind: {path: '$u', preserveNullAndEmptyArrays: true}}, ";
+  for (const bool is_indexed : {false, true}) {
+    if (is_indexed) create_index("{'a.y': 1}");
+    BOOST_TEST(first_id("{$project: {b: '$a.y'}}") == 2);
+    BOOST_TEST(
+        first_id("{$group: {_id: 0, ids: {$push: '$_id'}, y: {$max: '$a.y'}}}, {$project: {_id: {$first: '$ids'}}}") ==
+        2);
+    BOOST_TEST(first_id(unwind + "{$project: {'a.y': 1}}, {$limit: 2}") == 2);
+    BOOST_TEST(first_id("{$project: {b: '$a.x'}}") == 1);
+    BOOST_TEST(first_id("{$project: {b: '$a.y', c: '$a'}}") == 1);
+    BOOST_TEST(first_id("{$project: {b: '$a.y'}}, {$limit: 2}") == 1);
+    BOOST_TEST(first_id(unwind + "{$limit: 2}, {$project: {'a.y': 1}}") == 1);
+    BOOST_TEST(first_id("{$skip: 0}, {$match: {z: null}}, {$limit: 2}, {$project: {'a.y': 1}}") == 1);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(every_stage_gets_the_fields_that_it_reads) {
+  run("{update: 'c', updates: [{q: {}, u: [{$set: {list: ['$v', {k: '$k'}]}}], multi: true}]}");
+  for (const std::string stage : {
+           "{$match: {$or: [{'list.0': 3}, {list: {$elemMatch: {k: 7}}}, {$expr: {$eq: ['$v', 5]}}]}}",
+           "{$match: {$jsonSchema: {required: ['v']}}}",
+           "{$sort: {v: 1, 'list.k': -1}}",
+           "{$set: {'list.r': '$v'}}, {$set: {r: '$list.r'}}",
+           "{$replaceWith: {r: '$$CURRENT.v'}}",
+           "{$unwind: {path: '$list', includeArrayIndex: 'r'}}",
+           "{$group: {_id: '$k', r: {$top: {sortBy: {v: 1}, output: '$_id'}}}}",
+           "{$bucket: {groupBy: '$k', boundaries: [0, 9], default: 9, output: {r: {$sum: '$v'}}}}",
+           "{$bucketAuto: {groupBy: '$k', buckets: 2, output: {r: {$sum: '$v'}}}}",
+           "{$facet: {r: [{$sortByCount: '$v'}], s: [{$count: 'n'}]}}",
+           "{$lookup: {from: 'c', localField: 'list.0', foreignField: '_id', as: 'r'}}, {$unwind: '$r'}",
+           "{$lookup: {from: 'c', let: {v: '$v'}, pipeline: [{$match: {$expr: {$eq: ['$k', '$$v']}}}], as: 'r'}}",
+           "{$graphLookup: {from: 'c', startWith: '$v', connectFromField: 'z', connectToField: '_id', as: 'r'}}",
+           "{$setWindowFields: {partitionBy: '$v', sortBy: {k: 1}, output: {r: {$rank: {}}}}}",
+           "{$fill: {sortBy: {k: 1}, output: {v: {method: 'locf'}}}}, {$set: {r: '$v'}}",
+           "{$densify: {field: 'k', partitionByFields: ['v'], range: {step: 50, bounds: 'partition'}}}",
+           "{$redact: {$cond: ['$v', '$$KEEP', '$$PRUNE']}}",
+       }) {
+    const std::string rest = "{$limit: 60}, " + stage + ", {$project: {r: 1}}";
+    // $redact needs whole documents.
+    const bson::Value expected = aggregate("{$redact: '$$KEEP'}, " + rest);
+    BOOST_TEST(!expected.as_array().empty(), stage);
+    BOOST_TEST((aggregate(rest) == expected), stage);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_sort_holds_only_the_fields_that_are_needed) {
+  run(fmt::format("{{update: 'c', updates: [{{q: {{}}, u: {{$set: {{pad: '{}'}}}}, multi: true}}]}}",
+                  std::string(1000, 'x')));
+  set_memory_budget(1 << 20);
+  const auto keeping = [](const std::string& field) {
+    return command("{$sort: {k: -1}}, {$skip: 1999}, {$project: {" + field + ": 1}}",
+                   "cursor: {}, allowDiskUse: false");
+  };
+  BOOST_TEST(results(keeping("v")) == value("[{_id: 1500, v: 40}]"));
+  BOOST_TEST(error_from(keeping("pad")) == ErrorCode::QueryExceededMemoryLimitNoDiskUseAllowed);
+}
+
+BOOST_AUTO_TEST_CASE(a_join_finds_rare_keys_beside_a_common_one_in_memory_and_on_disk) {
+  fill(rows, [](int id, bson::Builder& out) { out.add("k", id < 100 ? id : 100); }, "other");
+  for (const int budget : {100 << 20, 4096}) {
+    set_memory_budget(budget);
+    BOOST_TEST(aggregate("{$lookup: {from: 'other', localField: '_id', foreignField: 'k', as: 'r'}}, "
+                         "{$sortByCount: {$size: '$r'}}") ==
+               value("[{_id: 0, count: 1899}, {_id: 1, count: 100}, {_id: 1900, count: 1}]"));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_pipeline_reads_one_snapshot_across_collections_and_batches) {
   run("{insert: 'other', documents: [{_id: 'early'}]}");
   const bson::Document opened = run(command("{$limit: 1}, {$unionWith: 'other'}", "cursor: {batchSize: 1}"));
