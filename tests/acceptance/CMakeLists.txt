@@ -10,6 +10,13 @@ add_server_test(conformance conformance)
 add_server_test(applications apps/run)
 add_server_test(bad-input bad-input --pid {pid})
 
+if(TARGET sheaf)
+  set(scripts ${here}/shell/run --lenient --shell)
+  add_test(NAME scripts-directory COMMAND ${scripts} "'$<TARGET_FILE:sheaf>' '${CMAKE_CURRENT_BINARY_DIR}/store'")
+  add_test(NAME scripts-uri COMMAND ${here}/with-server $<TARGET_FILE:sheafd>
+                                    ${scripts} "'$<TARGET_FILE:sheaf>' mongodb://127.0.0.1:{port}")
+endif()
+
 foreach(seed 1 2)
   add_server_test(isolation-${seed} isolation --seed ${seed} --seconds 2)
   add_test(NAME crash-${seed}

@@ -6,7 +6,7 @@ set(archives ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/sheaf)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Sheaf)
 
 install(DIRECTORY include/sheaf TYPE INCLUDE)
-install(TARGETS sheafd)
+install(TARGETS sheaf sheafd)
 install(TARGETS sheaf_api sheaf_serve EXPORT SheafTargets ${archives} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS sheaf_engine sheaf_txn sheaf_query sheaf_server EXPORT SheafTargets ${archives})
 install(TARGETS sheaf_remote EXPORT SheafRemoteTargets ${archives})
@@ -24,11 +24,11 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME sheaf)
 set(CPACK_PACKAGE_CONTACT "The Sheaf developers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Embedded document store with MongoDB's semantics")
-set(CPACK_PACKAGE_DESCRIPTION "The C++ library with its CMake package, and the server sheafd.")
+set(CPACK_PACKAGE_DESCRIPTION "The C++ library with its CMake package, the server sheafd and the shell sheaf.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
-# The development packages of dependencies.cmake, which bring the libraries that sheafd loads.
+# The development packages of dependencies.cmake, for programs that link Sheaf. dpkg adds what ours load.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   libabsl-dev libbson-dev libfmt-dev libicu-dev libintelrdfpmath-dev libmongoc-dev libpcre2-dev librocksdb-dev
   libssl-dev nlohmann-json3-dev pkg-config)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sheaf/client.h"
+#include "tools/shell/interrupt.h"
+
+namespace sheaf::shell {
+
+// The clients and sessions that JavaScript knows by number. Every command runs in a session, so that Ctrl-C can cancel
+// it. For one thread, but for cancel_running().
+class Connections {
+ public:
+  explicit Connections(const Interrupt& interrupt) : interrupt_(interrupt) {}
+
+  // A target that is open already gives the same client, because a directory cannot be opened twice.
+  int open(const std::string& target);
+  void close_all();
+
+  int start_session(int client);
+  void end_session(int session) { sessions_.erase(session); }
+
+  // From begin() to abort(), which must also follow a commit(), the session's commands are a transaction.
+  Document run(int session, const std::string& database, const Document& command);
+  void begin(int session, const TransactionOptions& options);
+  void commit(int session);
+  void abort(int session) { sessions_.at(session).transaction.reset(); }
+
+  // Stops the command that is running, if one is. Its transaction and its session's cursors end with it.
+  void cancel_running();
+
+ private:
+  struct Target {
+    std::string name;
+    Client client;
+  };
+
+  struct OpenSession {
+    Client client;
+    Session session;
+    std::optional<Transaction> transaction{};
+    bool cancelled = false;  // Guarded by mutex_ while it is running_.
+  };
+
+  class Running;
+
+  OpenSession& usable(int session);
+
+  const Interrupt& interrupt_;
+  std::vector<Target> targets_;
+  std::map<int, OpenSession> sessions_;
+  int last_session_ = 0;
+
+  std::mutex mutex_;
+  OpenSession* running_ = nullptr;  // Guarded by mutex_.
+};
+
+}  // namespace sheaf::shell

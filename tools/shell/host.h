@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tools/shell/connections.h"
+#include "tools/shell/engine.h"
+#include "tools/shell/interrupt.h"
+
+namespace sheaf::shell {
+
+// Gives the modules what JavaScript lacks: the store, files and the process. js/loader.js lists the functions' types.
+void define_host(Engine& engine, Connections& connections, const Interrupt& interrupt);
+
+}  // namespace sheaf::shell

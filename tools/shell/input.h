@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tools/shell/interrupt.h"
+
+namespace sheaf::shell {
+
+// Standard input, with a view of what has arrived and is still unread. That is how a pasted `.sort(...)` line joins the
+// complete statement above it, without a typed statement having to wait for the next.
+class Input {
+ public:
+  explicit Input(const Interrupt& interrupt) : interrupt_(interrupt) {}
+
+  // Each gives nothing at the end of the input, or after Ctrl-C.
+  std::optional<char> read_byte();
+  std::optional<std::string> read_line();
+
+  // Never waits.
+  std::string_view ahead();
+  // Forgets what has arrived, as the terminal does on Ctrl-C.
+  void discard();
+
+ private:
+  bool fill(int wait_ms);
+
+  const Interrupt& interrupt_;
+  std::string buffer_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace sheaf::shell

@@ -1,0 +1,124 @@
+#include <CLI/CLI.hpp>
+#include <span>
+
+#include "tools/shell/export.h"
+#include "tools/shell/import.h"
+#include "tools/shell/shell.h"
+#include "tools/shell/text.h"
+
+// The command line. It is all in this file because CLI11 is slow to compile.
+namespace sheaf::shell {
+namespace {
+
+// Each function below declares a command's flags, parses them, and returns the command's exit status.
+using Words = std::vector<std::string>;
+
+void parse(CLI::App& app, const Words& words) { app.parse(Words(words.rbegin(), words.rend())); }
+
+void declare_target(CLI::App& app, std::string& target) {
+  app.add_option("TARGET", target, "A data directory, :memory:, or a mongodb:// URI")->required()->type_name("");
+}
+
+void declare_collection(CLI::App& app, CollectionPath& path) {
+  declare_target(app, path.target);
+  app.add_option("COLLECTION,-c,--collection", path.name, "DATABASE.COLLECTION, or one in the default database")
+      ->required()
+      ->type_name("NAME");
+  app.add_option("-d,--db", path.database, "The database. COLLECTION may then have dots")->type_name("NAME");
+}
+
+int import_command(CLI::App& app, const Words& words) {
+  ImportOptions options;
+  declare_collection(app, options.collection);
+  app.add_option("FILE,--file", options.file, "By default standard input")->type_name("PATH");
+  app.add_flag("--drop", options.drop, "Drop the collection first, with its indexes");
+  app.add_flag("--upsert", options.upsert, "Replace a document that has the same _id");
+  app.add_flag("--skip-bad", options.skip_bad, "Report a bad record and go on, instead of stopping");
+  app.add_flag("--jsonArray")->description("Not needed: an array is recognised");
+  parse(app, words);
+  return run_import(options);
+}
+
+int export_command(CLI::App& app, const Words& words) {
+  ExportOptions options;
+  declare_collection(app, options.collection);
+  app.add_option("FILE,-o,--out", options.file, "By default standard output")->type_name("PATH");
+  app.add_option("-q,--query", options.filter, "Only the documents that match")->type_name("JSON");
+  app.add_option("--projection", options.projection, "Only these fields")->type_name("JSON");
+  app.add_option("--sort", options.sort, "In this order")->type_name("JSON");
+  app.add_option("--limit", options.limit, "At most this many")->type_name("N");
+  app.add_flag("--array,--jsonArray", options.array, "One JSON array, instead of a document on each line");
+  app.add_flag("--relaxed", options.relaxed, "Plain numbers and dates. A small int64 then imports as an int32");
+  parse(app, words);
+  return run_export(options);
+}
+
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  int (*run)(CLI::App&, const Words&);
+};
+
+const std::vector<Subcommand>& subcommands() {
+  static const std::vector<Subcommand> rows{
+      {"import", "Stores the documents of a JSON array or of JSON Lines, in Extended JSON.", import_command},
+      {"export", "Writes a collection as Extended JSON that keeps every type.", export_command},
+  };
+  return rows;
+}
+
+int shell_command(CLI::App& app, const Words& words) {
+  ShellOptions options{.command_line = words};
+  declare_target(app, options.target);
+  app.add_option("FILE,-f,--file", options.files, "Scripts to run, in order")->type_name("PATH");
+  app.add_option("-e,--eval", options.evaluations, "Code to run before the files. The last one's value is printed")
+      ->allow_extra_args(false)
+      ->type_name("CODE");
+  app.add_option("-d,--db", options.database, "The first database. By default the URI's, or test")->type_name("NAME");
+  app.add_flag("--json{canonical}", options.json, "Print values as Extended JSON: --json or --json=relaxed")
+      ->check(CLI::IsMember({"canonical", "relaxed"}).description(""));
+  app.add_flag("--shell", options.stay, "Go on to the prompt after --eval and the files");
+  app.add_flag("--quiet", options.quiet, "No greeting at the prompt");
+  app.add_flag("--norc")->description("Not needed: no start-up file is read");
+  app.set_version_flag("--version", "sheaf " SHEAF_VERSION);
+  std::string footer = "Subcommands, each with its own --help:";
+  for (const Subcommand& row : subcommands()) footer += "\n  sheaf " + row.name + "  " + row.summary;
+  app.footer(footer);
+  parse(app, words);
+  return run_shell(options);
+}
+
+int run(const Subcommand& command, const Words& words) {
+  CLI::App app(command.summary, command.name.empty() ? "sheaf" : "sheaf " + command.name);
+  try {
+    return command.run(app, words);
+  } catch (const CLI::ParseError& error) {
+    if (!words.empty()) return app.exit(error) == 0 ? 0 : 2;
+    std::fputs(app.help().c_str(), stderr);
+    return 2;
+  }
+}
+
+int dispatch(const Words& words) {
+  for (const Subcommand& row : subcommands()) {
+    if (!words.empty() && words.front() == row.name) return run(row, Words(words.begin() + 1, words.end()));
+  }
+  return run({"", "A JavaScript shell for Sheaf and MongoDB, which runs mongosh's scripts.", shell_command}, words);
+}
+
+// Takes the words of the command line, and leaves no password there for `ps` to show.
+Words take_words(std::span<char*> arguments) {
+  Words words(arguments.begin(), arguments.end());
+  for (char* argument : arguments) std::ranges::copy(without_passwords(argument), argument);
+  return words;
+}
+
+}  // namespace
+}  // namespace sheaf::shell
+
+int main(int argument_count, char** arguments) try {
+  return sheaf::shell::dispatch(sheaf::shell::take_words(std::span(arguments, argument_count).subspan(1)));
+} catch (const std::exception& error) {
+  sheaf::shell::report(error.what());
+  return 1;
+}

@@ -1,0 +1,120 @@
+#include "tools/shell/shell.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "tools/shell/editor.h"
+#include "tools/shell/host.h"
+#include "tools/shell/text.h"
+
+namespace sheaf::shell {
+namespace {
+
+// Feeds the user's code to js/main.js, whose functions it calls by name.
+class Shell {
+ public:
+  explicit Shell(const ShellOptions& options) : options_(options), connections_(interrupt_), input_(interrupt_) {
+    connections_.open(options.target);  // Here a failure is a plain message, with no line of any script.
+    define_host(engine_, connections_, interrupt_);
+    engine_.start();
+    engine_.call("start", {options.target, options.database, options.json, options.command_line});
+  }
+
+  // From now on Ctrl-C stops the running statement, and not the process.
+  void take_over_interrupts() {
+    interrupt_.listen([this] { connections_.cancel_running(); });
+    engine_.stop_when([this] { return interrupt_.raised(); });
+  }
+
+  // The first two say whether all went well.
+  bool run_scripts() { return run("runScripts", {options_.evaluations, options_.files}); }
+  bool run_piped();
+  void run_prompt();
+
+  // Waits for the timers that are left, and gives the exit status.
+  int finish(bool succeeded) { return static_cast<int>(call<double>("finish", {succeeded})); }
+
+ private:
+  template <class Result>
+  Result call(const std::string& name, const std::vector<Datum>& arguments = {}) {
+    return std::get<Result>(engine_.call(name, arguments));
+  }
+
+  bool run(const std::string& name, const std::vector<Datum>& arguments);
+  bool add_line(const std::string& line) { return call<bool>("addLine", {line, std::string(input_.ahead())}); }
+  Editor::Completion complete(const std::string& before_cursor);
+
+  const ShellOptions& options_;
+  Interrupt interrupt_;
+  Connections connections_;
+  Engine engine_;
+  Input input_;
+};
+
+bool Shell::run(const std::string& name, const std::vector<Datum>& arguments) {
+  try {
+    if (call<bool>(name, arguments) && !interrupt_.raised()) return true;
+  } catch (const std::runtime_error&) {
+    if (!interrupt_.raised()) throw;
+  }
+  if (interrupt_.raised()) {
+    interrupt_.clear();
+    input_.discard();
+    engine_.call("interrupted");
+  }
+  return false;
+}
+
+// As in mongosh, it is run as if typed: an error does not stop the statements after it.
+bool Shell::run_piped() {
+  bool succeeded = true;
+  bool is_first = true;
+  while (const std::optional<std::string> line = input_.read_line()) {
+    if (std::exchange(is_first, false)) check_encoding(*line, "standard input");
+    if (utf8_prefix_size(*line) < line->size()) throw std::runtime_error("standard input is not UTF-8");
+    if (add_line(*line)) succeeded &= run("runStatement", {});
+  }
+  return run("endInput", {}) && succeeded;
+}
+
+void Shell::run_prompt() {
+  Editor editor(input_, [this](const std::string& before_cursor) { return complete(before_cursor); });
+  engine_.call("greet", {options_.quiet});
+  for (;;) {
+    const std::optional<std::string> line = editor.read_line(call<std::string>("prompt"));
+    if (!line) {
+      write_all(stdout, "\n", "the terminal");
+      if (!interrupt_.raised()) return;
+      interrupt_.clear();
+      engine_.call("discardStatement");
+    } else if (add_line(*line)) {
+      if (const auto statement = call<std::string>("statement"); !statement.empty()) {
+        editor.remember(statement);
+        if (!call<bool>("mayHoldSecret", {statement})) editor.save(statement);
+      }
+      run("runStatement", {});
+    }
+  }
+}
+
+Editor::Completion Shell::complete(const std::string& before_cursor) {
+  const auto found = call<std::vector<std::string>>("complete", {before_cursor});
+  return {.insertion = found.at(0), .choices = {found.begin() + 1, found.end()}};
+}
+
+}  // namespace
+
+int run_shell(const ShellOptions& options) {
+  const bool reads_input = options.stay || (options.evaluations.empty() && options.files.empty());
+  const bool prompts = reads_input && isatty(STDIN_FILENO) == 1;
+  if (prompts) Interrupt::block_signal();
+  Shell shell(options);
+  if (prompts) shell.take_over_interrupts();
+
+  const bool succeeded = shell.run_scripts();
+  if (prompts) shell.run_prompt();
+  return shell.finish(prompts || (succeeded && (!reads_input || shell.run_piped())));
+}
+
+}  // namespace sheaf::shell

@@ -1,0 +1,92 @@
+#include "tools/shell/target.h"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "sheaf/remote.h"
+#include "tools/shell/text.h"
+
+namespace sheaf::shell {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+// Such as localhost:27017/shop, or another database's URI. Nobody means a new directory of that name.
+bool looks_like_an_address(std::string_view target) {
+  const std::string_view host = target.substr(0, target.find('/'));
+  return host == "localhost" || host == "127.0.0.1" || host.find(':') != npos;
+}
+
+void check_directory(const std::string& path, IfMissing if_missing) {
+  if (std::filesystem::is_directory(path)) return;
+  if (std::filesystem::exists(path) || path.ends_with(".js")) {
+    throw std::runtime_error(fmt::format("{} is no directory: give the data directory or URI first", path));
+  }
+  if (looks_like_an_address(path)) {
+    throw std::runtime_error(
+        "a server's address is written mongodb://HOST:PORT, and such a directory with ./ in front");
+  }
+  if (if_missing == IfMissing::Refuse) throw std::runtime_error(fmt::format("there is no data directory {}", path));
+}
+
+Client open_directory(const std::string& path) try {
+  return open(path, {.on_background_error = report});
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::DBPathInUse) throw;
+  throw Error(error.code(),
+              fmt::format("{0} is in use by another process. If that is sheafd, connect to it instead, at the URI that "
+                          "it printed: sheaf mongodb://127.0.0.1:27017. Otherwise close it, and share the directory "
+                          "with: sheafd --dbpath {0}",
+                          path));
+}
+
+}  // namespace
+
+bool is_uri(std::string_view target) {
+  return target.starts_with("mongodb://") || target.starts_with("mongodb+srv://");
+}
+
+Client open_target(const std::string& target, IfMissing if_missing) {
+  if (is_uri(target)) return connect(target);
+  if (target == ":memory:") return open_in_memory({.on_background_error = report});
+  check_directory(target, if_missing);
+  return open_directory(target);
+}
+
+std::string default_database(std::string_view target) {
+  if (!is_uri(target)) return "test";
+  const std::string_view address = target.substr(0, target.find('?')).substr(target.find("//") + 2);
+  const std::size_t slash = address.find('/');
+  return slash == npos || slash + 1 == address.size() ? "test" : std::string(address.substr(slash + 1));
+}
+
+std::string without_passwords(std::string_view target) {
+  std::string text(target);
+  if (!is_uri(target)) return text;
+  const auto hide = [&](std::size_t from, std::size_t to) {
+    std::fill(text.begin() + from, text.begin() + std::min(to, text.size()), '*');
+  };
+  const std::size_t colon = target.find(':', target.find("//"));
+  if (const std::size_t at = target.rfind('@'); at != npos && colon < at) hide(colon + 1, at);
+
+  // The options, such as tlsCertificateKeyFilePassword, whose names libmongoc reads in any case.
+  constexpr std::string_view option = "password=";
+  for (std::size_t at = 0; at + option.size() < target.size(); ++at) {
+    if (strncasecmp(&target[at], option.data(), option.size()) == 0) hide(at + option.size(), target.find('&', at));
+  }
+  return text;
+}
+
+Collection CollectionPath::open(IfMissing if_missing) const {
+  const Client client = open_target(target, if_missing);
+  if (!database.empty()) return client[database][name];
+  const std::size_t dot = name.find('.');
+  return dot == npos ? client[default_database(target)][name] : client[name.substr(0, dot)][name.substr(dot + 1)];
+}
+
+std::string full_name(const Collection& collection) { return collection.database().name() + '.' + collection.name(); }
+
+}  // namespace sheaf::shell

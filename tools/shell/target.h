@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sheaf/client.h"
+
+// A target is what every subcommand works on: a data directory, ":memory:", or a mongodb:// URI.
+namespace sheaf::shell {
+
+bool is_uri(std::string_view target);
+
+enum class IfMissing { Create, Refuse };
+
+// Throws, with what the user can do about it.
+Client open_target(const std::string& target, IfMissing if_missing = IfMissing::Create);
+
+// The database that a URI names, and otherwise "test".
+std::string default_database(std::string_view target);
+
+// The same text, with a star for each byte of a URI's passwords.
+std::string without_passwords(std::string_view target);
+
+// A collection, as a command line gives it.
+struct CollectionPath {
+  // Without `database`, the name is DATABASE.COLLECTION, or if it has no dot one in the default database.
+  Collection open(IfMissing if_missing) const;
+
+  std::string target;
+  std::string database;
+  std::string name;
+};
+
+std::string full_name(const Collection& collection);
+
+}  // namespace sheaf::shell
