@@ -49,7 +49,7 @@ class String {
 
 std::string text_of(JSContextRef context, JSValueRef value) {
   const String string(JSValueToStringCopy(context, value, nullptr));
-  if (string == nullptr) return "";
+  if (string == nullptr) throw std::runtime_error("JavaScript was stopped, or gave a value that has no text");
   return to_utf8({reinterpret_cast<const char16_t*>(JSStringGetCharactersPtr(string)), JSStringGetLength(string)});
 }
 
@@ -107,10 +107,11 @@ struct ToValue {
   JSContextRef context;
 };
 
-JSObjectRef to_error(JSContextRef context, const std::exception& failure) {
+JSValueRef to_error(JSContextRef context, const std::exception& failure) {
   const ToValue to_value{context};
   JSValueRef message = to_value(std::string(failure.what()));
   JSObjectRef error = JSObjectMakeError(context, 1, &message, nullptr);
+  if (error == nullptr) return message;  // Any call fails while the script is being stopped.
   if (const auto* coded = dynamic_cast<const Error*>(&failure)) {
     set(context, error, "code", to_value(static_cast<double>(coded->code())));
     set(context, error, "codeName", to_value(code_name(coded->code())));
@@ -221,13 +222,15 @@ Datum Engine::call(const std::string& name, const std::vector<Datum>& arguments)
   return to_datum(context_, result);
 }
 
+// A stop that was under way when its script ended by itself would hit the next one. This script takes the hit.
+void Engine::forget_stop() { JSEvaluateScript(context_, String("for (let i = 0; i < 2; i++);"), nullptr, nullptr, 1, nullptr); }
+
 void Engine::stop_when(std::function<bool()> should_stop) {
   should_stop_ = std::move(should_stop);
   const auto ask = [](JSContextRef /*context*/, void* engine) {
     Engine& self = *static_cast<Engine*>(engine);
-    if (self.should_stop_()) return true;
     self.stop_when(self.should_stop_);  // The limit holds once.
-    return false;
+    return self.should_stop_();
   };
   JSContextGroupSetExecutionTimeLimit(JSContextGetGroup(context_), 0.1, ask, this);
 }

@@ -63,6 +63,8 @@ class Engine {
 
   // From now on running JavaScript asks this ten times a second, and is stopped where no catch block can see it.
   void stop_when(std::function<bool()> should_stop);
+  // Call it once that says no again, before the next call().
+  void forget_stop();
 
  private:
   OpaqueJSContext* context_;

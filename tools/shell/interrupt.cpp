@@ -31,12 +31,15 @@ Interrupt::Interrupt() : event_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
 }
 
 Interrupt::~Interrupt() {
-  if (listener_.joinable()) {
-    listener_.request_stop();
-    pthread_kill(listener_.native_handle(), SIGINT);
-    listener_.join();
-  }
+  stop_listening();
   close(event_);
+}
+
+void Interrupt::stop_listening() {
+  if (!listener_.joinable()) return;
+  listener_.request_stop();
+  pthread_kill(listener_.native_handle(), SIGINT);
+  listener_.join();
 }
 
 void Interrupt::listen(std::function<void()> on_raised) {

@@ -19,6 +19,7 @@ class Interrupt {
 
   // From now on SIGINT raises the state, and then calls `on_raised` on a thread of its own.
   void listen(std::function<void()> on_raised);
+  void stop_listening();
 
   bool raised() const { return raised_; }
   void clear();

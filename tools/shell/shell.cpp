@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <utility>
 
 #include "tools/shell/editor.h"
@@ -14,18 +15,24 @@ namespace {
 // Feeds the user's code to js/main.js, whose functions it calls by name.
 class Shell {
  public:
-  explicit Shell(const ShellOptions& options) : options_(options), connections_(interrupt_), input_(interrupt_) {
+  // With a prompt, Ctrl-C stops the running statement and not the process, once the target is open.
+  Shell(const ShellOptions& options, bool prompts) : options_(options), connections_(interrupt_), input_(interrupt_) {
+    if (prompts) {
+      interrupt_.listen([this] {
+        if (!started_) std::quick_exit(128 + SIGINT);
+        connections_.cancel_running();
+      });
+      engine_.stop_when([this] { return interrupt_.raised(); });
+    }
     connections_.open(options.target);  // Here a failure is a plain message, with no line of any script.
     define_host(engine_, connections_, interrupt_);
     engine_.start();
     engine_.call("start", {options.target, options.database, options.json, options.command_line});
+    started_ = true;
   }
-
-  // From now on Ctrl-C stops the running statement, and not the process.
-  void take_over_interrupts() {
-    interrupt_.listen([this] { connections_.cancel_running(); });
-    engine_.stop_when([this] { return interrupt_.raised(); });
-  }
+  Shell(const Shell&) = delete;
+  Shell& operator=(const Shell&) = delete;
+  ~Shell() { interrupt_.stop_listening(); }
 
   // The first two say whether all went well.
   bool run_scripts() { return run("runScripts", {options_.evaluations, options_.files}); }
@@ -50,6 +57,7 @@ class Shell {
   Connections connections_;
   Engine engine_;
   Input input_;
+  std::atomic<bool> started_ = false;
 };
 
 bool Shell::run(const std::string& name, const std::vector<Datum>& arguments) {
@@ -61,6 +69,7 @@ bool Shell::run(const std::string& name, const std::vector<Datum>& arguments) {
   if (interrupt_.raised()) {
     interrupt_.clear();
     input_.discard();
+    engine_.forget_stop();
     engine_.call("interrupted");
   }
   return false;
@@ -109,9 +118,7 @@ int run_shell(const ShellOptions& options) {
   const bool reads_input = options.stay || (options.evaluations.empty() && options.files.empty());
   const bool prompts = reads_input && isatty(STDIN_FILENO) == 1;
   if (prompts) Interrupt::block_signal();
-  Shell shell(options);
-  if (prompts) shell.take_over_interrupts();
-
+  Shell shell(options, prompts);
   const bool succeeded = shell.run_scripts();
   if (prompts) shell.run_prompt();
   return shell.finish(prompts || (succeeded && (!reads_input || shell.run_piped())));

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
 #include "sheaf/remote.h"
@@ -32,6 +33,14 @@ void check_directory(const std::string& path, IfMissing if_missing) {
   if (if_missing == IfMissing::Refuse) throw std::runtime_error(fmt::format("there is no data directory {}", path));
 }
 
+// Where no server answers, libmongoc would keep trying for 30 s.
+std::string with_short_wait(const std::string& uri) {
+  if (strcasestr(uri.c_str(), "serverSelectionTimeoutMS=") != nullptr) return uri;
+  const bool has_path = uri.find('/', uri.find("//") + 2) != npos;
+  const char* separator = uri.find('?') != npos ? (uri.ends_with('?') ? "" : "&") : has_path ? "?" : "/?";
+  return uri + separator + "serverSelectionTimeoutMS=3000";
+}
+
 Client open_directory(const std::string& path) try {
   return open(path, {.on_background_error = report});
 } catch (const Error& error) {
@@ -50,7 +59,7 @@ bool is_uri(std::string_view target) {
 }
 
 Client open_target(const std::string& target, IfMissing if_missing) {
-  if (is_uri(target)) return connect(target);
+  if (is_uri(target)) return connect(with_short_wait(target));
   if (target == ":memory:") return open_in_memory({.on_background_error = report});
   check_directory(target, if_missing);
   return open_directory(target);

@@ -53,14 +53,6 @@ const DBQuery = {
   },
 };
 
-/** @param {any} value A deep copy of plain data. BSON values are immutable, and are shared. */
-function structuredClone(value) {
-  if (value === null || typeof value !== 'object' || value._bsontype) return value;
-  if (value instanceof Date || value instanceof RegExp || value instanceof Uint8Array) return new value.constructor(value);
-  if (value instanceof Map || value instanceof Set) return new value.constructor(structuredClone([...value]));
-  return Array.isArray(value) ? value.map(structuredClone) : Object.fromEntries(structuredClone(Object.entries(value)));
-}
-
 /** @type {(name: string, make: () => unknown) => void} For a global whose module most scripts never need. */
 function defineLazily(name, make) {
   const set = value => Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
@@ -99,7 +91,7 @@ function defineGlobals(target, databaseName) {
     performance,
     process,
     require: name => requireFrom(globalThis.__dirname ?? '.', name),
-    structuredClone,
+    ...require('node/web'),
   });
   defineLazily('EJSON', () => require('bson/ejson'));
   for (const name of ['assert', 'fs', 'os', 'path', 'util']) defineLazily(name, builtIns[name]);

@@ -1,12 +1,14 @@
 // What shell.cpp calls. A function that runs the user's code reports its errors, and says whether all went well.
 const { it } = require('api/cursor');
+const { Database } = require('api/database');
+const { abortUnfinishedWork } = require('api/session');
 const { show, use } = require('api/show');
 const { defineGlobals } = require('globals');
 const console = require('node/console');
 const { process } = require('node/process');
 const timers = require('node/timers');
 const { PROMPT, reportFailure } = require('print/failure');
-const { printResult, stderr, stdout } = require('print/output');
+const { Report, printResult, stderr, stdout } = require('print/output');
 const { escapeControls } = require('print/text');
 const { evaluate, load } = require('script/evaluate');
 const { COMMANDS } = require('script/rewrite');
@@ -20,7 +22,7 @@ let target = '';
 
 /** What the words at the start of a line do. A file prints only what it asks to, and `show` is such a request. */
 const commands = {
-  use,
+  use: name => new Report(escapeControls(use(name))),
   show: subject => printResult(show(subject)),
   it,
   help: topic => require('prompt/help').help(topic),
@@ -95,7 +97,7 @@ module.exports = {
   },
 
   prompt() {
-    const name = globalThis.db instanceof require('api/database').Database ? escapeControls(globalThis.db.getName()) : '';
+    const name = globalThis.db instanceof Database ? escapeControls(globalThis.db.getName()) : '';
     return statement.lineCount > 0 ? '... ' : `${name}> `;
   },
 
@@ -105,6 +107,7 @@ module.exports = {
   mayHoldSecret: text => require('prompt/secrets').mayHoldSecret(text),
 
   interrupted() {
+    abortUnfinishedWork();
     timers.cancelAll();
     rejections.length = 0;
     stderr.write('\nStopped by Ctrl-C. What it had written outside a transaction stays written.\n');

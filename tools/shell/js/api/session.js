@@ -13,6 +13,15 @@ const RETRY_FOR_MS = 120_000;
 /** Every transaction reads one snapshot, which is all that the first three promise. */
 const levels = ['local', 'majority', 'snapshot', 'serializable'];
 
+/** @type {Set<Session>} Those inside withTransaction. */
+const working = new Set();
+
+/** Ctrl-C stops JavaScript without running its finally blocks, so this does what withTransaction's would have. */
+function abortUnfinishedWork() {
+  for (const session of working) if (session.inTransaction()) session.abortTransaction();
+  working.clear();
+}
+
 class Session {
   #mongo;
   #options;
@@ -86,12 +95,14 @@ class Session {
     };
     return repeat(() => {
       this.startTransaction(options);
+      working.add(this);
       try {
         const result = settle(work(this));
         if (this.inTransaction()) repeat(() => this.commitTransaction(), isCommitInDoubt);
         return result;
       } finally {
         if (this.inTransaction()) this.abortTransaction();
+        working.delete(this);
       }
     }, isWorthRetrying);
   }
@@ -113,4 +124,4 @@ class Session {
   }
 }
 
-module.exports = { Session };
+module.exports = { Session, abortUnfinishedWork };

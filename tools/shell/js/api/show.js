@@ -7,7 +7,7 @@ const { escapeControls, pad, width } = require('print/text');
 function use(name) {
   const previous = globalThis.db;
   globalThis.db = previous.getMongo().getDB(name);
-  return new Report(`${globalThis.db === previous ? 'already on' : 'switched to'} db ${escapeControls(name)}`);
+  return `${globalThis.db === previous ? 'already on' : 'switched to'} db ${name}`;
 }
 
 /** @param {number} bytes */

@@ -1,7 +1,9 @@
-// The global console. As in mongosh, log is print, and knows no % directives.
+// The global console. As in mongosh, log is print and knows no % directives, and even error writes to standard
+// output. Under --json that would spoil the data, so there it does not.
 const { inspect } = require('print/inspect');
 const { stderr, stdout } = require('print/output');
 const { escapeControls } = require('print/text');
+const { settings } = require('settings');
 
 /** @type {Map<string, number>} */
 const starts = new Map();
@@ -12,7 +14,7 @@ const counts = new Map();
 const log = (...values) => stdout.print(values);
 
 /** @param {unknown[]} values */
-const error = (...values) => stderr.print(values);
+const error = (...values) => (settings.json ? stderr : stdout).print(values);
 
 /** @type {(data: any, columns?: string[]) => void} */
 function table(data, columns) {

@@ -6,6 +6,7 @@ const path = require('node/path');
 const builtIns = {
   assert: () => require('node/assert'),
   buffer: () => require('node/buffer'),
+  crypto: () => require('node/web').crypto,
   fs: () => require('node/fs'),
   os: () => ({ EOL: '\n', homedir: () => process().env.HOME, tmpdir: () => process().env.TMPDIR ?? '/tmp' }),
   path: () => path,
