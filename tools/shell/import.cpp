@@ -34,13 +34,13 @@ class Importer {
         progress_.show(stored_, reader.bytes_read(), file_size);
       }
       flush();
-      if (!stopped_at_) drop_once();
     } catch (const std::exception& error) {
       complain(error.what());
       complain(
           fmt::format("{} Of the records after them, up to {} may have been stored too.", summary(), batch_.size()));
       return false;
     }
+    if (options_.drop && !dropped_) complain("No document was read, so the collection was not dropped.");
     complain(summary());
     return refused_ == 0;
   }
@@ -60,7 +60,7 @@ class Importer {
     if (batch_.size() == batch_records || batched_bytes_ >= batch_bytes) flush();
   }
 
-  // Not before a record has been read, so that a wrong file costs no data.
+  // Not before a record has been read, so that a wrong or empty file costs no data.
   void drop_once() {
     if (options_.drop && !std::exchange(dropped_, true)) collection_.drop();
   }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 namespace sheaf::shell {
 
@@ -24,7 +25,9 @@ std::optional<char> Input::read_byte() {
 std::optional<std::string> Input::read_line() {
   std::string line;
   while (const std::optional<char> byte = read_byte()) {
-    if (*byte == '\n') return line;
+    const bool ends_crlf = std::exchange(after_return_, *byte == '\r') && *byte == '\n';
+    if (ends_crlf) continue;
+    if (*byte == '\n' || *byte == '\r') return line;
     line += *byte;
   }
   return line.empty() ? std::nullopt : std::optional(line);

@@ -29,6 +29,7 @@ class Input {
   const Interrupt& interrupt_;
   std::string buffer_;
   std::size_t next_ = 0;
+  bool after_return_ = false;  // Whether read_line's last byte was a carriage return.
 };
 
 }  // namespace sheaf::shell

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <utility>
 
 #include "tools/shell/editor.h"
@@ -24,9 +25,11 @@ class Shell {
       });
       engine_.stop_when([this] { return interrupt_.raised(); });
     }
-    connections_.open(options.target);  // Here a failure is a plain message, with no line of any script.
+    // Loading the modules takes about as long as opening a store, and calls nothing in connections_.
+    auto opening = std::async(std::launch::async, [&] { connections_.open(options.target); });
     define_host(engine_, connections_, interrupt_);
     engine_.start();
+    opening.get();
     engine_.call("start", {options.target, options.database, options.json, options.command_line});
     started_ = true;
   }

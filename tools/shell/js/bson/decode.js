@@ -44,11 +44,10 @@ class Reader {
 
   /** @param {number} size Without the zero byte after it. Short ASCII is copied here, which saves a call into C++. */
   text(size) {
-    const bytes = this.raw(size);
-    this.at++;
-    let isShortAscii = size <= 200;
-    for (let index = 0; isShortAscii && index < size; index++) isShortAscii = bytes[index] < 0x80;
-    return isShortAscii ? String.fromCharCode.apply(null, bytes) : host.decodeUtf8(bytes);
+    const start = this.skip(size + 1);
+    const codes = [];
+    for (let at = start; size <= 200 && at < start + size && this.bytes[at] < 0x80; at++) codes.push(this.bytes[at]);
+    return codes.length === size ? String.fromCharCode.apply(null, codes) : host.decodeUtf8(this.bytes.subarray(start, start + size));
   }
 
   name() {
@@ -103,7 +102,7 @@ const decodings = {
   0x06: () => undefined,
   0x07: from => new ObjectId(from.raw(12)),
   0x08: from => from.bytes[from.at++] === 1,
-  0x09: from => new Date(Number(from.view.getBigInt64(from.skip(8), true))),
+  0x09: from => new Date((from.int32() >>> 0) + from.int32() * 2 ** 32),
   0x0a: () => null,
   0x0b: from => patternOf(from.name(), from.name()),
   0x0c: from => new DBRef(from.string(), new ObjectId(from.raw(12))),

@@ -1,5 +1,6 @@
 // JavaScript values to BSON.
 const { Binary } = require('bson/binary');
+const { Long } = require('bson/long');
 const { BSONRegExp, Code } = require('bson/types');
 const { BSONError } = require('errors');
 
@@ -10,7 +11,7 @@ const MAX_DEPTH = 220;
 const isInt32 = number => (number | 0) === number && !Object.is(number, -0);
 
 class Writer {
-  bytes = new Uint8Array(256);
+  bytes = new Uint8Array(4096);
   view = new DataView(this.bytes.buffer);
   size = 0;
   depth = 0;
@@ -23,20 +24,30 @@ class Writer {
     const at = this.size;
     this.size += count;
     if (this.size > this.bytes.length) {
-      this.bytes = new Uint8Array(this.bytes.buffer.transfer(this.size * 2));
+      const larger = new Uint8Array(this.size * 2);
+      larger.set(this.bytes);
+      this.bytes = larger;
       this.view = new DataView(this.bytes.buffer);
     }
     return at;
   }
 
-  /**
-   * @param {'setUint8' | 'setInt32' | 'setFloat64' | 'setBigInt64'} setter
-   * @param {number} size
-   * @param {number | bigint} value
-   */
-  number(setter, size, value) {
-    const at = this.claim(size);
-    this.view[setter](at, value, true);
+  /** @param {number} value */
+  byte(value) {
+    const at = this.claim(1);
+    this.bytes[at] = value;
+  }
+
+  /** @param {number} value */
+  int32(value) {
+    const at = this.claim(4);
+    this.view.setInt32(at, value, true);
+  }
+
+  /** @param {number} value */
+  double(value) {
+    const at = this.claim(8);
+    this.view.setFloat64(at, value, true);
   }
 
   /** @param {Uint8Array} bytes */
@@ -53,7 +64,7 @@ class Writer {
       const at = this.claim(text.length);
       for (let index = 0; index < text.length; index++) this.bytes[at + index] = text.charCodeAt(index);
     }
-    this.claim(1);
+    this.byte(0);
   }
 
   /** @param {string} name */
@@ -78,7 +89,7 @@ class Writer {
     } else {
       for (const name of Object.keys(fields)) this.field(name, fields[name]);
     }
-    this.claim(1);
+    this.byte(0);
     this.view.setInt32(start, this.size - start, true);
     this.depth--;
   }
@@ -102,7 +113,7 @@ class Writer {
    */
   value(value) {
     if (value === null || value === undefined) return 0x0a;
-    const [type, write] = encodings[kindOf(value)];
+    const { 0: type, 1: write } = encodings[kindOf(value)];
     write(this, value);
     return type;
   }
@@ -123,16 +134,16 @@ function kindOf(value) {
 
 /** @type {(out: Writer, value: {low: number, high: number}) => void} */
 function writeHalves(out, { low, high }) {
-  out.number('setInt32', 4, low);
-  out.number('setInt32', 4, high);
+  out.int32(low);
+  out.int32(high);
 }
 
 /** @type {(out: Writer, value: Binary) => void} */
 function writeBinary(out, { buffer, sub_type: subtype }) {
   const repeatsSize = subtype === Binary.SUBTYPE_BYTE_ARRAY;
-  out.number('setInt32', 4, buffer.length + (repeatsSize ? 4 : 0));
-  out.number('setUint8', 1, subtype);
-  if (repeatsSize) out.number('setInt32', 4, buffer.length);
+  out.int32(buffer.length + (repeatsSize ? 4 : 0));
+  out.byte(subtype);
+  if (repeatsSize) out.int32(buffer.length);
   out.raw(buffer);
 }
 
@@ -153,18 +164,18 @@ function writeCodeWithScope(out, { code, scope }) {
 /** @type {(out: Writer, value: bigint) => void} */
 function writeBigInt(out, value) {
   if (BigInt.asIntN(64, value) !== value) throw new BSONError(`${value} does not fit in 64 bits`);
-  out.number('setBigInt64', 8, value);
+  writeHalves(out, Long.fromBigInt(value));
 }
 
 /** @type {(out: Writer, value: Date) => void} */
 function writeDate(out, date) {
   if (Number.isNaN(date.getTime())) throw new BSONError('an Invalid Date cannot be stored');
-  writeBigInt(out, BigInt(date.getTime()));
+  writeHalves(out, { low: date.getTime() | 0, high: Math.floor(date.getTime() / 2 ** 32) });
 }
 
 /** @type {Record<string, [number, (out: Writer, value: any) => void]>} */
 const encodings = {
-  Double: [0x01, (out, value) => out.number('setFloat64', 8, Number(value))],
+  Double: [0x01, (out, value) => out.double(Number(value))],
   string: [0x02, (out, text) => out.string(text)],
   Document: [0x03, (out, fields) => out.document(fields)],
   DBRef: [0x03, (out, reference) => out.document(reference.toJSON())],
@@ -172,7 +183,7 @@ const encodings = {
   Binary: [0x05, writeBinary],
   Uint8Array: [0x05, (out, bytes) => writeBinary(out, new Binary(bytes))],
   ObjectId: [0x07, (out, id) => out.raw(Uint8Array.fromHex(id.hex))],
-  boolean: [0x08, (out, flag) => out.number('setUint8', 1, Number(flag))],
+  boolean: [0x08, (out, flag) => out.byte(Number(flag))],
   Date: [0x09, writeDate],
   BSONRegExp: [0x0b, writePattern],
   RegExp: [0x0b, (out, pattern) => writePattern(out, BSONRegExp.fromRegExp(pattern))],
@@ -180,7 +191,7 @@ const encodings = {
   function: [0x0d, (out, code) => out.string(new Code(code).code)],
   BSONSymbol: [0x0e, (out, { value }) => out.string(value)],
   CodeWithScope: [0x0f, writeCodeWithScope],
-  Int32: [0x10, (out, value) => out.number('setInt32', 4, Number(value))],
+  Int32: [0x10, (out, value) => out.int32(Number(value))],
   Timestamp: [0x11, writeHalves],
   Long: [0x12, writeHalves],
   bigint: [0x12, writeBigInt],
@@ -190,11 +201,17 @@ const encodings = {
   Encoded: [0x03, (out, { bytes }) => out.raw(bytes)],
 };
 
+/** @type {Writer | undefined} Making one costs more than most documents do. It is taken, as a getter may encode too. */
+let spare;
+
 /** @param {Doc} document */
 function encode(document) {
-  const out = new Writer();
+  const out = spare ?? new Writer();
+  spare = undefined;
+  out.size = 0;
   out.document(document);
-  return out.bytes.subarray(0, out.size);
+  spare = out;
+  return out.bytes.slice(0, out.size);
 }
 
 /** A document that is encoded early, to learn its size, and later goes into a command as it is. */

@@ -26,7 +26,7 @@ function compile(source, isTyped) {
  * @param {{name: string, line?: number, isTyped?: boolean}} origin
  */
 function evaluate(source, { name, line = 1, isTyped = false }) {
-  const { code, isAsync } = compile(source, isTyped);
+  const { code, isAsync } = compile(source.replace(/\r\n?/g, '\n'), isTyped);
   const value = host.evaluate(code, name, line);
   return isAsync || isTyped ? settle(value) : value;
 }

@@ -1,5 +1,5 @@
 // Splits JavaScript into tokens, just well enough to tell code from strings, comments and patterns, and to follow its
-// brackets. The syntax itself is left to the engine.
+// brackets. The syntax itself is left to the engine. Lines end in \n.
 
 /**
  * @typedef {object} Token
@@ -11,7 +11,7 @@
 
 const patterns = {
   space: /\s+|\/\/.*|#!.*|\/\*[^]*?\*\//y,
-  command: /(?:use|show)[ \t]+(?:"[^"\n]*"|'[^'\n]*'|[^\s;=(+*/?:&|.,<>][^\s;()]*)(?=[ \t]*(?:;|\/\/|\r|\n|$))/y,
+  command: /(?:use|show)[ \t]+(?:"[^"\n]*"|'[^'\n]*'|[^\s;=(+*/?:&|.,<>][^\s;()]*)(?=[ \t]*(?:;|\/\/|\n|$))/y,
   word: /[\p{ID_Continue}$]+/uy,
   regex: /\/(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\/\w*/y,
   mark: /\+\+|--|\.\.\.|[^]/y,
@@ -34,7 +34,7 @@ function endOfQuoted(text, from, quote) {
   for (let at = from; at < text.length; at++) {
     if (text[at] === quote) return at + 1;
     if (quote === '`' ? text.startsWith('${', at) : text[at] === '\n') return quote === '`' ? at + 2 : NaN;
-    if (text[at] === '\\') at += text.startsWith('\r\n', at + 1) ? 2 : 1;
+    if (text[at] === '\\') at++;
   }
   return -1;
 }

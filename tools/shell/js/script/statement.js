@@ -29,7 +29,7 @@ class Statement {
    * @param {string} ahead The input that has arrived after it.
    */
   add(line, ahead) {
-    this.#lines.push(line.replace(/\r$/, ''));
+    this.#lines.push(line);
     this.#scanner.scan(`${line}\n`);
     return !this.#scanner.isOpen && !continuation.test(ahead) && !stopsEarly(this.text);
   }
