@@ -1,6 +1,7 @@
 #include "engine/bson/json.h"
 
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <ostream>
 
@@ -45,8 +46,52 @@ Value read_by_libbson(const Document& wrapper) {
   return Access::copy_of(value);
 }
 
+// RFC 3339, whose offsets and microseconds libbson refuses. The seconds and the offset's colon may be left out.
+Date parse_date(std::string_view text) {
+  const auto require = [](bool holds) {
+    if (!holds) fail(ErrorCode::FailedToParse, "it is no date with a time and a zone, such as 2031-03-09T08:00:00Z");
+  };
+  const auto skip = [&](std::string_view any_of) {
+    const bool found = !text.empty() && any_of.find(text.front()) != std::string_view::npos;
+    if (found) text.remove_prefix(1);
+    return found;
+  };
+  const auto number = [&](std::size_t digits, unsigned most) {
+    unsigned value = 0;
+    require(text.size() >= digits &&
+            std::from_chars(text.data(), text.data() + digits, value).ptr == text.data() + digits);
+    require(value <= most);
+    text.remove_prefix(digits);
+    return static_cast<int>(value);
+  };
+  const auto two_digits_after = [&](std::string_view separators, unsigned most) {
+    require(skip(separators));
+    return number(2, most);
+  };
+
+  const std::chrono::year year(number(4, 9999));
+  const int month = two_digits_after("-", 12);
+  const std::chrono::year_month_day day = year / month / two_digits_after("-", 31);
+  require(day.ok());
+  std::int64_t minutes = std::int64_t{std::chrono::sys_days(day).time_since_epoch().count()} * 24 * 60;
+  minutes += two_digits_after("Tt ", 23) * 60;
+  minutes += two_digits_after(":", 59);
+  int milliseconds = skip(":") ? number(2, 60) * 1000 : 0;
+  if (skip(".")) {
+    milliseconds += number(1, 9) * 100;
+    for (int weight = 10; text.find_first_of("0123456789") == 0; weight /= 10) milliseconds += number(1, 9) * weight;
+  }
+  if (!skip("Zz")) {
+    const int sign = text.starts_with('-') ? -1 : 1;
+    minutes -= sign * two_digits_after("+-", 23) * 60;
+    if (skip(":") || !text.empty()) minutes -= sign * number(2, 59);
+  }
+  require(text.empty());
+  return {minutes * 60'000 + milliseconds};
+}
+
 Value read_date(const Value& time) {
-  return time.type() == Type::String ? read_by_libbson({{"$date", time}}) : Date{time.as_int64()};
+  return time.type() == Type::String ? parse_date(time.as_string()) : Date{time.as_int64()};
 }
 
 struct Wrapper {
