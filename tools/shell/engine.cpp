@@ -223,7 +223,9 @@ Datum Engine::call(const std::string& name, const std::vector<Datum>& arguments)
 }
 
 // A stop that was under way when its script ended by itself would hit the next one. This script takes the hit.
-void Engine::forget_stop() { JSEvaluateScript(context_, String("for (let i = 0; i < 2; i++);"), nullptr, nullptr, 1, nullptr); }
+void Engine::forget_stop() {
+  JSEvaluateScript(context_, String("for (let i = 0; i < 2; i++);"), nullptr, nullptr, 1, nullptr);
+}
 
 void Engine::stop_when(std::function<bool()> should_stop) {
   should_stop_ = std::move(should_stop);

@@ -39,7 +39,11 @@ void define_store(Engine& engine, Connections& connections) {
     const Document reply = connections.run(given.integer(0), given.text(1), Document::from_bson(given.bytes(2)));
     return Bytes{std::string(reply.bson())};
   });
-  engine.define("begin", procedure([&](const Arguments& given) { connections.begin(given.integer(0), {}); }));
+  engine.define("begin", procedure([&](const Arguments& given) {
+                  if (given.flag(1))
+                    throw Error(ErrorCode::NotImplemented, "serializable transactions are not supported");
+                  connections.begin(given.integer(0), {});
+                }));
   engine.define("commit", procedure([&](const Arguments& given) { connections.commit(given.integer(0)); }));
   engine.define("abort", procedure([&](const Arguments& given) { connections.abort(given.integer(0)); }));
 }

@@ -30,13 +30,15 @@ for (const type of [Collection, Cursor, Database, Mongo, Session]) {
 
 /** @param {string} ownTarget The shell's, which is where a connection goes if it is given no address. */
 function connectors(ownTarget) {
-  const targetOf = address => (address === undefined ? ownTarget : /^mongodb(\+srv)?:/.test(address) ? address : `mongodb://${address}`);
+  const targetOf = address =>
+    address === undefined ? ownTarget : /^mongodb(\+srv)?:/.test(address) ? address : `mongodb://${address}`;
   const open = (_type, [address]) => new Mongo(targetOf(address));
   return {
     Mongo: new Proxy(Mongo, { construct: open, apply: (type, _self, values) => open(type, values) }),
     /** @param {string} [address] A URI, HOST:PORT/DATABASE, or a database's name alone. */
     connect(address, ...login) {
-      if (login.length > 0) throw new TypeError("connect's user and password are not supported: put the login in the URI");
+      if (login.length > 0)
+        throw new TypeError("connect's user and password are not supported: put the login in the URI");
       if (/^[\w-]+$/.test(address ?? '')) return new Mongo(ownTarget).getDB(address);
       return new Mongo(targetOf(address)).getDB(host.defaultDatabase(targetOf(address)));
     },

@@ -93,7 +93,10 @@ module.exports = {
   /** @param {boolean} quiet */
   greet(quiet) {
     settings.interactive = true;
-    if (!quiet) stdout.print([`Sheaf ${host.version()} on ${host.withoutPasswords(target)}. Type help for examples, and exit to leave.`]);
+    if (!quiet)
+      stdout.print([
+        `Sheaf ${host.version()} on ${host.withoutPasswords(target)}. Type help for examples, and exit to leave.`,
+      ]);
   },
 
   prompt() {
@@ -114,5 +117,6 @@ module.exports = {
   },
 
   /** @param {boolean} succeeded Returns the exit status. */
-  finish: succeeded => (succeeded && (settings.interactive || attempt('timer', timers.runTimeouts)) ? Number(process.exitCode ?? 0) : 1),
+  finish: succeeded =>
+    succeeded && (settings.interactive || attempt('timer', timers.runTimeouts)) ? Number(process.exitCode ?? 0) : 1,
 };

@@ -17,7 +17,9 @@ const FRAMING_BYTES = 8; // A statement's type and its number in the array.
  */
 function toBatches(writes, ordered) {
   const inOrder = [...writes.keys()];
-  const positions = ordered ? inOrder : ['insert', 'update', 'delete'].flatMap(kind => inOrder.filter(at => writes[at].kind === kind));
+  const positions = ordered
+    ? inOrder
+    : ['insert', 'update', 'delete'].flatMap(kind => inOrder.filter(at => writes[at].kind === kind));
   /** @type {Batch[]} */
   const batches = [];
   for (const position of positions) {
@@ -103,7 +105,9 @@ class BulkWriteResult {
    */
   _add({ n = 0, nModified = 0, upserted = [], writeErrors = [] }, { kind, positions }, writes, ordered) {
     for (const { index, code, errmsg, errInfo } of writeErrors) {
-      this.#errors.push(new WriteError({ index: positions[index], code, errmsg, errInfo, op: writes[positions[index]].statement }));
+      this.#errors.push(
+        new WriteError({ index: positions[index], code, errmsg, errInfo, op: writes[positions[index]].statement }),
+      );
     }
     if (kind === 'delete') this.deletedCount += n;
     if (kind === 'update') {
@@ -115,7 +119,9 @@ class BulkWriteResult {
     if (kind === 'insert') {
       this.insertedCount += n;
       const failed = new Set(writeErrors.map(({ index }) => index));
-      const stored = ordered ? positions.slice(0, writeErrors[0]?.index) : positions.filter((_, index) => !failed.has(index));
+      const stored = ordered
+        ? positions.slice(0, writeErrors[0]?.index)
+        : positions.filter((_, index) => !failed.has(index));
       for (const position of stored) this.insertedIds[position] = writes[position].id;
     }
   }

@@ -74,7 +74,11 @@ class CatalogEntry extends Namespace {
    */
   renameCollection(newName, dropTarget = false) {
     const to = this.#database.getCollection(newName).getFullName();
-    const command = { renameCollection: this.getFullName(), to, dropTarget: dropTarget === true || dropTarget?.dropTarget === true };
+    const command = {
+      renameCollection: this.getFullName(),
+      to,
+      dropTarget: dropTarget === true || dropTarget?.dropTarget === true,
+    };
     this.#database.getSiblingDB('admin')._write(command, {});
     return { ok: 1 };
   }
@@ -87,7 +91,8 @@ class CatalogEntry extends Namespace {
    */
   createIndexes(keyPatterns, options = {}, commitQuorum = undefined) {
     if (!Array.isArray(keyPatterns)) throw new MongoshInvalidInputError('createIndexes takes an array of key patterns');
-    if (!isDocument(options)) throw new MongoshInvalidInputError("an index's options are an object, such as { unique: true }");
+    if (!isDocument(options))
+      throw new MongoshInvalidInputError("an index's options are an object, such as { unique: true }");
     const indexes = keyPatterns.map(key => ({ key, name: indexName(key), ...ownOptions(options) }));
     this.#database._write(defined({ createIndexes: this.#name, indexes, commitQuorum }), options);
     return indexes.map(({ name }) => name);
@@ -127,13 +132,16 @@ class CatalogEntry extends Namespace {
   /** @param {string | Doc} index Its name or its keys. */
   dropIndex(index) {
     requireArguments('Collection.dropIndex', { index });
-    if (index === '*' || Array.isArray(index)) throw new MongoshInvalidInputError('to drop several indexes, use dropIndexes');
+    if (index === '*' || Array.isArray(index))
+      throw new MongoshInvalidInputError('to drop several indexes, use dropIndexes');
     return this.dropIndexes(index);
   }
 
   /** @type {(index: string | Doc, hidden: boolean) => Doc} */
   #setHidden(index, hidden) {
-    return this.runCommand('collMod', { index: { [typeof index === 'string' ? 'name' : 'keyPattern']: index, hidden } });
+    return this.runCommand('collMod', {
+      index: { [typeof index === 'string' ? 'name' : 'keyPattern']: index, hidden },
+    });
   }
 
   /** @param {string | Doc} index */
@@ -148,7 +156,10 @@ class CatalogEntry extends Namespace {
 
   /** @param {number | {scale?: number}} [options] Or the scale itself. */
   stats(options = {}) {
-    return { ...this.runCommand('collStats', typeof options === 'number' ? { scale: options } : options), sharded: false };
+    return {
+      ...this.runCommand('collStats', typeof options === 'number' ? { scale: options } : options),
+      sharded: false,
+    };
   }
 
   dataSize() {

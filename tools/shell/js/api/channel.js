@@ -22,7 +22,13 @@ function callStore(action) {
     const { code, codeName, message, details } = failure;
     if (details === undefined) throw failure;
     if (codeName === 'HostUnreachable' && details.length === 0) throw new errors.MongoNetworkError(message);
-    const error = new errors.MongoServerError({ ok: 0, errmsg: message, code, codeName, ...(details.length > 0 && decode(details)) });
+    const error = new errors.MongoServerError({
+      ok: 0,
+      errmsg: message,
+      code,
+      codeName,
+      ...(details.length > 0 && decode(details)),
+    });
     // The library withholds the label after an error that a retry would only meet again, such as a duplicate key.
     if (codeName === 'NoSuchTransaction' && !error.hasErrorLabel(TRANSIENT)) {
       error.addErrorLabel(TRANSIENT);
@@ -33,7 +39,8 @@ function callStore(action) {
 }
 
 /** @param {any} error */
-const isWorthRetrying = error => error instanceof errors.MongoServerError && error.hasErrorLabel(TRANSIENT) && !futile.has(error);
+const isWorthRetrying = error =>
+  error instanceof errors.MongoServerError && error.hasErrorLabel(TRANSIENT) && !futile.has(error);
 
 /** @param {any} error */
 const isCommitInDoubt = error => error instanceof errors.MongoServerError && error.hasErrorLabel(UNKNOWN_COMMIT);
@@ -85,7 +92,8 @@ class Channel {
   /** A second call has the outcome of the first, or finds that out. */
   commit() {
     if (this.#state === 'none') throw new MongoTransactionError('no transaction has started');
-    if (this.#state === 'aborted') throw new MongoTransactionError('cannot commit a transaction after abortTransaction');
+    if (this.#state === 'aborted')
+      throw new MongoTransactionError('cannot commit a transaction after abortTransaction');
     if (this.#state !== 'committed') {
       this.#commitError = undefined;
       try {

@@ -29,7 +29,12 @@ class Collection extends CatalogEntry {
   /** @type {(filter?: Doc, options?: Doc) => number} */
   countDocuments(filter, options) {
     const { skip, limit, ...rest } = checkOptions('countDocuments', options, ['skip', 'limit', ...searchOptions]);
-    const pipeline = [{ $match: commands.filterOf(filter) }, skip && { $skip: skip }, limit && { $limit: limit }, { $count: 'n' }];
+    const pipeline = [
+      { $match: commands.filterOf(filter) },
+      skip && { $skip: skip },
+      limit && { $limit: limit },
+      { $count: 'n' },
+    ];
     return Number(this.aggregate(pipeline.filter(Boolean), rest).next()?.n ?? 0);
   }
 
@@ -71,7 +76,8 @@ class Collection extends CatalogEntry {
     const reply = this.getDB()._write(commands.writeCommand(this.getName(), kind, [statement], options), options);
     const acknowledged = this.#isAcknowledged(options);
     if (kind === 'insert') return new results.InsertOneResult({ acknowledged, insertedId: id });
-    if (kind === 'delete') return new results.DeleteResult({ acknowledged, deletedCount: acknowledged ? reply.n : undefined });
+    if (kind === 'delete')
+      return new results.DeleteResult({ acknowledged, deletedCount: acknowledged ? reply.n : undefined });
     const upsertedCount = reply.upserted?.length ?? 0;
     return new results.UpdateResult({
       acknowledged,
@@ -128,15 +134,28 @@ class Collection extends CatalogEntry {
     const toWrite = operation => {
       const [[method, model] = []] = Object.entries(operation ?? {});
       if (Object.hasOwn(writes, method)) return writes[method](model);
-      throw new MongoInvalidArgumentError(`bulkWrite has no operation ${method}, only ${Object.keys(writes).join(', ')}`);
+      throw new MongoInvalidArgumentError(
+        `bulkWrite has no operation ${method}, only ${Object.keys(writes).join(', ')}`,
+      );
     };
     return this._bulkWrite(Array.from(operations, toWrite), checkOptions('bulkWrite', options, writeOptions));
   }
 
   /** @type {(list: import('api/commands').Write[], options: Doc) => Doc} */
   _bulkWrite(list, options) {
-    const order = ['insertedCount', 'insertedIds', 'matchedCount', 'modifiedCount', 'deletedCount', 'upsertedCount', 'upsertedIds'];
-    return new results.BulkWriteResult({ acknowledged: this.#isAcknowledged(options), ...pick(sendWrites(this, list, options), order) });
+    const order = [
+      'insertedCount',
+      'insertedIds',
+      'matchedCount',
+      'modifiedCount',
+      'deletedCount',
+      'upsertedCount',
+      'upsertedIds',
+    ];
+    return new results.BulkWriteResult({
+      acknowledged: this.#isAcknowledged(options),
+      ...pick(sendWrites(this, list, options), order),
+    });
   }
 
   /** @param {Doc} [options] */
@@ -151,7 +170,8 @@ class Collection extends CatalogEntry {
 
   /** @type {(filter: Doc, action: Doc, options?: Doc) => Doc | null} */
   #modify(filter, action, options) {
-    return this.getDB()._write(commands.findAndModifyCommand(this.getName(), filter, action, options), options ?? {}).value;
+    return this.getDB()._write(commands.findAndModifyCommand(this.getName(), filter, action, options), options ?? {})
+      .value;
   }
 
   /** @type {(filter: Doc, update: Doc | Doc[], options?: Doc) => Doc | null} */

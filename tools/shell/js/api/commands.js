@@ -25,17 +25,21 @@ function filterOf(filter) {
  * @param {unknown} filter
  */
 function requiredFilter(filter) {
-  if (filter === undefined || filter === null) throw new MongoshInvalidInputError('a write needs a filter: {} matches all');
+  if (filter === undefined || filter === null)
+    throw new MongoshInvalidInputError('a write needs a filter: {} matches all');
   return filterOf(filter);
 }
 
 /** @param {Doc | Map<string, unknown>} document */
-const hasOperators = document => (document instanceof Map ? [...document.keys()] : Object.keys(document))[0]?.startsWith('$');
+const hasOperators = document =>
+  (document instanceof Map ? [...document.keys()] : Object.keys(document))[0]?.startsWith('$');
 
 /** @param {any} update */
 function changeOf(update) {
   if (Array.isArray(update) ? update.length > 0 : isDocument(update) && hasOperators(update)) return update;
-  throw new MongoInvalidArgumentError('an update needs operators such as $set, or a pipeline: to replace, use replaceOne');
+  throw new MongoInvalidArgumentError(
+    'an update needs operators such as $set, or a pipeline: to replace, use replaceOne',
+  );
 }
 
 /** @param {any} document */
@@ -49,15 +53,25 @@ function replacementOf(document) {
  * @returns {Write & {id: unknown}}
  */
 function insertion(document) {
-  if (!isDocument(document)) throw new MongoInvalidArgumentError('only an object can be inserted, and many by insertMany');
+  if (!isDocument(document))
+    throw new MongoInvalidArgumentError('only an object can be inserted, and many by insertMany');
   const id = (document instanceof Map ? document.get('_id') : document._id) ?? new ObjectId();
-  return { kind: 'insert', id, statement: document instanceof Map ? new Map(document).set('_id', id) : { ...document, _id: id } };
+  return {
+    kind: 'insert',
+    id,
+    statement: document instanceof Map ? new Map(document).set('_id', id) : { ...document, _id: id },
+  };
 }
 
 /** @type {(filter: unknown, u: Doc, multi: boolean, options: Doc) => Write} */
 const updating = (filter, u, multi, options) => ({
   kind: 'update',
-  statement: { q: requiredFilter(filter), u, ...(multi && { multi }), ...pick({ ...options, sort: sortOf(options.sort) }, [...updateOptions, 'sort']) },
+  statement: {
+    q: requiredFilter(filter),
+    u,
+    ...(multi && { multi }),
+    ...pick({ ...options, sort: sortOf(options.sort) }, [...updateOptions, 'sort']),
+  },
 });
 
 /** @type {(filter: unknown, limit: number, options: Doc) => Write} */
@@ -85,7 +99,11 @@ const batchFields = { insert: 'documents', update: 'updates', delete: 'deletes' 
  * @param {Doc} options
  */
 function writeCommand(collection, kind, statements, options) {
-  const applicable = { insert: ['ordered', 'bypassDocumentValidation'], update: writeOptions, delete: ['ordered', 'let'] };
+  const applicable = {
+    insert: ['ordered', 'bypassDocumentValidation'],
+    update: writeOptions,
+    delete: ['ordered', 'let'],
+  };
   return { [kind]: collection, [batchFields[kind]]: statements, ...pick(options, applicable[kind]) };
 }
 
@@ -126,7 +144,12 @@ function countCommand(collection, filter, options) {
 
 /** @type {(collection: string, key: string, filter: unknown, options?: Doc) => Doc} */
 function distinctCommand(collection, key, filter, options) {
-  return { distinct: collection, key, query: filterOf(filter), ...pick(checkOptions('distinct', options, searchOptions), searchOptions) };
+  return {
+    distinct: collection,
+    key,
+    query: filterOf(filter),
+    ...pick(checkOptions('distinct', options, searchOptions), searchOptions),
+  };
 }
 
 module.exports = {

@@ -88,7 +88,12 @@ class Cursor {
     const { session, batchSize, maxAwaitTimeMS } = this._options;
     const { cursor } = this.#server
       ? this.#database._run(
-          defined({ getMore: this.#server.id, collection: this.#collectionName, batchSize: batchSize || undefined, maxTimeMS: maxAwaitTimeMS }),
+          defined({
+            getMore: this.#server.id,
+            collection: this.#collectionName,
+            batchSize: batchSize || undefined,
+            maxTimeMS: maxAwaitTimeMS,
+          }),
           { session },
         )
       : this.#database._read(this._finalCommand(), this._options);

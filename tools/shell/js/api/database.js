@@ -18,7 +18,8 @@ const { MongoshInvalidInputError, requireArguments } = errors;
  */
 function checkName(kind, name, forbidden) {
   if (typeof name !== 'string') throw new MongoshInvalidInputError(`a ${kind}'s name must be a string`);
-  if (name.trim() === '' || forbidden.test(name)) throw new MongoshInvalidInputError(`"${name}" is not a valid ${kind} name`);
+  if (name.trim() === '' || forbidden.test(name))
+    throw new MongoshInvalidInputError(`"${name}" is not a valid ${kind} name`);
 }
 
 class Database extends Namespace {
@@ -53,7 +54,9 @@ class Database extends Namespace {
 
   /** @param {Doc} options In a transaction only the commit has a write concern. */
   _writeConcern(options) {
-    return this._channel(options).inTransaction ? undefined : (writeConcernIn(options) ?? this.#mongo.getWriteConcern());
+    return this._channel(options).inTransaction
+      ? undefined
+      : (writeConcernIn(options) ?? this.#mongo.getWriteConcern());
   }
 
   /** @type {(command: Doc, options: Doc) => Doc} With the options that any command takes. */
@@ -66,7 +69,10 @@ class Database extends Namespace {
   _read(command, options) {
     const { readConcern = this.#mongo.getReadConcern(), maxTimeMS = settings.maxTimeMS ?? undefined } = options;
     const applies = readConcern && !this._channel(options).inTransaction;
-    return this._run(applies ? { ...command, readConcern: readConcernOf(readConcern) } : command, { ...options, maxTimeMS });
+    return this._run(applies ? { ...command, readConcern: readConcernOf(readConcern) } : command, {
+      ...options,
+      maxTimeMS,
+    });
   }
 
   /** @type {(command: Doc, options: Doc) => Doc} A write, whose reply may hold errors. */
@@ -133,7 +139,11 @@ class Database extends Namespace {
   /** @type {(filter?: Doc, nameOnly?: boolean | Doc) => Doc[]} The second argument may also hold the command's options. */
   getCollectionInfos(filter = {}, nameOnly = {}) {
     const options = typeof nameOnly === 'object' ? nameOnly : { nameOnly };
-    return new Cursor(this, { listCollections: 1, filter, ...ownOptions(options) }, { ...options, readConcern: null }).toArray();
+    return new Cursor(
+      this,
+      { listCollections: 1, filter, ...ownOptions(options) },
+      { ...options, readConcern: null },
+    ).toArray();
   }
 
   getCollectionNames() {

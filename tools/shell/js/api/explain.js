@@ -68,7 +68,9 @@ class Explainable {
 
   /** @type {(filter?: Doc, projection?: Doc, options?: Doc) => ExplainableCursor} */
   find(filter, projection, options) {
-    return Object.assign(new ExplainableCursor(this.#collection, filter, projection, options), { _verbosity: this.#verbosity });
+    return Object.assign(new ExplainableCursor(this.#collection, filter, projection, options), {
+      _verbosity: this.#verbosity,
+    });
   }
 
   /** @param {any[]} given */
@@ -93,7 +95,10 @@ class Explainable {
 
   /** @type {(filter: Doc, options?: Doc | boolean) => Doc} */
   remove(filter, options) {
-    return this.#explainWrite(options === true || options?.justOne ? 'deleteOne' : 'deleteMany', { ...options, filter });
+    return this.#explainWrite(options === true || options?.justOne ? 'deleteOne' : 'deleteMany', {
+      ...options,
+      filter,
+    });
   }
 
   /** @param {Doc} specification */

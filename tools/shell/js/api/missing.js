@@ -18,7 +18,11 @@ const methods = [
   [Database, 'watch', NO_STREAMS],
   [Database, 'auth logout', 'put the login in the URI'],
   [Database, 'createUser updateUser changeUserPassword dropUser dropAllUsers getUser getUsers', AS_COMMAND],
-  [Database, 'grantRolesToUser revokeRolesFromUser createRole updateRole dropRole dropAllRoles getRole getRoles', AS_COMMAND],
+  [
+    Database,
+    'grantRolesToUser revokeRolesFromUser createRole updateRole dropRole dropAllRoles getRole getRoles',
+    AS_COMMAND,
+  ],
   [Database, 'grantRolesToRole revokeRolesFromRole grantPrivilegesToRole revokePrivilegesFromRole', AS_COMMAND],
   [Database, 'getProfilingStatus setProfilingLevel getLogComponents setLogLevel rotateCertificates', AS_COMMAND],
   [Database, 'fsyncLock fsyncUnlock shutdownServer commandHelp', AS_COMMAND],
@@ -30,8 +34,16 @@ const methods = [
   [Collection, 'copyTo', 'use aggregate with $out'],
   [Collection, 'reIndex convertToCapped latencyStats getPlanCache', AS_COMMAND],
   [Collection, 'getShardDistribution getShardVersion analyzeShardKey', ONE_MACHINE],
-  [Collection, 'createSearchIndex createSearchIndexes getSearchIndexes updateSearchIndex dropSearchIndex', 'there is no search'],
-  [Session, 'getClusterTime advanceClusterTime getOperationTime advanceOperationTime', 'every read sees the writes before it'],
+  [
+    Collection,
+    'createSearchIndex createSearchIndexes getSearchIndexes updateSearchIndex dropSearchIndex',
+    'there is no search',
+  ],
+  [
+    Session,
+    'getClusterTime advanceClusterTime getOperationTime advanceOperationTime',
+    'every read sees the writes before it',
+  ],
 ];
 
 for (const [type, names, advice] of methods) {
@@ -43,7 +55,10 @@ for (const [type, names, advice] of methods) {
 
 /** @param {string} helper */
 const missingHelper = helper =>
-  new Proxy({}, { get: (_, name) => (typeof name === 'string' ? missing(`${helper}.${name}`, ONE_MACHINE) : undefined) });
+  new Proxy(
+    {},
+    { get: (_, name) => (typeof name === 'string' ? missing(`${helper}.${name}`, ONE_MACHINE) : undefined) },
+  );
 
 module.exports = {
   rs: missingHelper('rs'),

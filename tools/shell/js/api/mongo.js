@@ -15,7 +15,11 @@ const { escapeControls } = require('print/text');
 function concernsIn(target) {
   const option = name => new RegExp(`^mongodb.*[?&]${name}=([^&]+)`, 'i').exec(target)?.[1];
   const typed = text => (/^(\d+|true|false)$/.test(text) ? JSON.parse(text) : text);
-  const write = writeConcernIn({ w: typed(option('w')), j: typed(option('journal')), wtimeout: typed(option('wtimeoutMS')) });
+  const write = writeConcernIn({
+    w: typed(option('w')),
+    j: typed(option('journal')),
+    wtimeout: typed(option('wtimeoutMS')),
+  });
   return { write, read: option('readConcernLevel') };
 }
 

@@ -4,7 +4,17 @@ const { MongoshInvalidInputError } = require('errors');
 const { warn } = require('print/output');
 
 /** Every method takes these, and Database._run applies them. Reads go to the primary, whatever the preference. */
-const commonOptions = ['session', 'writeConcern', 'w', 'j', 'wtimeout', 'readConcern', 'readPreference', 'maxTimeMS', 'comment'];
+const commonOptions = [
+  'session',
+  'writeConcern',
+  'w',
+  'j',
+  'wtimeout',
+  'readConcern',
+  'readPreference',
+  'maxTimeMS',
+  'comment',
+];
 
 /**
  * Without the fields that are undefined, which would be sent as null.
@@ -26,7 +36,11 @@ const pick = (options, names) => defined(Object.fromEntries(names.map(name => [n
  * For a command whose own options all pass through, for the store to check.
  * @param {Doc} options
  */
-const ownOptions = options => pick(options, Object.keys(options).filter(name => !commonOptions.includes(name)));
+const ownOptions = options =>
+  pick(
+    options,
+    Object.keys(options).filter(name => !commonOptions.includes(name)),
+  );
 
 /**
  * mongosh ignores an option that it does not know, and its scripts must run. So a misspelt one gets a warning.
@@ -39,7 +53,8 @@ function checkOptions(method, options, known) {
   if (options === undefined || options === null) return {};
   if (!isDocument(options)) throw new MongoshInvalidInputError(`the options of ${method} must be an object`);
   for (const name of Object.keys(options)) {
-    if (!known.includes(name) && !commonOptions.includes(name)) warn(`${method} has no option "${name}", and ignores it`);
+    if (!known.includes(name) && !commonOptions.includes(name))
+      warn(`${method} has no option "${name}", and ignores it`);
   }
   return options;
 }
@@ -68,7 +83,12 @@ function sortOf(sort) {
   if (sort === undefined || sort === null) return undefined;
   const directionOf = given => directions[String(given).toLowerCase()] ?? given;
   const isPair = Array.isArray(sort) && sort.length === 2 && typeof directionOf(sort[1]) === 'number';
-  const list = typeof sort === 'string' || isPair ? [sort] : Array.isArray(sort) || sort instanceof Map ? [...sort] : Object.entries(sort);
+  const list =
+    typeof sort === 'string' || isPair
+      ? [sort]
+      : Array.isArray(sort) || sort instanceof Map
+        ? [...sort]
+        : Object.entries(sort);
   return new Map(list.map(item => (typeof item === 'string' ? [item, 1] : [item[0], directionOf(item[1])])));
 }
 

@@ -34,8 +34,14 @@ class Session {
    */
   constructor(mongo, options) {
     this.#mongo = mongo;
-    this.#options = checkOptions('startSession', options, ['causalConsistency', 'retryWrites', 'defaultTransactionOptions', 'snapshot']);
-    if (this.#options.snapshot) throw new MongoshUnimplementedError('a snapshot session is not supported: read in a transaction');
+    this.#options = checkOptions('startSession', options, [
+      'causalConsistency',
+      'retryWrites',
+      'defaultTransactionOptions',
+      'snapshot',
+    ]);
+    if (this.#options.snapshot)
+      throw new MongoshUnimplementedError('a snapshot session is not supported: read in a transaction');
     this._channel = new Channel(mongo._channel.client);
     /** The shell's own name for it. The library keeps the store's to itself. */
     this.id = { id: new UUID() };
@@ -57,9 +63,14 @@ class Session {
 
   /** @param {Doc} [given] Whatever its write concern, a commit is as durable as the connection's. */
   startTransaction(given) {
-    const options = { ...this.#options, ...this.#options.defaultTransactionOptions, ...checkOptions('startTransaction', given, []) };
+    const options = {
+      ...this.#options,
+      ...this.#options.defaultTransactionOptions,
+      ...checkOptions('startTransaction', given, []),
+    };
     const level = readConcernOf(options.readConcern)?.level ?? 'snapshot';
-    if (!levels.includes(level)) throw new MongoshInvalidInputError(`a transaction's read concern is one of ${levels.join(', ')}, not ${level}`);
+    if (!levels.includes(level))
+      throw new MongoshInvalidInputError(`a transaction's read concern is one of ${levels.join(', ')}, not ${level}`);
     this._channel.begin(level === 'serializable');
   }
 

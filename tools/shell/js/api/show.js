@@ -30,7 +30,9 @@ function databases() {
 
 function collections() {
   const isSystem = ({ name }) => name.startsWith('system.');
-  const found = globalThis.db.getCollectionInfos({}, true).sort((a, b) => isSystem(a) - isSystem(b) || a.name.localeCompare(b.name));
+  const found = globalThis.db
+    .getCollectionInfos({}, true)
+    .sort((a, b) => isSystem(a) - isSystem(b) || a.name.localeCompare(b.name));
   return new Report(listing(found.map(({ name, type }) => [name, type === 'collection' ? '' : `[${type}]`])), found);
 }
 

@@ -131,6 +131,7 @@ class UUID extends Binary {
  * @param {Uint8Array} bytes
  * @param {number} subtype
  */
-const binaryOf = (bytes, subtype) => (subtype === Binary.SUBTYPE_UUID && bytes.length === 16 ? new UUID(bytes) : new Binary(bytes, subtype));
+const binaryOf = (bytes, subtype) =>
+  subtype === Binary.SUBTYPE_UUID && bytes.length === 16 ? new UUID(bytes) : new Binary(bytes, subtype);
 
 module.exports = { Binary, UUID, binaryOf };

@@ -8,7 +8,8 @@ const { warn } = require('print/output');
 /** @param {Function} type */
 const callable = type => new Proxy(type, { apply: (_type, _self, values) => new type(...values) });
 
-const isoPattern = /^(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d(?:\.\d+)?))?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+const isoPattern =
+  /^(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d(?:\.\d+)?))?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
 
 /** @param {string | number | Date} [source] Unlike for `new Date`, a time without a zone is in UTC. */
 function ISODate(source) {
@@ -16,7 +17,8 @@ function ISODate(source) {
   const [, year, month, day, hour = '00', minute = '00', second = '00', zone = 'Z'] = isoPattern.exec(source) ?? [];
   const offset = zone === 'Z' ? zone : `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : '00'}`;
   const date = new Date(year ? `${year}-${month}-${day}T${hour}:${minute}:${second}${offset}` : NaN);
-  if (Number.isNaN(date.getTime())) throw new MongoshInvalidInputError(`"${source}" is not a date such as "2031-03-09T08:00Z"`);
+  if (Number.isNaN(date.getTime()))
+    throw new MongoshInvalidInputError(`"${source}" is not a date such as "2031-03-09T08:00Z"`);
   return date;
 }
 
@@ -59,6 +61,18 @@ function MD5(hex) {
   return Binary.createFromHexString(hex, Binary.SUBTYPE_MD5);
 }
 
-const classes = Object.entries({ ...types, Binary, Long, Timestamp, UUID }).map(([name, type]) => [name, callable(type)]);
+const classes = Object.entries({ ...types, Binary, Long, Timestamp, UUID }).map(([name, type]) => [
+  name,
+  callable(type),
+]);
 
-module.exports = { ...Object.fromEntries(classes), BinData, HexData, ISODate, MD5, NumberDecimal, NumberInt, NumberLong };
+module.exports = {
+  ...Object.fromEntries(classes),
+  BinData,
+  HexData,
+  ISODate,
+  MD5,
+  NumberDecimal,
+  NumberInt,
+  NumberLong,
+};

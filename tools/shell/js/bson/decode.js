@@ -47,7 +47,9 @@ class Reader {
     const start = this.skip(size + 1);
     const codes = [];
     for (let at = start; size <= 200 && at < start + size && this.bytes[at] < 0x80; at++) codes.push(this.bytes[at]);
-    return codes.length === size ? String.fromCharCode.apply(null, codes) : host.decodeUtf8(this.bytes.subarray(start, start + size));
+    return codes.length === size
+      ? String.fromCharCode.apply(null, codes)
+      : host.decodeUtf8(this.bytes.subarray(start, start + size));
   }
 
   name() {
@@ -61,7 +63,7 @@ class Reader {
   document() {
     const fields = {};
     this.skip(4);
-    for (let type; (type = this.bytes[this.at++]) !== 0; ) {
+    for (let type; (type = this.bytes[this.at++]) !== 0;) {
       const name = this.name();
       const value = decodings[type](this);
       if (name !== '__proto__') fields[name] = value;
@@ -73,7 +75,7 @@ class Reader {
   array() {
     const elements = [];
     this.skip(4);
-    for (let type; (type = this.bytes[this.at++]) !== 0; ) {
+    for (let type; (type = this.bytes[this.at++]) !== 0;) {
       this.at = this.bytes.indexOf(0, this.at) + 1;
       elements.push(decodings[type](this));
     }

@@ -2,23 +2,38 @@
 const { Binary, UUID, binaryOf } = require('bson/binary');
 const { isInt32, kindOf } = require('bson/encode');
 const { Long, Timestamp } = require('bson/long');
-const { BSONRegExp, BSONSymbol, Code, DBRef, Decimal128, Double, Int32, MaxKey, MinKey, ObjectId } = require('bson/types');
+const {
+  BSONRegExp,
+  BSONSymbol,
+  Code,
+  DBRef,
+  Decimal128,
+  Double,
+  Int32,
+  MaxKey,
+  MinKey,
+  ObjectId,
+} = require('bson/types');
 const { BSONError } = require('errors');
 const { Buffer } = require('node/buffer');
 
 /** @typedef {{relaxed?: boolean}} Options */
 
 /** @type {(fields: Doc, change: (value: any) => unknown) => Doc} */
-const mapValues = (fields, change) => Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, change(value)]));
+const mapValues = (fields, change) =>
+  Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, change(value)]));
 
 /** @type {(number: number, relaxed: boolean) => unknown} */
 function writeDouble(number, relaxed) {
   if (relaxed && Number.isFinite(number)) return number;
-  return { $numberDouble: Object.is(number, -0) ? '-0.0' : Number.isInteger(number) ? number.toFixed(1) : String(number) };
+  return {
+    $numberDouble: Object.is(number, -0) ? '-0.0' : Number.isInteger(number) ? number.toFixed(1) : String(number),
+  };
 }
 
 /** @type {(long: Long | bigint, relaxed: boolean) => unknown} One that a number would round keeps its wrapper. */
-const writeLong = (long, relaxed) => (relaxed && Number.isSafeInteger(Number(long)) ? Number(long) : { $numberLong: String(long) });
+const writeLong = (long, relaxed) =>
+  relaxed && Number.isSafeInteger(Number(long)) ? Number(long) : { $numberLong: String(long) };
 
 /** @type {(date: Date, relaxed: boolean) => unknown} */
 function writeDate(date, relaxed) {
@@ -80,7 +95,8 @@ const readBinary = (base64, subtype) => binaryOf(Buffer.from(base64, 'base64'), 
 
 /** @type {Record<string, (content: any, relaxed: boolean, wrapper: Doc) => unknown>} By a wrapper's key. */
 const readers = {
-  $binary: (content, _, { $type }) => (typeof content === 'string' ? readBinary(content, $type) : readBinary(content.base64, content.subType)),
+  $binary: (content, _, { $type }) =>
+    typeof content === 'string' ? readBinary(content, $type) : readBinary(content.base64, content.subType),
   $code: (code, relaxed, { $scope }) => new Code(code, $scope && fromPlain($scope, relaxed)),
   $date: time => new Date(typeof time === 'object' ? Number(time.$numberLong) : time),
   $dbPointer: (pointer, relaxed) => fromPlain(pointer, relaxed),
@@ -92,7 +108,9 @@ const readers = {
   $numberLong: (text, relaxed) => readLong(Long.fromString(text), relaxed),
   $oid: hex => new ObjectId(hex),
   $regex: (pattern, relaxed, wrapper) =>
-    typeof pattern === 'string' ? new BSONRegExp(pattern, wrapper.$options) : mapValues(wrapper, each => fromPlain(each, relaxed)),
+    typeof pattern === 'string'
+      ? new BSONRegExp(pattern, wrapper.$options)
+      : mapValues(wrapper, each => fromPlain(each, relaxed)),
   $regularExpression: ({ pattern, options }) => new BSONRegExp(pattern, options),
   $symbol: text => new BSONSymbol(text),
   $timestamp: parts => new Timestamp(parts),
@@ -104,12 +122,16 @@ const readers = {
 function fromPlain(value, relaxed) {
   if (typeof value === 'number' && !relaxed) {
     if (isInt32(value)) return new Int32(value);
-    return Number.isInteger(value) && value !== 0 && Math.abs(value) < 2 ** 63 ? Long.fromNumber(value) : new Double(value);
+    return Number.isInteger(value) && value !== 0 && Math.abs(value) < 2 ** 63
+      ? Long.fromNumber(value)
+      : new Double(value);
   }
   if (value === null || typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.map(element => fromPlain(element, relaxed));
   const key = Object.keys(value).find(name => Object.hasOwn(readers, name) && value[name] !== null);
-  return key ? readers[key](value[key], relaxed, value) : DBRef.recognise(mapValues(value, each => fromPlain(each, relaxed)));
+  return key
+    ? readers[key](value[key], relaxed, value)
+    : DBRef.recognise(mapValues(value, each => fromPlain(each, relaxed)));
 }
 
 /**

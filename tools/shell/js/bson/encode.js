@@ -58,7 +58,7 @@ class Writer {
 
   /** @param {string} text It gets a zero byte after it. Short ASCII is copied here, which saves a call into C++. */
   text(text) {
-    if (text.length > 200 || /[^\0-\x7F]/.test(text)) { // eslint-disable-line no-control-regex
+    if (text.length > 200 || /[^\0-\x7F]/.test(text)) {
       this.raw(host.encodeUtf8(text));
     } else {
       const at = this.claim(text.length);

@@ -36,7 +36,10 @@ class Long {
    */
   static fromNumber(value, unsigned) {
     const [least, beyond] = unsigned ? [0n, 2n ** 64n] : [-(2n ** 63n), 2n ** 63n];
-    return Long.fromBigInt(value <= least ? least : value >= beyond ? beyond - 1n : BigInt(Math.trunc(value) || 0), unsigned);
+    return Long.fromBigInt(
+      value <= least ? least : value >= beyond ? beyond - 1n : BigInt(Math.trunc(value) || 0),
+      unsigned,
+    );
   }
 
   /**
@@ -48,7 +51,8 @@ class Long {
     if (typeof unsigned === 'number') return Long.fromString(text, false, unsigned);
     const [, sign, whole = ''] = /^\s*([+-]?)([\da-z]+)(?:\.\d*)?\s*$/i.exec(text) ?? [];
     const digits = Array.from(whole, digit => parseInt(digit, radix));
-    if (digits.length === 0 || digits.length > 64 || digits.includes(NaN)) throw new BSONError(`"${text}" is not an integer`);
+    if (digits.length === 0 || digits.length > 64 || digits.includes(NaN))
+      throw new BSONError(`"${text}" is not an integer`);
     const value = digits.reduce((sum, digit) => sum * BigInt(radix) + BigInt(digit), 0n) * (sign === '-' ? -1n : 1n);
     const long = Long.fromBigInt(value, unsigned);
     if (long.toBigInt() !== value) throw new BSONError(`${text} does not fit in 64 bits`);
@@ -147,8 +151,10 @@ class Timestamp extends Long {
    */
   constructor(t = 0, i = 0) {
     const whole = typeof t === 'bigint' ? Long.fromBigInt(t) : t;
-    const parts = whole instanceof Long ? [whole.low >>> 0, whole.high >>> 0] : typeof t === 'object' ? [t.i, t.t] : [i, t];
-    if (!parts.every(part => part >= 0 && part < 2 ** 32)) throw new BSONError("a Timestamp's t and i are from 0 to 2^32 - 1");
+    const parts =
+      whole instanceof Long ? [whole.low >>> 0, whole.high >>> 0] : typeof t === 'object' ? [t.i, t.t] : [i, t];
+    if (!parts.every(part => part >= 0 && part < 2 ** 32))
+      throw new BSONError("a Timestamp's t and i are from 0 to 2^32 - 1");
     super(Number(parts[0]), Number(parts[1]), true);
   }
 

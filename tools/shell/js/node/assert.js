@@ -39,8 +39,11 @@ for (const [name, holds] of Object.entries(relations)) {
 /** @type {(error: any, expected: any) => boolean} That is a class, a test, a pattern, or some of its properties. */
 function fits(error, expected) {
   if (expected instanceof RegExp) return expected.test(String(error));
-  if (typeof expected === 'function') return expected.prototype instanceof Error || expected === Error ? error instanceof expected : expected(error);
-  return Object.entries(expected).every(([key, value]) => (value instanceof RegExp ? value.test(error[key]) : isDeepStrictEqual(error[key], value)));
+  if (typeof expected === 'function')
+    return expected.prototype instanceof Error || expected === Error ? error instanceof expected : expected(error);
+  return Object.entries(expected).every(([key, value]) =>
+    value instanceof RegExp ? value.test(error[key]) : isDeepStrictEqual(error[key], value),
+  );
 }
 
 /** @type {(action: () => unknown, expected?: unknown, message?: string) => void} */
@@ -48,9 +51,18 @@ function throws(action, expected = {}, message = typeof expected === 'string' ? 
   try {
     action();
   } catch (error) {
-    return assert(typeof expected === 'string' || fits(error, expected), message ?? `another error was expected than ${error}`);
+    return assert(
+      typeof expected === 'string' || fits(error, expected),
+      message ?? `another error was expected than ${error}`,
+    );
   }
   fail(message ?? 'an error was expected');
 }
 
-module.exports = Object.assign(assert, { AssertionError, fail, ok: assert, throws, doesNotThrow: action => void action() });
+module.exports = Object.assign(assert, {
+  AssertionError,
+  fail,
+  ok: assert,
+  throws,
+  doesNotThrow: action => void action(),
+});

@@ -32,7 +32,9 @@ function table(data, columns) {
     ...names.map(name => (isRow(row) && Object.hasOwn(row, name) ? cell(row[name]) : '')),
     ...(hasValues ? [isRow(row) ? '' : cell(row)] : []),
   ]);
-  stdout.write(`${require('print/table').frame(['(index)', ...names.map(escapeControls), ...(hasValues ? ['Values'] : [])], rows)}\n`);
+  stdout.write(
+    `${require('print/table').frame(['(index)', ...names.map(escapeControls), ...(hasValues ? ['Values'] : [])], rows)}\n`,
+  );
 }
 
 /** @type {(label?: string, ...values: unknown[]) => void} */
@@ -50,8 +52,12 @@ module.exports = {
   error,
   trace: error,
   table,
-  dir: (value, options) => void stdout.write(`${inspect(value, { depth: 2, ...options, ...(options?.depth === null && { depth: Infinity }) })}\n`),
-  assert: (condition, ...values) => (condition ? undefined : error(`Assertion failed${values.length > 0 ? ':' : ''}`, ...values)),
+  dir: (value, options) =>
+    void stdout.write(
+      `${inspect(value, { depth: 2, ...options, ...(options?.depth === null && { depth: Infinity }) })}\n`,
+    ),
+  assert: (condition, ...values) =>
+    condition ? undefined : error(`Assertion failed${values.length > 0 ? ':' : ''}`, ...values),
   group: (...labels) => (labels.length > 0 ? log(...labels) : undefined),
   groupEnd() {},
   count: (label = 'default') => log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),

@@ -14,7 +14,8 @@ function readFileSync(path, options) {
 
 /** @type {(path: string, data: string | Uint8Array, options?: Options) => void} */
 function writeFileSync(path, data, options) {
-  if (typeof data !== 'string' && !(data instanceof Uint8Array)) throw new TypeError('a file is written from a string or a Buffer');
+  if (typeof data !== 'string' && !(data instanceof Uint8Array))
+    throw new TypeError('a file is written from a string or a Buffer');
   const { flag = 'w' } = options ?? {};
   if (flag !== 'w' && flag !== 'a') throw new TypeError(`the flag ${flag} is not supported, only w and a`);
   host.writeFile(path, Buffer.from(data, encodingIn(options)), flag === 'a');

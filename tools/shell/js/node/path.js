@@ -30,5 +30,6 @@ module.exports = {
   /** @param {string[]} parts */
   join: (...parts) => normalize(parts.filter(Boolean).join('/')),
   /** @param {string[]} parts */
-  resolve: (...parts) => normalize(parts.reduce((base, part) => (part.startsWith('/') ? part : `${base}/${part}`), host.workingDirectory())),
+  resolve: (...parts) =>
+    normalize(parts.reduce((base, part) => (part.startsWith('/') ? part : `${base}/${part}`), host.workingDirectory())),
 };

@@ -40,7 +40,9 @@ function requireFrom(folder, name) {
   const bare = name.replace(/^node:/, '');
   if (Object.hasOwn(builtIns, bare)) return builtIns[bare]();
   if (!/^\.{0,2}\//.test(name)) {
-    throw new MongoshUnimplementedError(`the module ${name} is not supported, only ./files and ${Object.keys(builtIns).join(', ')}`);
+    throw new MongoshUnimplementedError(
+      `the module ${name} is not supported, only ./files and ${Object.keys(builtIns).join(', ')}`,
+    );
   }
   const file = path.resolve(folder, name);
   return loadFile([`${file}.js`, `${file}.json`].find(each => host.exists(each)) ?? file);

@@ -9,7 +9,11 @@ const scheduler =
   repeats =>
   (action, delay, ...values) => {
     const wait = Math.max(Number(delay) || 0, 1);
-    timers.set(++lastId, { due: Date.now() + wait, period: repeats ? wait : undefined, action: () => action(...values) });
+    timers.set(++lastId, {
+      due: Date.now() + wait,
+      period: repeats ? wait : undefined,
+      action: () => action(...values),
+    });
     return lastId;
   };
 

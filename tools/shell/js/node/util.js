@@ -23,14 +23,19 @@ function format(...values) {
 
 /** @type {(a: any, b: any, strict: boolean) => boolean} */
 function isDeepEqual(a, b, strict) {
-  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return Object.is(a, b) || (!strict && a == b);
-  if (strict ? Object.getPrototypeOf(a) !== Object.getPrototypeOf(b) : Array.isArray(a) !== Array.isArray(b)) return false;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null)
+    return Object.is(a, b) || (!strict && a == b);
+  if (strict ? Object.getPrototypeOf(a) !== Object.getPrototypeOf(b) : Array.isArray(a) !== Array.isArray(b))
+    return false;
   if (a instanceof Date || a instanceof RegExp) return inspect(a) === inspect(b);
   if (a instanceof Map || a instanceof Set) {
     return a.size === b.size && [...a].every(item => [...b].some(other => isDeepEqual(item, other, strict)));
   }
   const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every(key => Object.hasOwn(b, key) && isDeepEqual(a[key], b[key], strict));
+  return (
+    keys.length === Object.keys(b).length &&
+    keys.every(key => Object.hasOwn(b, key) && isDeepEqual(a[key], b[key], strict))
+  );
 }
 
 module.exports = {

@@ -24,7 +24,8 @@ class TextDecoder {
 /** @param {any} value A deep copy of plain data. BSON values do not change, and are shared. */
 function structuredClone(value) {
   if (value === null || typeof value !== 'object' || value._bsontype) return value;
-  if (value instanceof Date || value instanceof RegExp || value instanceof Uint8Array) return new value.constructor(value);
+  if (value instanceof Date || value instanceof RegExp || value instanceof Uint8Array)
+    return new value.constructor(value);
   if (value instanceof Map || value instanceof Set) return new value.constructor(structuredClone([...value]));
   return Array.isArray(value) ? value.map(structuredClone) : Object.fromEntries(structuredClone(Object.entries(value)));
 }
@@ -32,7 +33,8 @@ function structuredClone(value) {
 const crypto = {
   randomUUID: () => new UUID().toString(),
   /** @param {number} size */
-  randomBytes: size => Buffer.concat(Array.from({ length: Math.ceil(size / 16) }, () => host.randomBytes16())).subarray(0, size),
+  randomBytes: size =>
+    Buffer.concat(Array.from({ length: Math.ceil(size / 16) }, () => host.randomBytes16())).subarray(0, size),
 };
 
 module.exports = {

@@ -26,8 +26,11 @@ const isList = value => Array.isArray(value) || (ArrayBuffer.isView(value) && 'l
 /** @param {object} value */
 function shownKeys(value) {
   const isIndex = key => /^(0|[1-9]\d*)$/.test(key);
-  const names = isList(value) || value instanceof String ? Object.keys(value).filter(key => !isIndex(key)) : Object.keys(value);
-  const symbols = Object.getOwnPropertySymbols(value).filter(key => Object.getOwnPropertyDescriptor(value, key).enumerable);
+  const names =
+    isList(value) || value instanceof String ? Object.keys(value).filter(key => !isIndex(key)) : Object.keys(value);
+  const symbols = Object.getOwnPropertySymbols(value).filter(
+    key => Object.getOwnPropertyDescriptor(value, key).enumerable,
+  );
   return [...names, ...symbols];
 }
 
@@ -110,8 +113,12 @@ class Inspector {
 
     const numeric = isList(value) && entries.every((_, at) => ['number', 'bigint'].includes(typeof value[at]));
     const mayGroup = isList(value) && entries.length > 6 && this.compact >= 1;
-    const rows = mayGroup ? inColumns(entries, this, { numeric, hasRemark: entries.length > this.maxArrayLength }) : entries;
-    const label = this.circular.includes(value) ? `${this.paint('cyan', `<ref *${this.circular.indexOf(value) + 1}>`)} ` : '';
+    const rows = mayGroup
+      ? inColumns(entries, this, { numeric, hasRemark: entries.length > this.maxArrayLength })
+      : entries;
+    const label = this.circular.includes(value)
+      ? `${this.paint('cyan', `<ref *${this.circular.indexOf(value) + 1}>`)} `
+      : '';
     return enclose(label + opening, rows, closing, this, rows === entries && this.latestLevel - level < this.compact);
   }
 
@@ -126,7 +133,9 @@ class Inspector {
    */
   atom(value) {
     if (value instanceof Date) {
-      return Number.isNaN(value.getTime()) ? 'Invalid Date' : `ISODate(${this.paint('green', quote(value.toISOString()))})`;
+      return Number.isNaN(value.getTime())
+        ? 'Invalid Date'
+        : `ISODate(${this.paint('green', quote(value.toISOString()))})`;
     }
     if (value instanceof RegExp) return this.paint('red', escapeControls(String(value)));
     if (value instanceof Error) {
@@ -161,7 +170,9 @@ class Inspector {
       while (done < value.length && entries.length < this.maxArrayLength) {
         const start = done;
         while (done < value.length && !(done in value)) done++;
-        entries.push(done > start ? this.paint('grey', `<${counted(done - start, 'empty item')}>`) : this.nested(value[done++]));
+        entries.push(
+          done > start ? this.paint('grey', `<${counted(done - start, 'empty item')}>`) : this.nested(value[done++]),
+        );
       }
     } else if (value instanceof Map || value instanceof Set) {
       for (const [key, item] of value.entries()) {
@@ -203,6 +214,7 @@ function inspect(value, options = {}) {
  * On one line, however long that gets.
  * @param {unknown} value
  */
-const inspectOnOneLine = value => inspect(value, { ...unabridged, compact: Infinity, breakLength: Infinity }).replace(/\n */g, ' ');
+const inspectOnOneLine = value =>
+  inspect(value, { ...unabridged, compact: Infinity, breakLength: Infinity }).replace(/\n */g, ' ');
 
 module.exports = { inspect, inspectOnOneLine, notation, unabridged };

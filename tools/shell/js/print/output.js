@@ -40,7 +40,12 @@ class Stream {
   format(value, overrides) {
     if (value === undefined) return '';
     if (typeof value === 'string') return this.isTTY ? escapeProse(value) : value;
-    const options = { depth: settings.inspectDepth, compact: settings.inspectCompact, colors: this.colors, ...overrides };
+    const options = {
+      depth: settings.inspectDepth,
+      compact: settings.inspectCompact,
+      colors: this.colors,
+      ...overrides,
+    };
     return typeof value?.[printed] === 'function' ? value[printed](options) : inspect(value, options);
   }
 

@@ -17,7 +17,8 @@ function frame(header, rows, toTheRight = []) {
 }
 
 /** @param {unknown} value */
-const isNumber = value => typeof value === 'number' || [Long, Decimal128, Int32, Double].some(type => value instanceof type);
+const isNumber = value =>
+  typeof value === 'number' || [Long, Decimal128, Int32, Double].some(type => value instanceof type);
 
 /** @param {any} value */
 function cellText(value) {
@@ -42,7 +43,9 @@ function valueAt(document, path) {
  * @param {import('print/text').Painter} paint
  */
 function documentTable(items, paths, paint) {
-  const documents = items.map(item => (item !== null && typeof item === 'object' && !item._bsontype ? item : { value: item }));
+  const documents = items.map(item =>
+    item !== null && typeof item === 'object' && !item._bsontype ? item : { value: item },
+  );
   const columns = paths.length > 0 ? paths : [...new Set(documents.flatMap(Object.keys))];
   const values = documents.map(document => columns.map(path => valueAt(document, path)));
   return frame(

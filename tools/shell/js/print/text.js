@@ -8,7 +8,9 @@ const colourCodes = /\x1B\[\d+m/g;
 /** @param {string} character */
 function escapeCharacter(character) {
   const digits = character.charCodeAt(0).toString(16);
-  return shortEscapes[character] ?? (digits.length > 2 ? `\\u${digits}` : `\\x${digits.toUpperCase().padStart(2, '0')}`);
+  return (
+    shortEscapes[character] ?? (digits.length > 2 ? `\\u${digits}` : `\\x${digits.toUpperCase().padStart(2, '0')}`)
+  );
 }
 
 /** @param {string} text */
@@ -29,7 +31,15 @@ function quote(text) {
   return mark + escapeControls(text.replaceAll('\\', '\\\\')).replaceAll(mark, `\\${mark}`) + mark;
 }
 
-const styles = { bold: [1, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], magenta: [35, 39], cyan: [36, 39], grey: [90, 39] };
+const styles = {
+  bold: [1, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  magenta: [35, 39],
+  cyan: [36, 39],
+  grey: [90, 39],
+};
 
 /** @typedef {(style: keyof styles, text: string) => string} Painter */
 

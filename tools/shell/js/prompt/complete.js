@@ -18,7 +18,9 @@ function resultOf(owner, method, text) {
   if (owner instanceof Collection && ['find', 'aggregate', 'explain'].includes(method)) return owner[method]();
   if (method === 'startSession') return Session.prototype;
   if (['toArray', 'distinct', 'getIndexes', 'getCollectionNames'].includes(method)) return [];
-  const isChained = typeof owner.hasNext === 'function' && !/next|count|size|explain|forEach|table/i.test(method.replace('batchSize', ''));
+  const isChained =
+    typeof owner.hasNext === 'function' &&
+    !/next|count|size|explain|forEach|table/i.test(method.replace('batchSize', ''));
   return isChained ? owner : undefined;
 }
 
@@ -43,13 +45,16 @@ function namesAfterDot(owner) {
   if (owner === undefined || owner === null) return [];
   if (!(owner instanceof Database || owner instanceof Collection)) return membersOf(owner);
   const [database, prefix] = owner instanceof Database ? [owner, ''] : [owner.getDB(), `${owner.getName()}.`];
-  const children = database.getCollectionNames().flatMap(name => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
+  const children = database
+    .getCollectionNames()
+    .flatMap(name => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
   return [...children.filter(name => /^\p{ID_Start}[\p{ID_Continue}.]*$/u.test(name)), ...membersOf(owner)];
 }
 
 /** @param {Token[]} tokens The fields of a few documents, if the statement is inside a call on a collection. */
 function fieldNames(tokens) {
-  const isOwner = (token, at) => token.depth === 0 && tokens[at + 1]?.text === '.' && valueOf(tokens, at) instanceof Collection;
+  const isOwner = (token, at) =>
+    token.depth === 0 && tokens[at + 1]?.text === '.' && valueOf(tokens, at) instanceof Collection;
   const at = tokens.findLastIndex(isOwner);
   return at < 0 ? [] : valueOf(tokens, at).find().limit(20).maxTimeMS(500).toArray().flatMap(Object.keys);
 }
@@ -73,7 +78,8 @@ function candidates(text) {
   if (typed.startsWith('$')) return [typed, require('prompt/operators')];
   const { text: before, depth } = tokens.at(-1) ?? {};
   if (before === '.') return [typed, namesAfterDot(valueOf(tokens, tokens.length - 2))];
-  const fields = depth > 0 && (before === '{' || before === ',') ? fieldNames(tokens).filter(name => name.startsWith(typed)) : [];
+  const fields =
+    depth > 0 && (before === '{' || before === ',') ? fieldNames(tokens).filter(name => name.startsWith(typed)) : [];
   return [typed, fields.length > 0 ? fields : membersOf(globalThis)];
 }
 
@@ -89,7 +95,13 @@ function complete(earlier, line) {
   const choices = [...new Set(names)].filter(name => name.startsWith(typed) && name === escapeControls(name)).sort();
   const [first, last] = [[...(choices[0] ?? typed)], [...(choices.at(-1) ?? typed)]];
   const difference = first.findIndex((character, at) => character !== last[at]);
-  return [first.slice(0, difference < 0 ? undefined : difference).join('').slice(typed.length), ...choices];
+  return [
+    first
+      .slice(0, difference < 0 ? undefined : difference)
+      .join('')
+      .slice(typed.length),
+    ...choices,
+  ];
 }
 
 module.exports = { complete };

@@ -3,17 +3,35 @@
 /** @type {Record<string, Record<string, [string, string]>>} By the class or the subject that they belong to. */
 module.exports = {
   Collection: {
-    insertOne: ['Stores a document, and gives it an _id if it has none.', 'db.teas.insertOne({ name: "sencha", kind: "green", stock: 4 })'],
-    insertMany: ['Stores several, and stops at the first that fails.', 'db.teas.insertMany([{ name: "assam" }, { name: "keemun" }])'],
-    find: ['A cursor of the documents that match, with the fields asked for.', 'db.teas.find({ stock: { $gt: 0 } }, { name: 1 })'],
+    insertOne: [
+      'Stores a document, and gives it an _id if it has none.',
+      'db.teas.insertOne({ name: "sencha", kind: "green", stock: 4 })',
+    ],
+    insertMany: [
+      'Stores several, and stops at the first that fails.',
+      'db.teas.insertMany([{ name: "assam" }, { name: "keemun" }])',
+    ],
+    find: [
+      'A cursor of the documents that match, with the fields asked for.',
+      'db.teas.find({ stock: { $gt: 0 } }, { name: 1 })',
+    ],
     findOne: ['The first match, or null.', 'db.teas.findOne({ name: "sencha" })'],
     countDocuments: ['How many match.', 'db.teas.countDocuments({ kind: "green" })'],
     distinct: ['The different values of a field.', 'db.teas.distinct("kind")'],
-    aggregate: ['Runs a pipeline of stages.', 'db.teas.aggregate([{ $group: { _id: "$kind", stock: { $sum: "$stock" } } }])'],
+    aggregate: [
+      'Runs a pipeline of stages.',
+      'db.teas.aggregate([{ $group: { _id: "$kind", stock: { $sum: "$stock" } } }])',
+    ],
     updateOne: ['Changes one document atomically.', 'db.teas.updateOne({ name: "sencha" }, { $inc: { stock: -1 } })'],
     updateMany: ['Changes all that match.', 'db.teas.updateMany({ kind: null }, { $set: { kind: "black" } })'],
-    replaceOne: ['Replaces all of a document but its _id.', 'db.teas.replaceOne({ name: "mate" }, { name: "mate" }, { upsert: true })'],
-    findOneAndUpdate: ['Changes one and returns it.', 'db.teas.findOneAndUpdate({}, { $inc: { stock: 5 } }, { returnDocument: "after" })'],
+    replaceOne: [
+      'Replaces all of a document but its _id.',
+      'db.teas.replaceOne({ name: "mate" }, { name: "mate" }, { upsert: true })',
+    ],
+    findOneAndUpdate: [
+      'Changes one and returns it.',
+      'db.teas.findOneAndUpdate({}, { $inc: { stock: 5 } }, { returnDocument: "after" })',
+    ],
     deleteOne: ['Deletes the first match.', 'db.teas.deleteOne({ name: "mate" })'],
     deleteMany: ['Deletes all that match.', 'db.teas.deleteMany({ stock: 0 })'],
     bulkWrite: ['Several writes of any kind.', 'db.teas.bulkWrite([{ insertOne: { document: { name: "oolong" } } }])'],
@@ -36,16 +54,28 @@ module.exports = {
     getCollection: ['For a name that cannot follow a dot.', 'db.getCollection("price-list").find()'],
     getCollectionNames: ['Lists collections and views.', 'db.getCollectionNames()'],
     getSiblingDB: ['Another database, without switching to it.', 'db.getSiblingDB("archive").teas.find()'],
-    createCollection: ['Only needed for options.', 'db.createCollection("orders", { validator: { bags: { $gt: 0 } } })'],
-    createView: ['A pipeline that reads like a collection.', 'db.createView("greens", "teas", [{ $match: { kind: "green" } }])'],
+    createCollection: [
+      'Only needed for options.',
+      'db.createCollection("orders", { validator: { bags: { $gt: 0 } } })',
+    ],
+    createView: [
+      'A pipeline that reads like a collection.',
+      'db.createView("greens", "teas", [{ $match: { kind: "green" } }])',
+    ],
     runCommand: ['Sends any command.', 'db.runCommand({ count: "teas" })'],
     stats: ['Counts and sizes.', 'db.stats()'],
     dropDatabase: ['Removes a database with all that is in it.', 'db.getSiblingDB("archive").dropDatabase()'],
   },
   Session: {
     startSession: ['A transaction needs a session.', 'const session = db.getMongo().startSession()'],
-    getDatabase: ["Its collections take part in the session's transactions.", 'const shop = session.getDatabase(db.getName())'],
-    withTransaction: ['All or nothing, and again after a conflict.', 'session.withTransaction(() => shop.orders.insertOne({ bags: 2 }))'],
+    getDatabase: [
+      "Its collections take part in the session's transactions.",
+      'const shop = session.getDatabase(db.getName())',
+    ],
+    withTransaction: [
+      'All or nothing, and again after a conflict.',
+      'session.withTransaction(() => shop.orders.insertOne({ bags: 2 }))',
+    ],
     startTransaction: ['The same by hand, up to a commit or abortTransaction().', 'session.startTransaction()'],
     commitTransaction: ['Makes its writes visible and durable.', 'session.commitTransaction()'],
     endSession: ['Aborts a transaction that is still open.', 'session.endSession()'],

@@ -25,11 +25,20 @@ More
   help collection, help cursor, help database, help transactions, help values
   help updateOne, and so on for a method`;
 
-const groups = { collection: 'Collection', cursor: 'Cursor', database: 'Database', db: 'Database', session: 'Session', transactions: 'Session', values: 'Values' };
+const groups = {
+  collection: 'Collection',
+  cursor: 'Cursor',
+  database: 'Database',
+  db: 'Database',
+  session: 'Session',
+  transactions: 'Session',
+  values: 'Values',
+};
 const entries = Object.assign({}, ...Object.values(examples));
 
 /** @param {string} name */
-const describe = name => `${stdout.paint('bold', name)}: ${entries[name][0]}\n    ${stdout.paint('green', entries[name][1])}`;
+const describe = name =>
+  `${stdout.paint('bold', name)}: ${entries[name][0]}\n    ${stdout.paint('green', entries[name][1])}`;
 
 /**
  * @param {string} group
@@ -38,7 +47,10 @@ const describe = name => `${stdout.paint('bold', name)}: ${entries[name][0]}\n  
 function helpOn(group, owner) {
   const described = Object.keys(examples[group] ?? {});
   const others = owner ? membersOf(owner).filter(name => !described.includes(name)) : [];
-  const list = others.length > 0 ? [`\n${`${described.length > 0 ? 'Also' : 'Methods'}: ${others.join(', ')} `.replace(/(.{1,98}) /g, '$1\n')}`] : [];
+  const list =
+    others.length > 0
+      ? [`\n${`${described.length > 0 ? 'Also' : 'Methods'}: ${others.join(', ')} `.replace(/(.{1,98}) /g, '$1\n')}`]
+      : [];
   return new Report([...described.map(describe), ...list].join('\n').trim());
 }
 
@@ -47,7 +59,9 @@ function help(topic) {
   if (topic === undefined) return new Report(overview.replace(/^\w+$/gm, heading => stdout.paint('bold', heading)));
   const name = String(topic).split('.').at(-1);
   if (Object.hasOwn(entries, name)) return new Report(describe(name));
-  const group = Object.keys(groups).find(each => [each, `${each}s`].includes(name.toLowerCase()) || each === `${name}s`);
+  const group = Object.keys(groups).find(
+    each => [each, `${each}s`].includes(name.toLowerCase()) || each === `${name}s`,
+  );
   return group ? helpOn(groups[group]) : `There is no help on ${name}. Type help for the topics.`;
 }
 

@@ -8,7 +8,11 @@ function membersOf(value) {
   const names = [];
   for (let owner = Object(value); owner !== null && owner !== Object.prototype; owner = Object.getPrototypeOf(owner)) {
     const isPresent = name => Object.getOwnPropertyDescriptor(owner, name).value?.isMissing !== true;
-    names.push(...Object.getOwnPropertyNames(owner).filter(name => /^(?!constructor$)(_id|[a-zA-Z][\w$]*)$/.test(name) && isPresent(name)));
+    names.push(
+      ...Object.getOwnPropertyNames(owner).filter(
+        name => /^(?!constructor$)(_id|[a-zA-Z][\w$]*)$/.test(name) && isPresent(name),
+      ),
+    );
   }
   return [...new Set(names)].sort();
 }

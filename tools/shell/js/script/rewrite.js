@@ -17,12 +17,14 @@ function commandCall(text) {
  * @param {string} source
  */
 function wordCommand(source) {
-  const [, word, topic] = /^\.?(exit|quit|it|cls|use|show|help)(?:(?<=help)\s+([\w$.]+))?\s*;?$/.exec(source.trim()) ?? [];
+  const [, word, topic] =
+    /^\.?(exit|quit|it|cls|use|show|help)(?:(?<=help)\s+([\w$.]+))?\s*;?$/.exec(source.trim()) ?? [];
   return word && `${COMMANDS}.${word}(${JSON.stringify(topic) ?? ''})`;
 }
 
 /** @type {(token?: Token) => boolean} */
-const beginsABinding = token => token !== undefined && (token.kind === 'word' || token.text === '[' || token.text === '{');
+const beginsABinding = token =>
+  token !== undefined && (token.kind === 'word' || token.text === '[' || token.text === '{');
 
 /**
  * `use` and `show` become calls. Declarations at the top level become `var`, as in mongosh, so that a name can be
@@ -44,9 +46,11 @@ function rewrite(source, intoAssignments = false) {
     if (['const', 'let', 'var'].includes(text)) {
       return intoAssignments && (next.kind === 'mark' || afterNext?.text === '=') ? '0,' : 'var';
     }
-    const beginsStatement = before?.kind !== 'mark' ? !['new', 'extends'].includes(before?.text) : ';})]'.includes(before.text);
+    const beginsStatement =
+      before?.kind !== 'mark' ? !['new', 'extends'].includes(before?.text) : ';})]'.includes(before.text);
     if (text !== 'class' || !beginsStatement || next.kind !== 'word') return undefined;
-    for (classEnd = at; classEnd < tokens.length && (tokens[classEnd].text !== '}' || tokens[classEnd].depth > 0); ) classEnd++;
+    for (classEnd = at; classEnd < tokens.length && (tokens[classEnd].text !== '}' || tokens[classEnd].depth > 0);)
+      classEnd++;
     return `var ${next.text} = class`;
   };
 

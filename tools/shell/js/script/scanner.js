@@ -18,7 +18,9 @@ const patterns = {
 };
 
 const closers = { '(': ')', '[': ']', '{': '}' };
-const wordsBeforeAValue = new Set('return typeof case in of delete void throw new else do yield await instanceof'.split(' '));
+const wordsBeforeAValue = new Set(
+  'return typeof case in of delete void throw new else do yield await instanceof'.split(' '),
+);
 
 /** @type {(pattern: RegExp, text: string, at: number) => string | undefined} */
 function matchAt(pattern, text, at) {

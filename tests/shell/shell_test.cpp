@@ -1,0 +1,164 @@
+#include <boost/test/unit_test.hpp>
+#include <fstream>
+#include <sstream>
+
+#include "tests/shell/terminal.h"
+#include "tests/support/temporary_directory.h"
+
+// The program `sheaf`, as a user runs it. api_test.js tests its JavaScript.
+namespace sheaf::test {
+namespace {
+
+#define CHECK_HOLDS(text, part) BOOST_TEST(std::string(text).find(part) != std::string::npos)
+
+struct Workplace {
+  struct Outcome {
+    int status;
+    std::string output;
+    std::string errors;
+  };
+
+  std::string in_folder(const std::string& command) const {
+    return "cd " + folder.path() + "; export PATH=" SHEAF_FOLDER ":$PATH XDG_STATE_HOME=$PWD TERM=xterm NO_COLOR=1; " +
+           command;
+  }
+
+  void write(const std::string& name, const std::string& bytes) const {
+    std::ofstream(folder.path() + '/' + name) << bytes;
+  }
+
+  std::string read(const std::string& name) const {
+    std::ostringstream bytes;
+    bytes << std::ifstream(folder.path() + '/' + name).rdbuf();
+    return bytes.str();
+  }
+
+  Outcome run(const std::string& command) const {
+    const std::string line = in_folder("unset NO_COLOR; (" + command + ") </dev/null >output 2>errors");
+    const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe): there is one thread.
+    return {WEXITSTATUS(status), read("output"), read("errors")};
+  }
+
+  Outcome import(const std::string& bytes, const std::string& flags = "") const {
+    write("in.json", bytes);
+    return run("sheaf import data c in.json --drop " + flags);
+  }
+
+  std::string stored() const { return run("sheaf export data c --relaxed").output; }
+
+  TemporaryDirectory folder;
+};
+
+struct AtThePrompt : Workplace {
+  AtThePrompt() { terminal.read_through("test> "); }
+
+  Terminal terminal{in_folder("exec sheaf data")};
+};
+
+BOOST_FIXTURE_TEST_CASE(an_error_stops_a_file_and_names_its_line, Workplace) {
+  write("a.js", "\xEF\xBB\xBFuse shop\r\nprint(db, {a: 1})\r\ndb.runCommand({nope: 1})\r\nprint('after')");
+  const Outcome outcome = run("sheaf data a.js");
+  BOOST_TEST(outcome.status == 1);
+  BOOST_TEST(outcome.output == "shop { a: 1 }\n");
+  BOOST_TEST(outcome.errors.starts_with("a.js:3: MongoServerError[CommandNotFound]"));
+}
+
+BOOST_FIXTURE_TEST_CASE(piped_input_runs_as_if_typed_and_remembers_a_failure, Workplace) {
+  write("in", "const a = 1\rnope()\r\nconst a = [3,\n2]\na\n  .sort()\n");
+  const Outcome outcome = run("sheaf data <in");
+  BOOST_TEST(outcome.status == 1);
+  BOOST_TEST(outcome.output == "[ 2, 3 ]\n");
+  BOOST_TEST(outcome.errors.starts_with("stdin:2: ReferenceError"));
+}
+
+BOOST_FIXTURE_TEST_CASE(json_output_holds_a_whole_cursor, Workplace) {
+  const Outcome outcome = run("sheaf data --json=relaxed --eval 'db.c.insertOne({_id: 1}); db.c.find()'");
+  BOOST_TEST(outcome.output == "[\n  {\n    \"_id\": 1\n  }\n]\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(import_reads_every_layout_alike, Workplace) {
+  for (const char* text : {"{\"_id\": 1}\n{\"_id\": \"}\"}\n", "\xEF\xBB\xBF{\"_id\": 1}\r\n\r\n{\"_id\": \"}\"}",
+                           "{\n  \"_id\": 1\n}\n{\n  \"_id\": \"}\"\n}\n", "[\n{\"_id\": 1},\n{\"_id\": \"}\"}\n]"}) {
+    BOOST_TEST(import(text).status == 0);
+    BOOST_TEST(stored() == "{\"_id\": 1}\n{\"_id\": \"}\"}\n");
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(import_names_the_cause_of_a_wrong_file_and_drops_nothing, Workplace) {
+  import("{\"_id\": 1}");
+  CHECK_HOLDS(import(std::string("\xFF\xFE{\0}\0", 6)).errors, "UTF-16");
+  CHECK_HOLDS(import("{\"a\": \"caf\xE9\"}").errors, "in.json:1: the text is not UTF-8");
+  CHECK_HOLDS(import("name,price\ntea,4\n").errors, "mongoimport");
+  CHECK_HOLDS(import("").errors, "not dropped");
+  BOOST_TEST(stored() == "{\"_id\": 1}\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_bad_record_stops_an_import_or_is_skipped, Workplace) {
+  const std::string text = "{\"_id\": 1}\n{\"_id\": 2\n{\"_id\": 1}\n{\"_id\": 4}\n";
+  const Outcome stopped = import(text);
+  BOOST_TEST(stopped.status == 1);
+  CHECK_HOLDS(stopped.errors, "in.json:2: invalid JSON");
+  CHECK_HOLDS(stopped.errors, "Stored 1 document in test.c. Record 2, on line 2, and all after it were not stored");
+  BOOST_TEST(stored() == "{\"_id\": 1}\n");
+
+  CHECK_HOLDS(import(text, "--skip-bad").errors, "in.json:3: E11000");
+  BOOST_TEST(stored() == "{\"_id\": 1}\n{\"_id\": 4}\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(import_reads_the_dates_of_rfc_3339, Workplace) {
+  import(R"({"_id": 1, "a": {"$date": "2031-03-09T13:30:00.123456+05:30"}, "b": {"$date": "2031-03-09 03:00-0500"}})");
+  BOOST_TEST(stored() ==
+             R"({"_id": 1, "a": {"$date": "2031-03-09T08:00:00.123Z"}, "b": {"$date": "2031-03-09T08:00:00Z"}})"
+             "\n");
+  BOOST_TEST(import(R"({"a": {"$date": "2031-02-30T08:00:00Z"}})").status == 1);
+}
+
+BOOST_FIXTURE_TEST_CASE(export_then_import_keeps_every_type, Workplace) {
+  write("a.js", R"(db.c.insertOne({i: 1, l: Long(1), d: Double(1), z: -0, n: NaN, m: NumberDecimal("1.10"), s: "é\0",
+    at: new Date(-1), t: Timestamp(1, 2), u: UUID(), b: BinData(128, "AA=="), r: /a/i, c: Code("x"), y: BSONSymbol("y"),
+    w: Code("x", {a: Long(1)}), lo: MinKey(), hi: MaxKey(), a: [null, true, {}]}))");
+  write("b.js",
+        R"(const types = c => EJSON.stringify(c.aggregate({$project: {t: {$map: {input: {$objectToArray: "$$ROOT"},
+    in: [{$type: "$$this.v"}, "$$this"]}}}}).toArray()); print(db.c.countDocuments(), types(db.c) === types(db.d)))");
+  const Outcome outcome =
+      run("sheaf data a.js && sheaf export data c out && sheaf import data d out && sheaf data b.js");
+  BOOST_TEST(outcome.output == "1 true\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_directory_in_use_gets_advice, AtThePrompt) {
+  CHECK_HOLDS(run("sheaf data --eval 1").errors, "connect to it instead");
+}
+
+BOOST_FIXTURE_TEST_CASE(the_prompt_completes_joins_lines_and_aligns_a_table, AtThePrompt) {
+  terminal.enter("db.teas.insertMany([\r{_id: 1, name: '绿茶'},\r{_id: 2, name: '\\x1b[2J'}])");
+  const std::string shown = terminal.enter("db.te\t.find({name:{$exi\t:true}}).tab\t()");
+  CHECK_HOLDS(shown, "│   1 │ 绿茶    │\r\n│   2 │ \\x1B[2J │");
+  CHECK_HOLDS(terminal.enter("db.teas.findOne({_id: 2}).name"), "\n\\x1B[2J\r\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(ctrl_c_stops_a_statement_and_not_the_shell, AtThePrompt) {
+  terminal.enter("const s = db.getMongo().startSession(), r = {$range: [0, 50000]}");
+  for (const std::string endless :
+       {"for (;;) try { db.c.findOne() } catch {}", "s.withTransaction(() => { for (;;); })", "sleep(1e9)",
+        "db.aggregate([{$documents: [{r}]}, {$unwind: '$r'}, {$set: {r}}, {$unwind: '$r'}, {$count: 'n'}]).next()"}) {
+    terminal.type("print(6 * 7); " + endless + "\r");
+    terminal.read_through("42\r\n");
+    terminal.type("\x03");
+    CHECK_HOLDS(terminal.read_through("test> "), "Stopped by Ctrl-C");
+    CHECK_HOLDS(terminal.enter("[db.c.countDocuments(), s.inTransaction()]"), "[ 0, false ]");
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(the_history_outlives_the_shell_but_holds_no_password, AtThePrompt) {
+  terminal.enter("40 + 2");
+  terminal.enter("const uri = 'mongodb://ada:hunter2@127.0.0.1'");
+  terminal.enter("db.auth('ada', 'hunter2')");
+  BOOST_TEST(read("sheaf/history").find("hunter2") == std::string::npos);
+
+  Terminal later(in_folder("NO_COLOR= exec sheaf :memory:"));
+  later.read_through("test> ");
+  CHECK_HOLDS(later.enter("\x10"), "\x1B[33m42\x1B[39m");  // Ctrl-P recalls a line. This one also shows colour.
+}
+
+}  // namespace
+}  // namespace sheaf::test
