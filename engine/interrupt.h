@@ -8,6 +8,8 @@
 
 namespace sheaf {
 
+class ContentionListener;
+
 // Names a thread of the program that embeds Sheaf. Requests from the network have none: a driver may send the next
 // statement of a transaction on any connection.
 enum class Caller : std::uint64_t { None };
@@ -16,9 +18,12 @@ enum class Caller : std::uint64_t { None };
 // trigger() may be called by any thread; everything else belongs to the thread that runs the operation.
 class Interrupt {
  public:
-  // `parent`, if given, outlives this object, and triggering it stops this operation too.
-  explicit Interrupt(const Interrupt* parent = nullptr, Caller caller = Caller::None)
-      : parent_(parent), caller_(caller) {}
+  // `parent` and `listener`, if given, outlive this object. Triggering the parent stops this operation too.
+  explicit Interrupt(const Interrupt* parent = nullptr, Caller caller = Caller::None,
+                     ContentionListener* listener = nullptr)
+      : parent_(parent), caller_(caller), listener_(listener) {}
+
+  ContentionListener* listener() const { return listener_; }  // Null for background work.
 
   // Throws WouldDeadlock if the operation is about to wait for a transaction that only its own caller would end.
   void check_may_wait_for(Caller holder) const;
@@ -43,6 +48,7 @@ class Interrupt {
 
   const Interrupt* parent_;
   Caller caller_;
+  ContentionListener* listener_;
   std::atomic<ErrorCode> reason_{};
   std::int64_t deadline_ns_ = 0;  // On the steady clock. 0 is no limit.
   std::uint64_t work_since_check_ = 0;

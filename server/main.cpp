@@ -15,7 +15,7 @@ namespace {
 struct Flags {
   std::string path;
   std::uint16_t port = 27017;
-  std::vector<std::string> parameters;
+  std::vector<std::string> parameters;  // As NAME=VALUE.
 };
 
 void declare(Flags& flags, CLI::App& app) {
@@ -25,9 +25,25 @@ void declare(Flags& flags, CLI::App& app) {
   app.add_option("--port", flags.port, "The port on 127.0.0.1, or 0 for any free one")
       ->capture_default_str()
       ->type_name("N");
+  const auto shorthand_for = [&flags](const char* assignment) {
+    return [&flags, assignment] { flags.parameters.emplace_back(assignment); };
+  };
+  app.add_flag_callback("--serializable", shorthand_for("serializableByDefault=true"),
+                        "Makes transactions serializable unless they ask for the level snapshot");
+  app.add_flag_callback("--contentionLog", shorthand_for("contentionLog=true"), "Logs conflicts and slow operations");
+  const auto log_slow = [&flags](std::uint32_t milliseconds) {
+    flags.parameters.emplace_back("contentionLog=true");
+    flags.parameters.push_back(fmt::format("slowOpThresholdMs={}", milliseconds));
+  };
+  app.add_option_function<std::uint32_t>("--slowms", log_slow, "The same, with operations slow from N ms and not 100")
+      ->type_name("N");
   std::string names;
   for (const query::Parameters::Row& row : query::Parameters::rows()) names.append("\n  ").append(row.name);
-  app.add_option("--setParameter", flags.parameters, "Sets one of:" + names)->type_name("NAME=VALUE");
+  const auto set_all = [&flags](const std::vector<std::string>& assignments) {
+    flags.parameters.insert(flags.parameters.end(), assignments.begin(), assignments.end());
+  };
+  app.add_option_function<std::vector<std::string>>("--setParameter", set_all, "Sets one of:" + names)
+      ->type_name("NAME=VALUE");
   app.set_version_flag("--version", "sheafd " SHEAF_VERSION);
 }
 
@@ -56,6 +72,8 @@ void keep_freed_memory() {
 // Quoted and escaped, because a message may hold a name that a client chose.
 void log(std::string_view message) { std::fputs(fmt::format("sheafd: {:?}\n", message).c_str(), stderr); }
 
+void write_line(std::string_view line) { std::fputs(fmt::format("{}\n", line).c_str(), stderr); }
+
 void serve(const Flags& flags) {
   // Blocked before any thread starts, so that only sigwait() below receives them.
   sigset_t stop_signals;
@@ -72,7 +90,7 @@ void serve(const Flags& flags) {
   for (const std::string& assignment : flags.parameters) set_parameter(trial, assignment);
   std::optional<query::Instance> instance;
   Server server(flags.port, log);
-  instance.emplace(flags.path, query::InstanceOptions{.report_failure = log});
+  instance.emplace(flags.path, query::InstanceOptions{.report_failure = log, .log = write_line});
   for (const std::string& assignment : flags.parameters) set_parameter(instance->parameters, assignment);
 
   server.start(*instance);

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "engine/fail.h"
+#include "query/command/instance.h"
 #include "server/conversation.h"
 
 namespace sheaf::server {
@@ -101,6 +102,8 @@ class Server::Impl {
   }
 
   void serve(query::Instance& instance, std::list<Connection>::iterator connection, std::int32_t id) {
+    ++instance.connections.created;
+    ++instance.connections.current;
     try {
       SocketTransport transport(connection->socket);
       converse(instance, transport, id);
@@ -108,6 +111,7 @@ class Server::Impl {
     } catch (const std::exception& error) {
       log_(fmt::format("closed connection {}: {}", id, error.what()));
     }
+    --instance.connections.current;
 
     // A thread cannot join itself, so each joins the one that finished before it.
     std::list<Connection> earlier;

@@ -23,6 +23,7 @@ Engine::Engine(const std::string& path, const EngineOptions& options)
       last_drawn_(std::max(wall_time(), at_second(stored_clock_.seconds + 1))),
       snapshots_(take_snapshot(last_drawn_)),
       keys_(snapshots_, options.key_table_bytes),
+      commit_log_(options.commit_log_bytes),
       sync_(store_, snapshots_) {}
 
 Engine::ClockRecord Engine::load_clock() {
@@ -50,7 +51,22 @@ SharedBytes Engine::read(const Snapshot& snapshot, std::string_view key) {
   return value;
 }
 
-void Engine::commit(const WriteSet& changes) {
+SnapshotPtr Engine::pin_latest(bool is_serializable) {
+  if (!is_serializable) return snapshots_.pin_latest();
+  const std::lock_guard lock(commit_mutex_);
+  SnapshotPtr snapshot = snapshots_.pin_latest();
+  commit_log_.open(snapshot->time);
+  return snapshot;
+}
+
+void Engine::unpin(Timestamp time, bool is_serializable) {
+  snapshots_.unpin(time);
+  if (is_serializable) commit_log_.close(time);
+}
+
+void Engine::commit(const WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot) {
+  // Most of the validation can be done without holding up other commits.
+  const Timestamp validated = reads != nullptr ? commit_log_.validate(*reads, snapshot, snapshot->time) : 0;
   storage::Batch batch(changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch);
   for (const std::string& prefix : changes.erased_prefixes) batch.erase_prefix(prefix);
   for (const auto& [key, write] : changes.writes) write.value ? batch.put(key, *write.value) : batch.erase(key);
@@ -58,6 +74,7 @@ void Engine::commit(const WriteSet& changes) {
   SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.
   const std::lock_guard lock(commit_mutex_);
   sync_.check_health();
+  if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
   previous = snapshots_.latest();
   const Timestamp time = draw_timestamp();
 
@@ -78,6 +95,7 @@ void Engine::commit(const WriteSet& changes) {
   for (const auto& [key, write] : changes.writes) {
     if (write.tracked) keys_.record(key, time, write.value);
   }
+  commit_log_.append(time, changes);
   for (const auto& observer : changes.observers) observer(time);
   snapshots_.publish(take_snapshot(time));
 }

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "txn/commit_log.h"
 #include "txn/group_sync.h"
 #include "txn/key_table.h"
 #include "txn/lock_table.h"
@@ -17,14 +18,15 @@ struct EngineOptions {
   std::size_t block_cache_bytes = std::size_t{128} << 20;
   std::size_t key_table_bytes = std::size_t{128} << 20;
   std::size_t max_transaction_bytes = std::size_t{1} << 30;
+  std::size_t commit_log_bytes = std::size_t{128} << 20;
 };
 
 // One open store with what its transactions share. Thread-safe. It outlives every Transaction.
 //
 // A commit takes these steps under commit_mutex_:
-//   1. Draw the next timestamp, and add up the tallies.
+//   1. Validate the reads, if they are serializable. Draw the next timestamp, and add up the tallies.
 //   2. Write one batch, unsynced. It is now atomic and survives the process, but no snapshot shows it.
-//   3. Record its keys in the key table, and tell its observers.
+//   3. Record its keys in the key table and the commit log, and tell its observers.
 //   4. Take a RocksDB snapshot, and publish it with the timestamp.
 // The committer then releases its claims, and only after that waits for a sync, so that a hot key is never held across
 // one. Another may thus build on a commit that is not yet durable. That is safe, because the log keeps their order.
@@ -51,8 +53,14 @@ class Engine {
   // Through the key table's cache. Null if the key does not exist.
   SharedBytes read(const Snapshot& snapshot, std::string_view key);
 
-  // The caller holds a claim on each key that another could be writing.
-  void commit(const WriteSet& changes);
+  // For a multi-statement transaction. While a serializable one is pinned, commits are logged.
+  SnapshotPtr pin_latest(bool is_serializable);
+  void unpin(Timestamp time, bool is_serializable);
+
+  // The caller holds a claim on each key that another could be writing. Given what a serializable transaction has read
+  // at its pinned snapshot, it throws Conflict if any of that has changed. Such a transaction thus reads and writes as
+  // if at the moment of its commit.
+  void commit(const WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot);
 
  private:
   // Stored with a commit whenever it has changed, so that neither timestamps nor ids repeat after a restart.
@@ -74,6 +82,7 @@ class Engine {
   std::atomic<Timestamp> last_drawn_;
   Snapshots snapshots_;
   KeyTable keys_;
+  CommitLog commit_log_;
   LockTable locks_;
   GroupSync sync_;
 };

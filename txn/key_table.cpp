@@ -6,20 +6,19 @@
 
 #include "txn/snapshots.h"
 #include "txn/transaction.h"
-#include "txn/wait.h"
 
 namespace sheaf::txn {
 namespace {
 
 struct Entry {
-  const Transaction* owner = nullptr;
+  KeyQueue queue;
   Timestamp changed_at = 0;
   std::optional<SharedBytes> value;
   bool recently_used = false;
 };
 
 // What the allocator, the hash table and the eviction queue add to the bytes themselves.
-constexpr std::size_t entry_overhead = 144;
+constexpr std::size_t entry_overhead = 152;
 constexpr std::size_t value_overhead = 80;
 
 std::size_t cost_of(const std::optional<SharedBytes>& value) {
@@ -64,7 +63,6 @@ class KeyTable::Shard {
   std::size_t used() const { return used_; }
 
   std::mutex mutex;
-  std::condition_variable released;
 
  private:
   using Map = absl::node_hash_map<std::string, Entry>;
@@ -86,7 +84,7 @@ class KeyTable::Shard {
       Entry& entry = node->second;
       const bool second_chance = std::exchange(entry.recently_used, false) && spared + 1 < max_spared;
       if (!second_chance) set_value(entry, std::nullopt);
-      if (second_chance || entry.owner != nullptr || entry.changed_at > snapshots_.horizon()) {
+      if (second_chance || !entry.queue.is_unused() || entry.changed_at > snapshots_.horizon()) {
         queue_.push_back(node);
         ++spared;
         continue;
@@ -146,35 +144,42 @@ bool KeyTable::changed_after(std::string_view key, Timestamp snapshot) {
   return shard.changed_at(key) > snapshot;
 }
 
-KeyTable::Claim KeyTable::claim(std::string_view key, const Transaction* owner, Timestamp snapshot) {
+KeyTable::Claim KeyTable::claim(std::string_view key, const Transaction* owner, Timestamp snapshot, bool would_queue) {
   Shard& shard = shard_of(key);
   const std::lock_guard lock(shard.mutex);
   Entry& entry = shard.find_or_add(key);
-  if (entry.owner == owner) return Claim::AlreadyOwn;
-  if (entry.owner != nullptr || entry.changed_at > snapshot) return Claim::Conflict;
-  entry.owner = owner;
+  if (entry.queue.owner() == owner) return Claim::AlreadyOwn;
+  if (entry.queue.owner() != nullptr || entry.changed_at > snapshot) return Claim::Conflict;
+  if (would_queue && entry.queue.is_reserved_for_others(owner)) return Claim::Conflict;
+  entry.queue.claim(owner);
   return Claim::Taken;
 }
 
-void KeyTable::wait_and_claim(std::string_view key, const Transaction* owner, const Interrupt& interrupt) {
+bool KeyTable::try_grant(std::string_view key, const KeyRequest& request) {
   Shard& shard = shard_of(key);
-  std::unique_lock lock(shard.mutex);
-  Entry* entry = nullptr;
-  wait_until(shard.released, lock, interrupt, [&] {
-    entry = &shard.find_or_add(key);
-    if (entry->owner != nullptr) interrupt.check_may_wait_for(entry->owner->caller());
-    return entry->owner == nullptr;
-  });
-  entry->owner = owner;
+  const std::lock_guard lock(shard.mutex);
+  return shard.find_or_add(key).queue.try_grant(request);
 }
 
-void KeyTable::release(std::string_view key) {
+bool KeyTable::wait(std::string_view key, const KeyRequest& request, const Interrupt& interrupt) {
   Shard& shard = shard_of(key);
-  {
-    const std::lock_guard lock(shard.mutex);
-    shard.find(key)->owner = nullptr;
-  }
-  shard.released.notify_all();
+  std::unique_lock lock(shard.mutex);
+  return shard.find_or_add(key).queue.wait(request, lock, interrupt);
+}
+
+void KeyTable::release(std::string_view key, const Transaction* transaction) {
+  Shard& shard = shard_of(key);
+  const std::lock_guard lock(shard.mutex);
+  if (Entry* entry = shard.find(key)) entry->queue.release(transaction);
+}
+
+KeyTable::Demand KeyTable::demand_for(std::string_view key) const {
+  Shard& shard = shard_of(key);
+  const std::lock_guard lock(shard.mutex);
+  const Entry* entry = shard.find(key);
+  if (entry == nullptr) return {};
+  const Transaction* owner = entry->queue.owner();
+  return {.holder = owner != nullptr ? owner->id() : 0, .waiting = entry->queue.waiting()};
 }
 
 std::size_t KeyTable::memory_used() const {

@@ -6,16 +6,15 @@
 #include <string_view>
 
 #include "engine/bytes.h"
-#include "engine/interrupt.h"
+#include "txn/key_queue.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::txn {
 
 class Snapshots;
-class Transaction;
 
-// For the keys in recent use: who has claimed each, when it last changed, and its newest value. It detects write
-// conflicts and is the read cache. Thread-safe: it is sharded, and a shard's mutex is a leaf.
+// For the keys in recent use: who has claimed each and who waits, when it last changed, and its newest value. It
+// detects write conflicts and is the read cache. Thread-safe: it is sharded, and a shard's mutex is a leaf.
 //
 // Invariants:
 // (1) No commit to a key is later than its `changed_at`. For a key that is not here, the shard's `forgotten` takes that
@@ -41,11 +40,21 @@ class KeyTable {
 
   enum class Claim { Taken, AlreadyOwn, Conflict };
 
-  // A conflict is a key that another holds, or that changed after `snapshot`.
-  Claim claim(std::string_view key, const Transaction* owner, Timestamp snapshot);
-  // For a writer that holds nothing, and takes its snapshot afterwards.
-  void wait_and_claim(std::string_view key, const Transaction* owner, const Interrupt& interrupt);
-  void release(std::string_view key);
+  // A conflict is a key that another holds, or that changed after `snapshot`. For one who `would_queue`, it is also a
+  // key that others are queueing for.
+  Claim claim(std::string_view key, const Transaction* owner, Timestamp snapshot, bool would_queue);
+
+  // As KeyQueue's, for a transaction that takes its snapshot afterwards.
+  bool try_grant(std::string_view key, const KeyRequest& request);
+  bool wait(std::string_view key, const KeyRequest& request, const Interrupt& interrupt);
+  void release(std::string_view key, const Transaction* transaction);
+
+  struct Demand {
+    std::uint64_t holder = 0;  // The id of the transaction that has claimed the key, if it has one.
+    std::size_t waiting = 0;
+  };
+
+  Demand demand_for(std::string_view key) const;
 
   std::size_t memory_used() const;
 

@@ -90,4 +90,13 @@ void LockTable::release_exclusive(const std::string& name) {
   });
 }
 
+std::vector<std::uint64_t> LockTable::sharer_ids(const std::string& name) const {
+  std::vector<std::uint64_t> ids;
+  const std::lock_guard guard(state_->mutex);
+  if (const auto found = state_->locks.find(name); found != state_->locks.end()) {
+    for (const Transaction* sharer : found->second.sharers) ids.push_back(sharer->id());
+  }
+  return ids;
+}
+
 }  // namespace sheaf::txn

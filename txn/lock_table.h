@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "engine/interrupt.h"
 
@@ -24,6 +25,8 @@ class LockTable {
   // Takes all the names at once, so that two callers cannot each hold half. They must be distinct.
   void take_exclusively(std::span<const std::string> names, const Interrupt& interrupt);
   void release_exclusive(const std::string& name);
+
+  std::vector<std::uint64_t> sharer_ids(const std::string& name) const;
 
  private:
   struct State;

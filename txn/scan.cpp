@@ -2,11 +2,13 @@
 
 namespace sheaf::txn {
 
-Scan::Scan(storage::Iterator stored, const WriteSet::Writes& own, storage::KeyRange range, storage::Direction direction)
+Scan::Scan(storage::Iterator stored, const WriteSet::Writes& own, storage::KeyRange range, storage::Direction direction,
+           ReadSet::Range* read)
     : stored_(std::move(stored)),
       own_(own),
       range_(std::move(range)),
       forward_(direction == storage::Direction::Forward),
+      read_(read),
       boundary_(forward_ ? range_.lower : range_.upper) {}
 
 // Looked up afresh at each step, because the transaction may have written since the last.
@@ -21,7 +23,7 @@ const WriteSet::Writes::value_type* Scan::following_write() const {
   return found != own_.begin() && (--found)->first >= range_.lower ? &*found : nullptr;
 }
 
-bool Scan::next() {
+bool Scan::advance() {
   own_value_.reset();
   while (!finished_) {
     const auto* own = following_write();
@@ -38,6 +40,17 @@ bool Scan::next() {
     if (own_value_) return true;
   }
   return false;
+}
+
+void Scan::widen_read(bool is_on_key) {
+  storage::KeyRange& covered = read_->covered;
+  if (!is_on_key) {
+    covered = range_;
+  } else if (forward_ && key() >= covered.upper) {
+    covered.upper.assign(key()).push_back('\0');
+  } else if (!forward_ && key() < covered.lower) {
+    covered.lower = key();
+  }
 }
 
 void Scan::skip_to(std::string_view boundary) {

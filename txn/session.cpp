@@ -93,11 +93,12 @@ void Session::begin_retryable_write(std::int64_t number) {
   recover();
 }
 
-void Session::begin_transaction(std::int64_t number, bool has_read_level) {
+void Session::begin_transaction(std::int64_t number, const Transaction::Settings& settings, bool has_read_level) {
   require_not_older(number);
   if (number == number_) fail(ErrorCode::ConflictingOperationInProgress, "txnNumber {} has been used already", number);
   advance_to(number, State::Open);
-  transaction_ = std::make_shared<Transaction>(engine_, Transaction::Kind::MultiStatement);
+  ++counts_.started;
+  transaction_ = std::make_shared<Transaction>(engine_, settings);
   has_read_level_ = has_read_level;
   open_since_ms_ = steady_ms();
 }
@@ -113,8 +114,23 @@ void Session::continue_transaction(std::int64_t number, bool may_be_committed) {
   }
 }
 
+void Session::note_loss(const Conflict& conflict) {
+  abort_transaction();
+  lost_number_ = number_;
+  if (!conflict.key.empty()) hot_key_ = {.key = conflict.key, .subject = conflict.subject};
+}
+
+void Session::await_turn(const Interrupt& interrupt) {
+  if (hot_key_) transaction_->await_turn(hot_key_->key, hot_key_->subject, interrupt);
+}
+
+void Session::forget_unwritten_hot_key() {
+  if (hot_key_ && !transaction_->has_written(hot_key_->key)) hot_key_.reset();
+}
+
 void Session::commit_transaction() {
   if (state_ != State::Open) return;
+  forget_unwritten_hot_key();
   try {
     if (transaction_->has_writes()) record_outcome(*transaction_, 0, 0, {});
     transaction_->commit();
@@ -127,11 +143,13 @@ void Session::commit_transaction() {
 
 void Session::abort_transaction() {
   if (state_ != State::Open) return;
+  forget_unwritten_hot_key();
   transaction_->roll_back();
   end_transaction(State::Aborted);
 }
 
 void Session::end_transaction(State outcome) {
+  ++(outcome == State::Committed ? counts_.committed : counts_.aborted);
   transaction_.reset();
   open_since_ms_ = never;
   state_ = outcome;

@@ -12,6 +12,14 @@ namespace sheaf::txn {
 
 using SessionId = std::array<char, 16>;
 
+// Of the multi-statement transactions of all sessions, since the store was opened.
+struct TransactionCounts {
+  std::atomic<std::int64_t> started = 0;
+  std::atomic<std::int64_t> committed = 0;
+  std::atomic<std::int64_t> aborted = 0;
+  std::atomic<std::int64_t> expired = 0;  // They count as aborted too.
+};
+
 // A client's sequence of transactions and retryable writes, each with a higher number than the last. Only the thread
 // that has it checked out of the SessionTable uses it.
 //
@@ -19,7 +27,7 @@ using SessionId = std::array<char, 16>;
 // the data agree, and a request that is sent again is applied once.
 class Session {
  public:
-  Session(Engine& engine, const SessionId& id) : engine_(engine), id_(id) {}
+  Session(Engine& engine, const SessionId& id, TransactionCounts& counts) : engine_(engine), id_(id), counts_(counts) {}
 
   // The ids of the sessions that have records in the store.
   static std::vector<SessionId> stored_ids(Engine& engine);
@@ -28,7 +36,7 @@ class Session {
 
   // A higher number aborts the open transaction. Each of these throws if `number` cannot be used in that way.
   void begin_retryable_write(std::int64_t number);
-  void begin_transaction(std::int64_t number, bool has_read_level = false);
+  void begin_transaction(std::int64_t number, const Transaction::Settings& settings = {}, bool has_read_level = false);
   void continue_transaction(std::int64_t number, bool may_be_committed);
 
   const SessionId& id() const { return id_; }
@@ -36,8 +44,15 @@ class Session {
   const std::shared_ptr<Transaction>& transaction() const { return transaction_; }  // Null unless it is open.
   bool has_read_level() const { return has_read_level_; }  // It asked for a read concern above the default.
 
-  // Whether a transaction has been open since before that time on the steady clock. Any thread may ask.
-  bool began_before(std::int64_t time_ms) const { return open_since_ms_ < time_ms; }
+  // On the steady clock, and INT64_MAX if no transaction is open. Any thread may ask.
+  std::int64_t open_since_ms() const { return open_since_ms_; }
+
+  // After a transaction has lost on a key, the next ones queue for it before their snapshot, for as long as each of
+  // them writes it. That turns a storm of retries on a key that is read and then written into a line.
+  void note_loss(const Conflict& conflict);
+  void await_turn(const Interrupt& interrupt);  // Right after begin_transaction().
+  // Whether the latest transaction has followed one that lost.
+  bool is_retrying() const { return lost_number_ >= 0 && lost_number_ + 1 == number_; }
 
   void commit_transaction();  // Does nothing the second time. If it throws, the transaction is aborted.
   void abort_transaction();   // Does nothing unless one is open.
@@ -60,17 +75,26 @@ class Session {
     std::string bytes;
   };
 
+  struct HotKey {
+    std::string key;
+    std::string subject;
+  };
+
   std::string key_prefix() const;
+  void forget_unwritten_hot_key();
   void require_not_older(std::int64_t number) const;
   void advance_to(std::int64_t number, State state);
   void end_transaction(State outcome);
 
   Engine& engine_;
   const SessionId id_;
+  TransactionCounts& counts_;
   std::int64_t number_ = -1;
   State state_ = State::Aborted;
   std::shared_ptr<Transaction> transaction_;  // Shared with its cursors.
   bool has_read_level_ = false;
+  std::optional<HotKey> hot_key_;
+  std::int64_t lost_number_ = -1;
   std::atomic<std::int64_t> open_since_ms_ = never;
   std::map<std::uint32_t, Outcome> earlier_;  // By first statement. Loaded only when a write is sent again.
 };

@@ -11,15 +11,31 @@ namespace sheaf::txn {
 
 // `session` belongs to the holder, or to whoever has the table's mutex while there is none. The mutex guards the rest.
 struct SessionTable::Slot {
-  Slot(Engine& engine, const SessionId& id) : session(engine, id) {}
+  Slot(Engine& engine, const SessionId& id, TransactionCounts& counts) : session(engine, id, counts) {}
 
   void kill(ErrorCode reason) {
-    if (holder == nullptr) return session.abort_transaction();
-    holder->trigger(reason);
-    killed = true;
+    if (holder != nullptr) {
+      holder->trigger(reason);
+      killed = true;
+    } else {
+      session.abort_transaction();
+      open.reset();
+    }
+  }
+
+  void note_transaction() {
+    const Transaction* transaction = session.transaction().get();
+    if (transaction == nullptr) return open.reset();
+    open = {.session = session.id(),
+            .number = session.number(),
+            .id = transaction->id(),
+            .is_serializable = transaction->is_serializable(),
+            .written_bytes = transaction->written_bytes(),
+            .began_ms = session.open_since_ms()};
   }
 
   Session session;
+  std::optional<OpenTransaction> open;
   Interrupt* holder = nullptr;
   bool killed = false;  // While it was held: check_in() aborts the transaction.
   std::int64_t used_ms = steady_ms();
@@ -41,7 +57,7 @@ Session* SessionTable::Checkout::get() const { return slot_ ? &slot_->session : 
 
 SessionTable::SessionTable(Engine& engine) : engine_(engine), state_(std::make_unique<State>()) {
   for (const SessionId& id : Session::stored_ids(engine)) {
-    state_->slots.try_emplace(id, engine, id).first->second.session.recover();
+    state_->slots.try_emplace(id, engine, id, counts_).first->second.session.recover();
   }
 }
 
@@ -52,7 +68,7 @@ SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& i
   Slot* slot = nullptr;
   // Found again after each wait, in which expire() may have forgotten it.
   wait_until(state_->checked_in, lock, interrupt, [&] {
-    slot = &state_->slots.try_emplace(id, engine_, id).first->second;
+    slot = &state_->slots.try_emplace(id, engine_, id, counts_).first->second;
     return slot->holder == nullptr;
   });
   slot->holder = &interrupt;
@@ -64,6 +80,7 @@ void SessionTable::check_in(Slot& slot) {
   {
     const std::lock_guard lock(state_->mutex);
     if (std::exchange(slot.killed, false)) slot.session.abort_transaction();
+    slot.note_transaction();
     slot.holder = nullptr;
   }
   state_->checked_in.notify_all();
@@ -95,7 +112,10 @@ void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_
   {
     const std::lock_guard lock(state_->mutex);
     for (auto& [id, slot] : state_->slots) {
-      if (slot.session.began_before(begun_before_ms)) slot.kill(ErrorCode::TransactionExceededLifetimeLimitSeconds);
+      if (slot.session.open_since_ms() < begun_before_ms && !slot.killed) {
+        slot.kill(ErrorCode::TransactionExceededLifetimeLimitSeconds);
+        ++counts_.expired;
+      }
       if (slot.holder != nullptr || slot.used_ms >= idle_since_ms) continue;
       slot.holder = &holder;
       idle.emplace_back(*this, slot);
@@ -110,6 +130,22 @@ void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_
 
   const std::lock_guard lock(state_->mutex);
   for (Checkout& checkout : idle) state_->slots.erase(SessionId(checkout.slot_.release()->session.id()));
+}
+
+std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() const {
+  std::vector<OpenTransaction> open;
+  const std::lock_guard lock(state_->mutex);
+  for (const auto& [id, slot] : state_->slots) {
+    if (slot.open) open.push_back(*slot.open);
+  }
+  return open;
+}
+
+void SessionTable::kill_transaction(std::uint64_t id) {
+  const std::lock_guard lock(state_->mutex);
+  for (auto& [session, slot] : state_->slots) {
+    if (slot.open && slot.open->id == id) slot.kill(ErrorCode::Interrupted);
+  }
 }
 
 std::size_t SessionTable::size() const {

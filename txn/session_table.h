@@ -49,6 +49,20 @@ class SessionTable {
   void expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms);
 
   std::size_t size() const;
+  const TransactionCounts& counts() const { return counts_; }
+
+  // As its latest statement left it. One whose first statement is still running is not listed.
+  struct OpenTransaction {
+    SessionId session;
+    std::int64_t number;
+    std::uint64_t id;
+    bool is_serializable;
+    std::size_t written_bytes;
+    std::int64_t began_ms;
+  };
+
+  std::vector<OpenTransaction> open_transactions() const;
+  void kill_transaction(std::uint64_t id);  // As kill(), if it is listed.
 
  private:
   struct State;
@@ -56,6 +70,7 @@ class SessionTable {
   void check_in(Slot& slot);
 
   Engine& engine_;
+  TransactionCounts counts_;
   std::unique_ptr<State> state_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/contention_listener.h"
 #include "engine/fail.h"
 
 namespace sheaf::txn {
@@ -10,24 +11,54 @@ namespace {
 // Every read pays for the range tombstones in RocksDB's memtable, so a range with few keys is erased key by key.
 constexpr std::size_t most_keys_erased_singly = 256;
 
+// A first statement that needs several hot keys could go from one queue to the next for ever.
+constexpr int max_restarts = 16;
+
+// Tells the operation's listener of a wait, for as long as it lives.
+class ReportedWait {
+ public:
+  ReportedWait(const Interrupt& interrupt, ContentionListener::Awaited awaited, std::string_view name,
+               std::string_view subject = {})
+      : listener_(interrupt.listener()) {
+    if (listener_ != nullptr) listener_->on_wait(awaited, name, subject);
+  }
+  ReportedWait(const ReportedWait&) = delete;
+  ReportedWait& operator=(const ReportedWait&) = delete;
+  ~ReportedWait() {
+    if (listener_ != nullptr) listener_->on_wait_end();
+  }
+
+ private:
+  ContentionListener* listener_;
+};
+
 bool holds(const std::vector<std::string>& locks, const std::string& name) {
   return std::ranges::find(locks, name) != locks.end();
 }
 
 }  // namespace
 
+Transaction::Transaction(Engine& engine, const Settings& settings)
+    : engine_(engine),
+      kind_(Kind::MultiStatement),
+      settings_(settings),
+      patience_ms_(settings.patience_ms),
+      reads_(settings.is_serializable ? std::make_unique<ReadSet>() : nullptr) {}
+
 const SnapshotPtr& Transaction::snapshot() {
-  if (!snapshot_) snapshot_ = is_multi_statement() ? engine_.snapshots().pin_latest() : engine_.snapshots().latest();
-  return snapshot_;
+  if (snapshot_) return snapshot_;
+  return snapshot_ = is_multi_statement() ? engine_.pin_latest(is_serializable()) : engine_.snapshots().latest();
 }
 
 SharedBytes Transaction::get(std::string_view key) {
-  const auto own = changes_.writes.find(key);
-  return own != changes_.writes.end() ? own->second.value : engine_.read(*snapshot(), key);
+  if (const auto own = changes_.writes.find(key); own != changes_.writes.end()) return own->second.value;
+  if (reads_) reads_->add_key(key);
+  return engine_.read(*snapshot(), key);
 }
 
 SharedBytes Transaction::get_untracked(std::string_view key) {
   if (const auto own = changes_.writes.find(key); own != changes_.writes.end()) return own->second.value;
+  if (reads_) reads_->add_key(key);
   std::optional<std::string> stored = engine_.store().get(snapshot()->stored, key);
   return stored ? share(*std::move(stored)) : nullptr;
 }
@@ -37,29 +68,35 @@ Tally Transaction::get_tally(std::string_view key) {
   return Tally::decode(get(key)) + (own != changes_.additions.end() ? own->second : Tally());
 }
 
-Scan Transaction::scan(storage::KeyRange range, storage::Direction direction) {
+Scan Transaction::scan(storage::KeyRange range, storage::Direction direction, ReadSet::KeyTest wants) {
   storage::Iterator stored = engine_.store().iterate(snapshot()->stored, range, direction);
-  return {std::move(stored), changes_.writes, std::move(range), direction};
+  const std::string& start = direction == storage::Direction::Forward ? range.lower : range.upper;
+  ReadSet::Range* read = reads_ ? reads_->add_range({.lower = start, .upper = start}, std::move(wants)) : nullptr;
+  return {std::move(stored), changes_.writes, std::move(range), direction, read};
 }
 
-void Transaction::claim(std::string_view key) {
+void Transaction::depend_on(const std::string& prefix) {
+  if (reads_) reads_->add_prefix(prefix);
+}
+
+bool Transaction::try_claim(std::string_view key) {
   if (changes_.bytes > engine_.options().max_transaction_bytes) {
     fail(ErrorCode::TransactionTooLarge, "a transaction may write at most {} bytes",
          engine_.options().max_transaction_bytes);
   }
-  switch (engine_.keys().claim(key, this, snapshot()->time)) {
-    case KeyTable::Claim::Conflict:
-      throw Conflict(key);
-    case KeyTable::Claim::Taken:
-      claims_.emplace_back(key);
-      break;
-    case KeyTable::Claim::AlreadyOwn:
-      break;
-  }
+  // One that has stood in a queue already is not sent to the back of another while the key is free.
+  const bool would_queue = patience_ms_ > 0 && restarts_ == 0;
+  const KeyTable::Claim claim = engine_.keys().claim(key, this, snapshot()->time, would_queue);
+  if (claim == KeyTable::Claim::Taken) claims_.emplace_back(key);
+  return claim != KeyTable::Claim::Conflict;
+}
+
+void Transaction::claim(std::string_view key) {
+  if (!try_claim(key)) throw Conflict(Conflict::Cause::Write, key, snapshot_);
 }
 
 void Transaction::require_unchanged(std::string_view key) {
-  if (engine_.keys().changed_after(key, snapshot()->time)) throw Conflict(key);
+  if (engine_.keys().changed_after(key, snapshot()->time)) throw Conflict(Conflict::Cause::Write, key, snapshot_);
 }
 
 void Transaction::write(std::string key, SharedBytes value, bool tracked) {
@@ -95,7 +132,8 @@ void Transaction::lock_shared(const std::string& name, const Interrupt& interrup
     if (!shared_locks_.empty() || !exclusive_locks_.empty()) {
       fail(ErrorCode::LockTimeout, "the definition of {} is being changed; run the transaction again", name);
     }
-    release_claims();  // Only the one that restart_after() took.
+    release_claims();  // Only the key that it has queued for.
+    const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock, name);
     engine_.locks().share(name, this, interrupt);
   }
   shared_locks_.push_back(name);
@@ -103,13 +141,18 @@ void Transaction::lock_shared(const std::string& name, const Interrupt& interrup
 
 void Transaction::lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt) {
   release_claims();  // As above.
+  const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock, names.empty() ? "" : names.front());
   engine_.locks().take_exclusively(names, interrupt);
   exclusive_locks_ = std::move(names);
 }
 
 void Transaction::commit() {
   for (const std::string& key : racing_keys_) claim(key);
-  if (has_writes()) engine_.commit(changes_);
+  // A serializable transaction that only reads takes its place at its snapshot, and needs no validation.
+  if (has_writes()) {
+    if (reads_) reads_->seal();
+    engine_.commit(changes_, reads_.get(), reads_ ? snapshot() : nullptr);
+  }
   roll_back();
 }
 
@@ -121,20 +164,52 @@ void Transaction::roll_back() {
 void Transaction::restart() {
   release();
   changes_ = {};
+  if (reads_) *reads_ = {};
   racing_keys_.clear();
   ended_ = false;
 }
 
 void Transaction::restart_after(const Conflict& conflict, const Interrupt& interrupt) {
   restart();
+  if (ContentionListener* listener = interrupt.listener()) listener->on_conflict(conflict.subject);
+  await(conflict.key, conflict.subject, KeyRequest::Want::Claim, interrupt);
+}
+
+void Transaction::await_turn(std::string_view key, std::string_view subject, const Interrupt& interrupt) {
+  // One stalled holder may delay a transaction only once.
+  if (patience_ms_ > 0 && !await(key, subject, KeyRequest::Want::Turn, interrupt)) patience_ms_ = 0;
+}
+
+bool Transaction::try_restart_after(const Conflict& conflict, const Interrupt& interrupt) {
+  restart();
+  return patience_ms_ > 0 && ++restarts_ <= max_restarts &&
+         await(conflict.key, conflict.subject, KeyRequest::Want::TurnAndClaim, interrupt);
+}
+
+void Transaction::end_first_statement() {
+  patience_ms_ = 0;
+  snapshot();  // Even if it has read nothing.
+  // On its new snapshot the statement may have had no use for the key.
+  if (restarts_ > 0 && !has_written(turn_) && std::erase(claims_, turn_) > 0) engine_.keys().release(turn_, this);
+}
+
+bool Transaction::await(std::string_view key, std::string_view subject, KeyRequest::Want want,
+                        const Interrupt& interrupt) {
   interrupt.check();
-  engine_.keys().wait_and_claim(conflict.key(), this, interrupt);
-  claims_.push_back(conflict.key());
+  const KeyRequest request{.transaction = this, .want = want, .patience_ms = patience_ms_};
+  // Noted first, so that nothing can throw between a grant and its record. Releasing what it lacks does no harm.
+  if (want != KeyRequest::Want::Claim) turn_ = key;
+  if (want != KeyRequest::Want::Turn) claims_.emplace_back(key);
+  if (engine_.keys().try_grant(key, request)) return true;
+  const ReportedWait wait(interrupt, ContentionListener::Awaited::Key, key, subject);
+  return engine_.keys().wait(key, request, interrupt);
 }
 
 void Transaction::release_claims() {
-  for (const std::string& key : claims_) engine_.keys().release(key);
+  for (const std::string& key : claims_) engine_.keys().release(key, this);
+  if (!turn_.empty()) engine_.keys().release(turn_, this);
   claims_.clear();
+  turn_.clear();
 }
 
 void Transaction::release() {
@@ -143,7 +218,7 @@ void Transaction::release() {
   for (const std::string& name : exclusive_locks_) engine_.locks().release_exclusive(name);
   shared_locks_.clear();
   exclusive_locks_.clear();
-  if (snapshot_ && is_multi_statement()) engine_.snapshots().unpin(snapshot_->time);
+  if (snapshot_ && is_multi_statement()) engine_.unpin(snapshot_->time, is_serializable());
   snapshot_.reset();
 }
 

@@ -3,24 +3,11 @@
 #include <atomic>
 #include <span>
 
-#include "sheaf/error.h"
+#include "txn/conflict.h"
 #include "txn/engine.h"
 #include "txn/scan.h"
 
 namespace sheaf::txn {
-
-// A write met a key that another transaction holds, or that changed after the snapshot.
-class Conflict : public Error {
- public:
-  explicit Conflict(std::string_view key)
-      : Error(ErrorCode::WriteConflict, "another write got to the same data first; run the transaction again"),
-        key_(key) {}
-
-  const std::string& key() const { return key_; }
-
- private:
-  std::string key_;
-};
 
 // Reads one snapshot, and writes privately until commit(). Used by one thread at a time; destroying it rolls it back.
 // The snapshot is taken at the first read, so locks and claims that come before it can never be outdated by it.
@@ -33,7 +20,28 @@ class Transaction {
     MultiStatement,
   };
 
+  // Of a multi-statement transaction.
+  struct Settings {
+    std::uint64_t id = 0;  // Names it to those who wait for it.
+    bool is_serializable = false;
+    std::int64_t patience_ms = 0;  // With a queue that stands still. 0 never queues.
+  };
+
+  // While it lives, reads are left out of a serializable transaction's validation, for those that decide no result.
+  class Unrecorded {
+   public:
+    explicit Unrecorded(Transaction& transaction) : owner_(transaction), reads_(std::move(transaction.reads_)) {}
+    Unrecorded(const Unrecorded&) = delete;
+    Unrecorded& operator=(const Unrecorded&) = delete;
+    ~Unrecorded() { owner_.reads_ = std::move(reads_); }
+
+   private:
+    Transaction& owner_;
+    std::unique_ptr<ReadSet> reads_;
+  };
+
   explicit Transaction(Engine& engine, Kind kind = Kind::Plain) : engine_(engine), kind_(kind) {}
+  Transaction(Engine& engine, const Settings& settings);
   Transaction(Engine& engine, SnapshotPtr snapshot) : engine_(engine), snapshot_(std::move(snapshot)) {}
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -41,6 +49,8 @@ class Transaction {
 
   Engine& engine() const { return engine_; }
   bool is_multi_statement() const { return kind_ == Kind::MultiStatement; }
+  std::uint64_t id() const { return settings_.id; }
+  bool is_serializable() const { return settings_.is_serializable; }
   bool has_writes() const { return !changes_.empty(); }
   bool has_written(std::string_view key) const { return changes_.writes.contains(key); }
   std::size_t written_bytes() const { return changes_.bytes; }
@@ -55,9 +65,14 @@ class Transaction {
   SharedBytes get(std::string_view key);
   SharedBytes get_untracked(std::string_view key);
   Tally get_tally(std::string_view key);
-  Scan scan(storage::KeyRange range, storage::Direction direction = storage::Direction::Forward);
+  // `wants` tells a serializable transaction which keys matter, if the caller will skip some.
+  Scan scan(storage::KeyRange range, storage::Direction direction = storage::Direction::Forward,
+            ReadSet::KeyTest wants = nullptr);
+  // Counts as a read of the keys under the prefix, for a caller that knows them from memory.
+  void depend_on(const std::string& prefix);
 
-  // Throws Conflict. A claim lasts until the transaction ends, and by itself changes nothing.
+  // A claim lasts until the transaction ends, and by itself changes nothing. The second throws Conflict.
+  bool try_claim(std::string_view key);
   void claim(std::string_view key);
   void require_unchanged(std::string_view key);
 
@@ -90,16 +105,31 @@ class Transaction {
   void restart();
   void restart_after(const Conflict& conflict, const Interrupt& interrupt);
 
+  // Until its first statement ends, a multi-statement transaction has shown its client nothing, so it can still wait
+  // for a key and choose its snapshot afterwards. These three are for that time, in this order.
+  //
+  // Queues for a turn on a key that it expects to write, before the snapshot.
+  void await_turn(std::string_view key, std::string_view subject, const Interrupt& interrupt);
+  // As restart_after(), but false if it is out of patience. It must then be rolled back.
+  bool try_restart_after(const Conflict& conflict, const Interrupt& interrupt);
+  void end_first_statement();
+
  private:
+  bool await(std::string_view key, std::string_view subject, KeyRequest::Want want, const Interrupt& interrupt);
   void write(std::string key, SharedBytes value, bool tracked);
   void release_claims();
   void release();
 
   Engine& engine_;
   const Kind kind_ = Kind::Plain;
+  const Settings settings_;
+  std::int64_t patience_ms_ = 0;  // 0 once the first statement has ended.
+  int restarts_ = 0;
   SnapshotPtr snapshot_;  // Pinned, in a multi-statement transaction.
   WriteSet changes_;
+  std::unique_ptr<ReadSet> reads_;  // Only in a serializable one.
   std::vector<std::string> claims_;
+  std::string turn_;  // The key that it last had a turn on, or empty.
   std::vector<std::string> racing_keys_;
   std::vector<std::string> shared_locks_;
   std::vector<std::string> exclusive_locks_;

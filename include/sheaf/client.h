@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sheaf/collection.h"
+#include "sheaf/contention.h"
 
 namespace sheaf {
 
@@ -58,6 +59,9 @@ class Client {
   /// In alphabetical order.
   [[nodiscard]] std::vector<std::string> list_database_names(Scope scope = Scope::none()) const;
 
+  /// With up to `hot_spots` of the 256 that are kept. MongoDB does not have it.
+  [[nodiscard]] ContentionReport contention(std::int32_t hot_spots = 10) const;
+
   [[nodiscard]] Session start_session() const;
 
   /// As Session's, in a session of their own.
@@ -85,6 +89,15 @@ struct OpenOptions {
   /// Told of a failure in background work, such as expiring documents. Called on a thread of Sheaf's. It must not
   /// throw, or hold a handle to the store.
   std::function<void(std::string_view message)> on_background_error{};
+  /// How long a transaction queues for a document that stays in one hand, before it fails with WriteConflict. 0 fails
+  /// at once, as MongoDB does.
+  std::int32_t conflict_wait_ms = 100;
+  /// What Isolation::Default stands for.
+  bool serializable = false;
+  /// Given a line of JSON for a call that met a conflict, failed a guard or took `slow_ms` or more, up to 100 times a
+  /// second. Called on that call's thread. It must not throw, or use the store.
+  std::function<void(std::string_view line)> on_contention{};
+  std::int32_t slow_ms = 100;
 };
 
 /// Opens the store in a directory, and creates it if that is missing or empty. Throws DBPathInUse while it is open

@@ -39,6 +39,8 @@ class Collection {
 
   /// A handle whose calls throw MaxTimeMSExpired once a command has run or waited this long. 0 is no limit.
   [[nodiscard]] Collection with_time_limit(std::int32_t milliseconds) const;
+  /// A handle whose calls carry this text, such as a request id, into `currentOp` and the contention log.
+  [[nodiscard]] Collection with_comment(std::string_view comment) const;
 
   /// Stores a document and returns its `_id`, which is a new ObjectId if it had none.
   Value insert_one(Scope scope, const Document& document) const;

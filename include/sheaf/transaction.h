@@ -14,9 +14,17 @@ struct Access;
 class SessionState;
 }  // namespace detail
 
+enum class Isolation {
+  Default,   ///< Snapshot, unless the store was opened or started as serializable.
+  Snapshot,  ///< MongoDB's: only two writes to one document or unique key conflict.
+  /// The commit also fails with WriteConflict if anything that the transaction read has changed. MongoDB refuses it.
+  Serializable,
+};
+
 struct TransactionOptions {
   /// How long with_transaction goes on trying. After that it throws the last attempt's error.
   std::int64_t retry_for_ms = 120'000;
+  Isolation isolation = Isolation::Default;
 };
 
 /// Reads one snapshot, and writes all or nothing. It aborts when it is destroyed, unless it has committed. A call takes

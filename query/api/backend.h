@@ -47,6 +47,11 @@ class Backend {
   virtual bool cursors_need_sessions() const = 0;
 };
 
+// The level of its read concern.
+inline const char* level_of(Isolation isolation) {
+  return isolation == Isolation::Serializable ? "serializable" : "snapshot";
+}
+
 inline constexpr std::string_view transient_label = "TransientTransactionError";
 inline constexpr std::string_view unknown_commit_label = "UnknownTransactionCommitResult";
 

@@ -110,6 +110,7 @@ Document Call::run_in(SessionState* session) {
   }
   command_.has_time_limit = target_.time_limit_ms != 0;
   if (command_.has_time_limit) body().add("maxTimeMS", target_.time_limit_ms);
+  if (!target_.comment.empty()) body().add("comment", target_.comment);
   Document reply = session != nullptr ? session->run(command_, serial_) : target_.backend->run(command_);
   check_ok(reply);
   return reply;

@@ -10,6 +10,7 @@ struct Target {
   std::string database;
   std::string collection;
   std::int32_t time_limit_ms = 0;
+  std::string comment;
 };
 
 // One command, as it is put together and run.

@@ -23,6 +23,10 @@ query::InstanceOptions instance_options(const OpenOptions& options, storage::Med
                                                .block_cache_bytes = options.cache_bytes / 2,
                                                .key_table_bytes = options.cache_bytes / 2}};
   if (options.on_background_error) translated.report_failure = options.on_background_error;
+  if (options.on_contention) translated.log = options.on_contention;
+  if (options.conflict_wait_ms < 0 || options.slow_ms < 0) {
+    fail(ErrorCode::BadValue, "conflict_wait_ms and slow_ms cannot be negative");
+  }
   return translated;
 }
 
@@ -37,7 +41,13 @@ struct StoreSession {
 class Embedded final : public Backend {
  public:
   Embedded(const std::string& path, const OpenOptions& options, storage::Medium medium)
-      : instance_(path, instance_options(options, medium)), sync_(options.sync && medium == storage::Medium::Disk) {}
+      : instance_(path, instance_options(options, medium)), sync_(options.sync && medium == storage::Medium::Disk) {
+    query::Parameters& parameters = instance_.parameters;
+    parameters.conflict_wait_ms = options.conflict_wait_ms;
+    parameters.serializable_by_default = options.serializable ? 1 : 0;
+    parameters.logs_contention = options.on_contention ? 1 : 0;
+    parameters.slow_ms = options.slow_ms;
+  }
 
   // Otherwise each run of a short program would leave its sessions' records behind.
   ~Embedded() override {
@@ -98,7 +108,8 @@ class EmbeddedSession final : public BackendSession {
     return state_ == State::Outside ? backend_.run(command) : backend_.send(command, false);
   }
 
-  void begin(const TransactionOptions& /*options*/) override {
+  void begin(const TransactionOptions& options) override {
+    isolation_ = options.isolation;
     ++session_.number;
     state_ = State::Starting;
   }
@@ -114,7 +125,10 @@ class EmbeddedSession final : public BackendSession {
     command.body.add("lsid", Access::view(session_.id));
     if (state_ == State::Outside) return;
     command.body.add("txnNumber", session_.number).add("autocommit", false);
-    if (std::exchange(state_, State::Started) == State::Starting) command.body.add("startTransaction", true);
+    if (std::exchange(state_, State::Started) == State::Started) return;
+    command.body.add("startTransaction", true);
+    if (isolation_ != Isolation::Default)
+      command.body.open_document("readConcern").add("level", level_of(isolation_)).close();
   }
 
   Document end(std::string_view name) {
@@ -132,6 +146,7 @@ class EmbeddedSession final : public BackendSession {
   Embedded& backend_;
   StoreSession session_;
   State state_ = State::Outside;
+  Isolation isolation_ = Isolation::Default;
 };
 
 std::unique_ptr<BackendSession> Embedded::start_session() { return std::make_unique<EmbeddedSession>(*this); }

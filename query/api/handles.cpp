@@ -115,6 +115,12 @@ Collection Collection::with_time_limit(std::int32_t milliseconds) const {
   return Collection(std::move(limited));
 }
 
+Collection Collection::with_comment(std::string_view comment) const {
+  auto commented = std::make_shared<Target>(*target_);
+  commented->comment = comment;
+  return Collection(std::move(commented));
+}
+
 Cursor Collection::find(Scope scope, const Document& filter, const FindOptions& options) const {
   return find_call(*target_, filter, options)
       .option("limit", options.limit)

@@ -2,6 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
+
 #include "engine/bson/builder.h"
 #include "engine/fail.h"
 #include "query/catalog/collection_state.h"
@@ -51,21 +53,22 @@ struct Catalog::Cache {
   // A state is loaded when its id is first met. Nothing can have been written under the id since the store opened, as
   // writing needs the state, so the snapshot of whoever loads it is as good as any.
   template <class State, class Load>
-  std::shared_ptr<State> state_of(States<State>& states, std::uint64_t id, Load load) {
+  std::shared_ptr<State> state_of(States<State>& states, std::uint64_t id, txn::Transaction& reader, Load load) {
     std::unique_lock lock(mutex);
     if (const auto found = states.find(id); found != states.end()) return found->second;
     lock.unlock();
+    const txn::Transaction::Unrecorded unrecorded(reader);
     std::shared_ptr<State> loaded = load();
     lock.lock();
     return states.try_emplace(id, std::move(loaded)).first->second;
   }
 
   std::shared_ptr<MultikeyState> multikey_state(txn::Transaction& reader, std::uint64_t id) {
-    return state_of(indexes, id, [&] { return std::make_shared<MultikeyState>(reader, id); });
+    return state_of(indexes, id, reader, [&] { return std::make_shared<MultikeyState>(reader, id); });
   }
 
   std::shared_ptr<CollectionState> collection_state(txn::Transaction& reader, const Collection& collection) {
-    return state_of(collections, collection.id,
+    return state_of(collections, collection.id, reader,
                     [&] { return std::make_shared<CollectionState>(last_record(reader, collection)); });
   }
 
@@ -128,6 +131,15 @@ CollectionPtr Catalog::require(txn::Transaction& transaction, const Namespace& n
   CollectionPtr collection = find(transaction, name);
   if (!collection) fail(ErrorCode::NamespaceNotFound, "there is no collection {}", name.full_name());
   return collection;
+}
+
+CollectionPtr Catalog::recently_used_with(std::uint64_t id) {
+  const std::lock_guard lock(cache_->mutex);
+  for (const auto& [name, parsed] : cache_->parsed) {
+    const CollectionPtr& collection = parsed.collection;
+    if (collection->id == id || std::ranges::count(collection->indexes, id, &Index::id) > 0) return collection;
+  }
+  return nullptr;
 }
 
 bool Catalog::is_uncommitted(const txn::Transaction& transaction, const Namespace& name) {

@@ -28,6 +28,8 @@ class Catalog {
   // These two take no lock. The second throws NamespaceNotFound.
   CollectionPtr find(txn::Transaction& transaction, const Namespace& name);
   CollectionPtr require(txn::Transaction& transaction, const Namespace& name);
+  // Of the definitions that were read last, the one with that id or with an index of that id. For messages only.
+  CollectionPtr recently_used_with(std::uint64_t id);
   // Whether the transaction itself has stored the definition, so that nobody else can be using it.
   static bool is_uncommitted(const txn::Transaction& transaction, const Namespace& name);
 

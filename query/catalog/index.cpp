@@ -60,6 +60,10 @@ MultikeyState::MultikeyState(txn::Transaction& reader, std::uint64_t index_id) :
   }
 }
 
+void MultikeyState::note_read_by(txn::Transaction& reader) const {
+  if (reader.is_serializable()) reader.depend_on(txn::make_key(txn::KeySpace::Multikey, index_id_));
+}
+
 bool MultikeyState::has_arrays() const {
   return std::ranges::any_of(seen_, [](const std::atomic<std::uint32_t>& parts) { return parts != 0; });
 }

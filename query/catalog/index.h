@@ -25,6 +25,8 @@ class MultikeyState : public std::enable_shared_from_this<MultikeyState> {
 
   std::uint32_t array_parts(std::size_t field) const { return seen_[field]; }
   bool has_arrays() const;
+  // Bounds that were planned without a bit may miss the first document that has it, so a reader depends on the bits.
+  void note_read_by(txn::Transaction& reader) const;
 
   // Sets the bits, and has `writer` store those that no commit has stored yet. Returns whether there were any.
   bool add(const ArrayParts& arrays, txn::Transaction& writer);

@@ -1,12 +1,11 @@
 #include "engine/fail.h"
 #include "query/command/commands.h"
 #include "query/command/operation.h"
+#include "query/command/replies.h"
 
 namespace sheaf::query {
 namespace {
 
-// Clients choose their features by these, so they name the MongoDB whose behaviour Sheaf follows.
-constexpr std::string_view mongodb_version = "8.0.0";
 constexpr std::string_view mongodb_series = "8.0";
 constexpr std::int32_t mongodb_version_parts[] = {8, 0, 0, 0};
 

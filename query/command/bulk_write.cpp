@@ -137,7 +137,7 @@ void run_bulk_write(Operation& operation, Builder& reply) {
   });
 
   // Errors abort a transaction, and its cursors with it, so they must all be in the first batch.
-  const bool aborts = operation.in_transaction && operation.has_write_errors;
+  const bool aborts = operation.in_transaction && operation.failure;
   add_first_batch(operation, "admin.$cmd.bulkWrite", std::move(results.documents), aborts ? std::nullopt : batch_size,
                   reply);
   results.add_totals(reply);

@@ -57,6 +57,9 @@ CommandFunction run_list_collections, run_list_databases, run_coll_stats, run_db
 CommandFunction run_commit_transaction, run_abort_transaction, run_start_session, run_refresh_sessions,
     run_end_sessions, run_kill_sessions, run_kill_all_sessions;
 
+// status.cpp and current_operations.cpp
+CommandFunction run_server_status, run_contention, run_current_op, run_kill_op;
+
 // explain.cpp and administration.cpp
 CommandFunction run_explain, run_ping, run_build_info, run_list_commands, run_get_parameter, run_set_parameter;
 

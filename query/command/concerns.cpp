@@ -11,7 +11,8 @@ namespace sheaf::query {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::string_view level_names[] = {"local", "available", "majority", "linearizable", "snapshot"};
+constexpr std::string_view level_names[] = {"local",        "available", "majority",
+                                            "linearizable", "snapshot",  "serializable"};
 
 constexpr std::int64_t max_replicas = 50;
 

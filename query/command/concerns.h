@@ -9,7 +9,7 @@ namespace sheaf::query {
 
 struct ReadConcern {
   // Every read sees one snapshot of all commits so far. The stronger levels also wait until those are on disk.
-  enum class Level { Local, Available, Majority, Linearizable, Snapshot };
+  enum class Level { Local, Available, Majority, Linearizable, Snapshot, Serializable };
 
   static ReadConcern parse(bson::DocumentView given);
 

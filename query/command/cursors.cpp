@@ -69,6 +69,7 @@ void check_collection_remains(Instance& instance, const Cursor& cursor) {
 bool add_next_batch(Operation& operation, Cursor& cursor, std::int64_t wanted, bson::Builder& reply) {
   cursor.context.environment.interrupt = &operation.interrupt;
   if (cursor.time_left_ms && !cursor.awaits_data) operation.interrupt.set_time_limit(*cursor.time_left_ms);
+  operation.awaits_data = cursor.awaits_data;
   const std::int64_t started_ms = steady_ms();
   const std::int64_t wait_until_ms = started_ms + operation.time_limit_ms.value_or(default_await_ms);
   txn::Snapshots& snapshots = operation.instance.engine.snapshots();

@@ -1,105 +1,13 @@
-#include "engine/bson/number.h"
 #include "engine/fail.h"
-#include "query/command/commands.h"
-#include "query/command/operation.h"
+#include "query/catalog/subject.h"
+#include "query/command/common_fields.h"
+#include "query/command/contention_log.h"
 #include "query/command/replies.h"
 
 namespace sheaf::query {
 namespace {
 
 using Level = ReadConcern::Level;
-
-// What a request says about its transaction or retryable write.
-struct SessionFields {
-  std::optional<std::int64_t> number;
-  bool in_transaction = false;
-  bool starts_transaction = false;
-};
-
-SessionFields read_session_fields(Operation& operation) {
-  Arguments& arguments = operation.arguments;
-  if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_missing()) {
-    operation.session_id = parse_session_id(lsid);
-  }
-  const bson::ValueView given = arguments.any("txnNumber");
-  if (!given.is_missing() && given.type() != bson::Type::Int64) fail(ErrorCode::TypeMismatch, "txnNumber is a long");
-  const auto number = given.is_missing() ? std::nullopt : std::optional(given.as_int64());
-  if (number.value_or(0) < 0) fail(ErrorCode::InvalidOptions, "txnNumber cannot be negative");
-  const auto autocommit = arguments.boolean("autocommit");
-  const auto start = arguments.boolean("startTransaction");
-  if (number && !operation.session_id) fail(ErrorCode::InvalidOptions, "txnNumber needs lsid");
-  if (autocommit && (*autocommit || !number)) {
-    fail(ErrorCode::InvalidOptions, "autocommit is false, and needs txnNumber");
-  }
-  if (start && (!*start || !autocommit)) {
-    fail(ErrorCode::InvalidOptions, "startTransaction is true, and needs autocommit");
-  }
-  return {.number = number, .in_transaction = autocommit.has_value(), .starts_transaction = start.has_value()};
-}
-
-void check_session_use(const Command& command, const SessionFields& fields, std::string_view database) {
-  if (fields.in_transaction) {
-    if (!command.has(Command::InTransaction) || database == "config" || database == "local") {
-      fail(ErrorCode::OperationNotSupportedInTransaction, "{} on {} cannot run in a transaction", command.name,
-           database);
-    }
-    if (fields.starts_transaction && (command.has(Command::EndsTransaction) || command.run == run_kill_cursors)) {
-      fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot start a transaction", command.name);
-    }
-  } else if (command.has(Command::EndsTransaction)) {
-    fail(fields.number ? ErrorCode{50768} : ErrorCode::CommandFailed,
-         "{} needs a transaction's lsid, txnNumber and autocommit", command.name);
-  } else if (fields.number && !command.has(Command::Retryable)) {
-    fail(ErrorCode{50768}, "{} is not a retryable write, so its txnNumber needs autocommit: false", command.name);
-  }
-}
-
-void read_time_limit(Operation& operation) {
-  const bson::ValueView limit = operation.arguments.any("maxTimeMS");
-  if (limit.is_nullish()) return;
-  if (!limit.is_number()) fail(ErrorCode::TypeMismatch, "maxTimeMS is a number");
-  const std::int64_t milliseconds = bson::exact_integer(limit).value_or(-1);
-  if (milliseconds < 0 || milliseconds > INT32_MAX) {
-    fail(ErrorCode::BadValue, "maxTimeMS is a whole number from 0 to {}", INT32_MAX);
-  }
-  if (milliseconds == 0) return;
-  operation.time_limit_ms = milliseconds;
-  // On getMore it is how long to wait for new data, and the limit is the cursor's.
-  if (operation.name != "getMore") operation.interrupt.set_time_limit(milliseconds);
-}
-
-void read_concerns(Operation& operation, const Command& command, const SessionFields& fields) {
-  if (const auto given = operation.arguments.document("writeConcern")) {
-    operation.write_concern = WriteConcern::parse(*given);
-    if (!command.has(Command::Writes)) fail(ErrorCode::InvalidOptions, "{} takes no writeConcern", command.name);
-    if (fields.in_transaction && !command.has(Command::EndsTransaction)) {
-      fail(ErrorCode::InvalidOptions, "in a transaction only the commit and the abort take a writeConcern");
-    }
-  }
-  const auto given = operation.arguments.document("readConcern");
-  if (!given || given->empty()) return;
-  operation.read_concern = ReadConcern::parse(*given);
-  const Level level = operation.read_concern.level;
-  if (fields.in_transaction) {
-    if (!fields.starts_transaction) {
-      fail(ErrorCode::InvalidOptions, "only a transaction's first command takes a readConcern");
-    }
-    if (level == Level::Available || level == Level::Linearizable) {
-      fail(ErrorCode::InvalidOptions, "a transaction's read concern is local, majority or snapshot");
-    }
-    if (operation.read_concern.at_time) {
-      fail(ErrorCode::NotImplemented, "a transaction cannot start at an atClusterTime");
-    }
-  } else if (level != Level::Local && !command.has(Command::Reads)) {
-    fail(ErrorCode::InvalidOptions, "{} takes no read concern but local", command.name);
-  }
-}
-
-void read_api_version(Arguments& arguments) {
-  const auto version = arguments.string("apiVersion");
-  if (version && *version != "1") fail(ErrorCode::APIVersionError, "the only API version is \"1\"");
-  arguments.ignore({"apiStrict", "apiDeprecationErrors"});
-}
 
 // Runs one request from its first field to its last.
 class Dispatch {
@@ -118,6 +26,7 @@ class Dispatch {
     }
     checkout_ = {};
     settle(reply);
+    if (command_ != nullptr) log_contention(operation_);
   }
 
  private:
@@ -135,18 +44,15 @@ class Dispatch {
       fail(ErrorCode::IDLUnknownField, "{} takes no document sequence '{}'", command.name, sequence.name);
     }
     fields_ = read_session_fields(operation_);
-    check_session_use(command, fields_, operation_.database);
-    read_time_limit(operation_);
-    read_concerns(operation_, command, fields_);
-    read_api_version(arguments);
-    arguments.ignore({"$clusterTime", "$readPreference", "comment"});
+    read_common_options(operation_, command, fields_);
     operation_.instance.shutdown.check();
     command_ = &command;
-    if (fields_.number) {
-      join_session(*fields_.number);
-    } else if (operation_.session_id) {
-      listed_.emplace(operation_.instance.running, *operation_.session_id, operation_.interrupt);
-    }
+    operation_.activity.list({.command = request_.command,
+                              .database = operation_.database,
+                              .session = operation_.session_id,
+                              .transaction_number = fields_.in_transaction ? fields_.number : std::nullopt,
+                              .interrupt = &operation_.interrupt});
+    if (fields_.number) join_session(*fields_.number);
   }
 
   bool is_batch_field(std::string_view field) const {
@@ -161,7 +67,7 @@ class Dispatch {
     if (!fields_.in_transaction) {
       session.begin_retryable_write(number);
     } else if (fields_.starts_transaction) {
-      session.begin_transaction(number, operation_.read_concern.level != Level::Local);
+      begin_transaction(session, number);
     } else {
       session.continue_transaction(number, command_->run == run_commit_transaction);
     }
@@ -170,19 +76,69 @@ class Dispatch {
     operation_.in_transaction = fields_.in_transaction;
   }
 
+  void begin_transaction(txn::Session& session, std::int64_t number) const {
+    const Parameters& parameters = operation_.instance.parameters;
+    const Level level = operation_.read_concern.level;
+    const bool is_serializable =
+        level == Level::Serializable || (level != Level::Snapshot && parameters.serializable_by_default != 0);
+    session.begin_transaction(number,
+                              {.id = static_cast<std::uint64_t>(operation_.activity.id),
+                               .is_serializable = is_serializable,
+                               .patience_ms = parameters.conflict_wait_ms},
+                              level == Level::Majority || level == Level::Snapshot);
+  }
+
   void execute(bson::Builder& reply) {
-    command_->run(operation_, reply);
+    bool is_retry = false;
+    if (!operation_.in_transaction) {
+      command_->run(operation_, reply);
+    } else if (fields_.starts_transaction) {
+      run_first_statement(reply);
+    } else {
+      const txn::Session& session = *operation_.session;
+      is_retry = command_->run == run_commit_transaction && session.transaction() && session.is_retrying();
+      try_statement(reply);
+    }
     operation_.arguments.finish();
-    if (!operation_.in_transaction) return;
-    if (operation_.has_write_errors) operation_.session->abort_transaction();
-    // The first statement fixes the snapshot, even if it read nothing.
-    if (const auto& transaction = operation_.session->transaction()) transaction->snapshot();
+    if (operation_.failure) {
+      if (operation_.in_transaction) operation_.session->abort_transaction();
+    } else if (is_retry || operation_.activity.setbacks.counts.conflicts > 0) {
+      operation_.instance.contention.add({}, {.retries_succeeded = 1});
+    }
+  }
+
+  // The client has seen nothing of the transaction yet, so after a conflict the statement can run again unnoticed.
+  void run_first_statement(bson::Builder& reply) {
+    operation_.session->await_turn(operation_.interrupt);
+    const Arguments unread = operation_.arguments;
+    while (!try_statement(reply)) {
+      operation_.arguments = unread;
+      reply.reset();
+    }
+    operation_.session->transaction()->end_first_statement();
+  }
+
+  // False if it met a conflict, and the transaction has started afresh.
+  bool try_statement(bson::Builder& reply) try {
+    command_->run(operation_, reply);
+    return true;
+  } catch (txn::Conflict& conflict) {
+    txn::Session& session = *operation_.session;
+    identify(conflict, operation_.instance.catalog);
+    operation_.activity.on_conflict(conflict.subject);
+    if (fields_.starts_transaction && session.transaction()->try_restart_after(conflict, operation_.interrupt)) {
+      return false;
+    }
+    session.note_loss(conflict);
+    operation_.activity.on_abort(conflict);
+    throw explain_conflict(conflict);
   }
 
   void report(const Error& error, bson::Builder& reply) {
     // A command that was malformed has not touched the transaction.
     const bool has_run = operation_.arguments.is_finished() || fields_.starts_transaction;
     if (operation_.in_transaction && has_run) operation_.session->abort_transaction();
+    operation_.failure = error.code();
     reply.reset();
     if (const std::string_view label = label_for(error.code()); !label.empty()) {
       reply.open_array("errorLabels").push(label).close();
@@ -235,7 +191,6 @@ class Dispatch {
   SessionFields fields_;
   const Command* command_ = nullptr;  // Set once the request has been admitted.
   txn::SessionTable::Checkout checkout_;
-  std::optional<RunningRequests::Entry> listed_;
 };
 
 }  // namespace

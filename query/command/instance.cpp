@@ -16,6 +16,8 @@ Instance::Instance(const std::string& path, InstanceOptions options)
     : engine(path, options.engine),
       catalog(engine),
       sessions(engine),
+      log(std::move(options.log)),
+      opened_ms(steady_ms()),
       report_failure_(std::move(options.report_failure)),
       reaper_(tick_ms, reporting_failure([this] { expire_idle(steady_ms()); })),
       ttl_monitor_(tick_ms, reporting_failure([this] { run_ttl_if_due(); })) {

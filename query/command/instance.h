@@ -7,7 +7,8 @@
 #include "query/catalog/catalog.h"
 #include "query/command/cursor_table.h"
 #include "query/command/parameters.h"
-#include "query/command/running_requests.h"
+#include "query/monitor/activity.h"
+#include "query/monitor/log.h"
 #include "txn/session_table.h"
 
 namespace sheaf::query {
@@ -16,6 +17,7 @@ struct InstanceOptions {
   txn::EngineOptions engine;
   // Told of a failure in background work, which no request could be. Called on the thread that met it.
   std::function<void(std::string_view)> report_failure = [](std::string_view /*message*/) {};
+  LogSink log = [](std::string_view /*line*/) {};
 };
 
 // One open store and everything that its commands share. Thread-safe. No command may be running when it is destroyed.
@@ -38,7 +40,16 @@ class Instance {
   Catalog catalog;
   txn::SessionTable sessions;
   CursorTable cursors;
-  RunningRequests running;
+  Activities activities;
+  Contention contention;
+  const LogSink log;
+  RateLimit contention_log_limit;
+
+  struct {
+    std::atomic<std::int64_t> current = 0;
+    std::atomic<std::int64_t> created = 0;
+  } connections;
+  const std::int64_t opened_ms;  // On the steady clock.
 
  private:
   void run_ttl_if_due();

@@ -6,7 +6,10 @@
 namespace sheaf::query {
 
 Operation::Operation(Instance& instance, const Request& request)
-    : instance(instance), sequences(request.sequences), interrupt(&instance.shutdown, request.caller) {}
+    : instance(instance),
+      sequences(request.sequences),
+      activity(instance.activities, instance.contention),
+      interrupt(&instance.shutdown, request.caller, &activity) {}
 
 void Operation::read_command(bson::DocumentView command) {
   name = command.front().name;

@@ -14,6 +14,7 @@ namespace sheaf::query {
 // rest of `arguments`, and calls finish() on them before it changes anything.
 struct Operation {
   Operation(Instance& instance, const Request& request);
+  ~Operation() { activity.unlist(); }
 
   // Makes `command` the one whose fields are read, as `explain` does with the command inside it.
   void read_command(bson::DocumentView command);
@@ -41,6 +42,7 @@ struct Operation {
   Arguments arguments;
   std::span<const Request::Sequence> sequences;
 
+  Activity activity;
   Interrupt interrupt;
   std::optional<std::int64_t> time_limit_ms;
   ReadConcern read_concern;
@@ -50,8 +52,10 @@ struct Operation {
   txn::Session* session = nullptr;  // Checked out, if the request has a transaction number.
   bool in_transaction = false;      // If not, a session means a retryable write.
 
-  bool only_reads = false;        // Set by a command that could have written, to skip the wait for the disk.
-  bool has_write_errors = false;  // They abort a transaction, although the reply is `ok`.
+  bool only_reads = false;   // Set by a command that could have written, to skip the wait for the disk.
+  bool awaits_data = false;  // It is slow by design.
+  // The command's error, or its first write error, which aborts a transaction although the reply is `ok`.
+  std::optional<ErrorCode> failure;
 };
 
 // Throws unless the document is an `lsid`.

@@ -7,10 +7,15 @@ namespace sheaf::query {
 namespace {
 
 constexpr Parameters::Row parameter_rows[] = {
+    {.name = "conflictWaitMs", .setting = &Parameters::conflict_wait_ms, .least = 0},
+    {.name = "contentionLog", .setting = &Parameters::logs_contention, .is_flag = true},
+    {.name = "contentionLogLinesPerSecond", .setting = &Parameters::contention_lines_per_second},
     {.name = "cursorTimeoutMillis", .setting = &Parameters::cursor_timeout_ms},
     {.name = "internalQueryMaxBlockingSortMemoryUsageBytes", .setting = &Parameters::memory_budget_bytes},
     {.name = "localLogicalSessionTimeoutMinutes", .setting = &Parameters::session_timeout_minutes},
     {.name = "minSnapshotHistoryWindowInSeconds", .setting = &Parameters::snapshot_history_seconds},
+    {.name = "serializableByDefault", .setting = &Parameters::serializable_by_default, .is_flag = true},
+    {.name = "slowOpThresholdMs", .setting = &Parameters::slow_ms, .least = 0},
     {.name = "transactionLifetimeLimitSeconds", .setting = &Parameters::transaction_lifetime_seconds},
     {.name = "ttlMonitorEnabled", .setting = &Parameters::ttl_enabled, .is_flag = true},
     {.name = "ttlMonitorSleepSecs", .setting = &Parameters::ttl_interval_seconds},
@@ -41,8 +46,10 @@ void Parameters::set(const Row& row, bson::ValueView value) {
     this->*row.setting = value.is_truthy() ? 1 : 0;
     return;
   }
-  const std::int64_t number = bson::exact_integer(value).value_or(0);
-  if (number < 1 || number > max_setting) fail(ErrorCode::BadValue, "{} is a whole number from 1 to 2^40", row.name);
+  const std::int64_t number = bson::exact_integer(value).value_or(-1);
+  if (number < row.least || number > max_setting) {
+    fail(ErrorCode::BadValue, "{} is a whole number from {} to 2^40", row.name, row.least);
+  }
   this->*row.setting = number;
 }
 

@@ -9,12 +9,13 @@
 
 namespace sheaf::query {
 
-// The settings that getParameter and setParameter reach, under MongoDB's names. Thread-safe.
+// The settings that getParameter and setParameter reach, under MongoDB's names where it has them. Thread-safe.
 struct Parameters {
   struct Row {
     std::string_view name;
     std::atomic<std::int64_t> Parameters::* setting;
-    bool is_flag = false;  // Otherwise it is a number from 1 up.
+    bool is_flag = false;
+    std::int64_t least = 1;  // Of a number.
   };
 
   static std::span<const Row> rows();
@@ -30,6 +31,11 @@ struct Parameters {
   std::atomic<std::int64_t> ttl_enabled = 1;
   std::atomic<std::int64_t> ttl_interval_seconds = 60;
   std::atomic<std::int64_t> memory_budget_bytes = std::int64_t{100} << 20;
+  std::atomic<std::int64_t> conflict_wait_ms = 100;
+  std::atomic<std::int64_t> serializable_by_default = 0;
+  std::atomic<std::int64_t> logs_contention = 0;
+  std::atomic<std::int64_t> slow_ms = 100;
+  std::atomic<std::int64_t> contention_lines_per_second = 100;
 };
 
 }  // namespace sheaf::query

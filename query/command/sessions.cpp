@@ -59,10 +59,11 @@ void run_end_sessions(Operation& operation, bson::Builder& /*reply*/) {
 void run_kill_sessions(Operation& operation, bson::Builder& /*reply*/) {
   const std::set<txn::SessionId> ids = read_session_ids(operation);
   if (ids.empty()) return kill_all(operation.instance);
-  for (const txn::SessionId& id : ids) {
-    operation.instance.sessions.kill(id);
-    operation.instance.running.interrupt(id);
-  }
+  for (const txn::SessionId& id : ids) operation.instance.sessions.kill(id);
+  operation.instance.activities.visit([&](const Activity& activity) {
+    const Activity::Facts& facts = activity.facts;
+    if (facts.session && ids.contains(*facts.session)) facts.interrupt->trigger(ErrorCode::Interrupted);
+  });
   kill_cursors_of(ids, operation.instance);
 }
 

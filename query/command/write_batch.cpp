@@ -19,6 +19,7 @@ std::vector<bson::DocumentView> read_batch(Operation& operation, std::string_vie
   if (batch.empty() || batch.size() > max_write_batch) {
     fail(ErrorCode::InvalidLength, "a batch has 1 to {} writes, not {}", max_write_batch, batch.size());
   }
+  operation.activity.statements = batch.size();
   return batch;
 }
 

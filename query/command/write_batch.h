@@ -32,7 +32,7 @@ class BatchRunner {
         run(next);
       } catch (const Error& error) {
         if (!is_write_error(error)) throw;
-        operation_.has_write_errors = true;
+        if (!operation_.failure) operation_.failure = error.code();
         report(next++, shortened(error));
         if (ordered_ || operation_.in_transaction) return;
       }

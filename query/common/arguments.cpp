@@ -1,5 +1,6 @@
 #include "query/common/arguments.h"
 
+#include "engine/bson/builder.h"
 #include "engine/bson/number.h"
 #include "engine/fail.h"
 
@@ -85,6 +86,13 @@ std::optional<std::int64_t> Arguments::count(std::string_view name) {
   const std::optional<std::int64_t> number = integer(name);
   if (number.value_or(0) < 0) fail(ErrorCode::BadValue, "{}: '{}' cannot be negative", owner_, name);
   return number;
+}
+
+bson::Document Arguments::take_rest() {
+  bson::Builder rest;
+  for (std::size_t at = 0; at < unread_count_; ++at) rest.add(unread_[at]);
+  ignore_rest();
+  return rest.finish();
 }
 
 void Arguments::ignore(std::initializer_list<std::string_view> names) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/bson/view.h"
+#include "engine/bson/value.h"
 #include "sheaf/error_code.h"
 
 namespace sheaf::query {
@@ -40,6 +40,8 @@ class Arguments {
     return *found;
   }
   bson::ValueView required(std::string_view name);
+
+  bson::Document take_rest();  // The fields that nothing has read.
 
   // For fields that cannot change what Sheaf does, such as advice to a replica set.
   void ignore(std::initializer_list<std::string_view> names);

@@ -81,7 +81,7 @@ std::string KeyBounds::whole_key(std::size_t position) const {
 }
 
 std::optional<std::string> KeyBounds::skip_from(std::string_view key, Direction direction) const {
-  if (parts_.size() == 1 && parts_[0].ranges.size() == 1) return std::nullopt;
+  if (!has_gaps()) return std::nullopt;
   std::size_t offset = prefix_.size();
   for (const auto& [ranges, descending] : parts_) {
     const std::string_view field = key.substr(offset, bson::sort_key_size(key.substr(offset), descending));
@@ -99,11 +99,21 @@ std::optional<std::string> KeyBounds::skip_from(std::string_view key, Direction 
 }
 
 IndexReader::IndexReader(Context& context, const IndexScan& scan)
-    : context_(context), bounds_(scan), direction_(scan.direction), whole_keys_(bounds_.whole_key_count()) {}
+    : context_(context), bounds_(scan), direction_(scan.direction), whole_keys_(bounds_.whole_key_count()) {
+  scan.index->multikey().note_read_by(context.transaction);
+}
+
+txn::Scan IndexReader::open_entries() const {
+  txn::ReadSet::KeyTest is_within_bounds;
+  if (context_.transaction.is_serializable() && bounds_.has_gaps()) {
+    is_within_bounds = [bounds = bounds_](std::string_view key) { return !bounds.skip_from(key, Direction::Forward); };
+  }
+  return context_.transaction.scan(bounds_.outer_range(), direction_, std::move(is_within_bounds));
+}
 
 std::optional<RecordId> IndexReader::next() {
   if (whole_keys_) return look_up_next();
-  if (!entries_) entries_.emplace(context_.transaction.scan(bounds_.outer_range(), direction_));
+  if (!entries_) entries_.emplace(open_entries());
   while (entries_->next()) {
     context_.interrupt().poll();
     ++context_.keys_examined;

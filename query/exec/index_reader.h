@@ -15,6 +15,7 @@ class KeyBounds {
 
   bool is_empty() const;
   storage::KeyRange outer_range() const;
+  bool has_gaps() const { return parts_.size() > 1 || (parts_.size() == 1 && parts_[0].ranges.size() != 1); }
 
   // If every key is known in full, so that it can be looked up, how many there are.
   std::optional<std::size_t> whole_key_count() const;
@@ -47,6 +48,7 @@ class IndexReader {
   bool is_known_to_be_done() const { return whole_keys_ == 1U && looked_up_ == 1; }
 
  private:
+  txn::Scan open_entries() const;
   std::optional<RecordId> look_up_next();
 
   Context& context_;

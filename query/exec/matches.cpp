@@ -20,6 +20,7 @@ std::size_t run_trial(Context& context, const Collection& collection, const Quer
     std::unique_ptr<RecordSource> source;
     std::size_t matches = 0;
   };
+  const txn::Transaction::Unrecorded unrecorded(context.transaction);  // The winner starts again.
   std::vector<Runner> runners;
   for (const Plan& plan : plans) runners.push_back({.source = open_source(context, collection, plan, query.sort)});
 
@@ -69,6 +70,7 @@ std::optional<Record> Matches::next_unsorted() {
   if (!source_) source_ = open_source(context_, *collection_, plans_[0], query_.sort);
   while (const std::optional<Record> record = source_->next()) {
     if (plans_[0].is_exact || query_.filter.matches(record->document, context_.environment)) return record;
+    if (source_->is_known_to_be_done()) near_miss_ = bson::Value::copy_of(record->document["_id"]);
   }
   return std::nullopt;
 }

@@ -25,6 +25,9 @@ class Matches {
   // if there is no filter.
   std::size_t count();
 
+  // Once there is no match: the _id of the document that the filter named by a unique key, if its other tests failed.
+  bson::ValueView near_miss() const { return near_miss_; }
+
   const Query& query() const { return query_; }
   const std::vector<Plan>& plans() const { return plans_; }  // The chosen one first. None without a collection.
 
@@ -43,6 +46,7 @@ class Matches {
   std::vector<Plan> plans_;
   std::unique_ptr<RecordSource> source_;
   std::unique_ptr<Sorter> sorter_;
+  bson::Value near_miss_;
 };
 
 }  // namespace sheaf::query

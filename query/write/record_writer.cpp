@@ -7,6 +7,7 @@
 #include "engine/bson/validate.h"
 #include "engine/fail.h"
 #include "query/catalog/collection_state.h"
+#include "query/catalog/subject.h"
 #include "query/match/explain_failure.h"
 
 namespace sheaf::query {
@@ -102,7 +103,7 @@ void fail_duplicate_key(const Collection& collection, const Index& index, std::s
 RecordWriter::RecordWriter(const WriteContext& context, txn::Transaction& transaction, const Collection& collection)
     : context_(context), transaction_(transaction), collection_(collection) {
   // One writer at a time, so that the size is exact and record ids are in commit order.
-  if (collection.options.cap) transaction.claim(collection.size_key());
+  if (collection.options.cap) claim(collection.size_key(), {});
 }
 
 void RecordWriter::insert(const bson::Document& document) {
@@ -124,7 +125,7 @@ void RecordWriter::insert(const bson::Document& document) {
 
 void RecordWriter::replace(RecordId record, bson::DocumentView before, const bson::Document& after) {
   std::string key = collection_.record_key(record);
-  transaction_.claim(key);
+  claim(key, before);
   check_limits(after);
   validate(after, &before);
   std::vector<IndexChange> changes;
@@ -148,7 +149,7 @@ void RecordWriter::replace(RecordId record, bson::DocumentView before, const bso
 
 void RecordWriter::erase(RecordId record, bson::DocumentView document) {
   std::string key = collection_.record_key(record);
-  transaction_.claim(key);
+  claim(key, document);
   std::vector<IndexChange> changes;
   changes.reserve(collection_.indexes.size());
   for (const Index& index : collection_.indexes) {
@@ -181,14 +182,20 @@ void RecordWriter::validate(bson::DocumentView document, const bson::DocumentVie
               std::string(details.finish_view().bytes()));
 }
 
+void RecordWriter::claim(std::string_view key, bson::DocumentView document, const Index* index) {
+  if (transaction_.try_claim(key)) return;
+  throw txn::Conflict(txn::Conflict::Cause::Write, key, transaction_.snapshot(),
+                      subject_of(collection_, document["_id"], index));
+}
+
 // A duplicate that the snapshot shows is reported before any conflict on its key.
 void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document) {
   for (const auto& [index, removed, added] : changes) {
     if (!index->spec().is_unique()) continue;
-    for (const std::string& key : removed) transaction_.claim(key);
+    for (const std::string& key : removed) claim(key, document, index);
     for (const std::string& key : added.keys) {
       if (transaction_.get(key)) fail_duplicate_key(collection_, *index, key, document);
-      transaction_.claim(key);
+      claim(key, document, index);
     }
   }
 }

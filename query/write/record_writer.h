@@ -28,6 +28,7 @@ class RecordWriter {
   }
 
   void validate(bson::DocumentView document, const bson::DocumentView* before) const;
+  void claim(std::string_view key, bson::DocumentView document, const Index* index = nullptr);
   void claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document);
   void write_entries(std::span<IndexChange> changes, RecordId record);
   void enforce_cap(RecordId newest);

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "engine/bson/builder.h"
+#include "engine/contention_listener.h"
 #include "engine/fail.h"
 #include "engine/pause_point.h"
+#include "query/catalog/subject.h"
 #include "query/project/projection.h"
 #include "query/update/update.h"
 #include "query/write/batches.h"
@@ -60,6 +62,15 @@ class CompiledStatement {
   }
 
   std::optional<Record> next_match() { return matches_.next(); }
+
+  // For a search that found nothing.
+  void report_failed_guard(const Collection& collection) const {
+    ContentionListener* listener = context_.interrupt().listener();
+    if (listener != nullptr && !matches_.near_miss().is_missing()) {
+      listener->on_failed_guard(subject_of(collection, matches_.near_miss()));
+    }
+  }
+
   bool still_matches(bson::DocumentView document) { return filter().matches(document, context_.environment); }
 
   void apply(RecordWriter& writer, const Record& record, StatementResult& result) {
@@ -108,7 +119,9 @@ std::optional<StatementResult> change_one(const WriteContext& write, const Names
     result.emplace();
     CollectionPtr collection = write.catalog.for_write(transaction, name, write.interrupt);
     CompiledStatement compiled(write, transaction, collection, statement);
-    if (const std::optional<Record> record = compiled.next_match()) {
+    const std::optional<Record> record = compiled.next_match();
+    if (!record && collection && !statement.multi) compiled.report_failed_guard(*collection);
+    if (record) {
       if (statement.multi) return result.reset();
       RecordWriter writer(write, transaction, *collection);
       compiled.apply(writer, *record, *result);
@@ -175,6 +188,7 @@ StatementResult change_many(const WriteContext& write, const Namespace& name, co
     std::size_t next = 0;
     run_in_batches(write, next, ids.size(), work);
   }
+  if (searched && total.matched == 0) compiled.report_failed_guard(*searched);
   return total;
 }
 

@@ -139,6 +139,8 @@ class Remote final : public Backend {
     }
   }
 
+  bool is_sheaf = false;  // Set before the first session.
+
  private:
   bool this_thread_has_a_transaction() {
     const std::lock_guard lock(mutex_);
@@ -197,13 +199,15 @@ class RemoteSession final : public BackendSession {
   }
 
   // As in the embedded store: one snapshot, and unless the URI says otherwise a commit that cannot be lost.
-  void begin(const TransactionOptions& /*options*/) override {
+  void begin(const TransactionOptions& wanted) override {
     const Owned<mongoc_transaction_opt_t, mongoc_transaction_opts_destroy> options(mongoc_transaction_opts_new());
     const Owned<mongoc_read_prefs_t, mongoc_read_prefs_destroy> primary(mongoc_read_prefs_new(MONGOC_READ_PRIMARY));
     mongoc_transaction_opts_set_read_prefs(options.get(), primary.get());
-    const Owned<mongoc_read_concern_t, mongoc_read_concern_destroy> snapshot(mongoc_read_concern_new());
-    mongoc_read_concern_set_level(snapshot.get(), MONGOC_READ_CONCERN_LEVEL_SNAPSHOT);
-    mongoc_transaction_opts_set_read_concern(options.get(), snapshot.get());
+    const Owned<mongoc_read_concern_t, mongoc_read_concern_destroy> concern(mongoc_read_concern_new());
+    // At "local" Sheaf gives its default isolation, but a MongoDB cluster would not give one snapshot.
+    const bool leaves_choice = wanted.isolation == Isolation::Default && backend_.is_sheaf;
+    mongoc_read_concern_set_level(concern.get(), leaves_choice ? "local" : level_of(wanted.isolation));
+    mongoc_transaction_opts_set_read_concern(options.get(), concern.get());
     if (mongoc_write_concern_is_default(mongoc_client_get_write_concern(connection_.get()))) {
       const Owned<mongoc_write_concern_t, mongoc_write_concern_destroy> majority(mongoc_write_concern_new());
       mongoc_write_concern_set_w(majority.get(), MONGOC_WRITE_CONCERN_W_MAJORITY);
@@ -241,8 +245,9 @@ std::unique_ptr<BackendSession> Remote::start_session() { return std::make_uniqu
 
 Client connect(const std::string& uri, const ConnectOptions& options) {
   detail::initialise_libmongoc();
-  Client client = detail::Access::client(std::make_shared<detail::Remote>(uri, options));
-  client["admin"].run_command({{"ping", 1}});
+  const auto remote = std::make_shared<detail::Remote>(uri, options);
+  Client client = detail::Access::client(remote);
+  remote->is_sheaf = client["admin"].run_command({{"buildInfo", 1}}).contains("sheafVersion");
   return client;
 }
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "engine/bson/value.h"
+
+namespace sheaf::query {
+
+enum class Severity : char { Information = 'I', Warning = 'W', Error = 'E' };
+
+// One line of JSON in the shape of MongoDB's log, without a newline. Whatever the attributes hold, it is short and
+// valid and has no control character: a value that cannot be shown as it is becomes a description.
+std::string log_line(Severity severity, std::string_view component, std::string_view message,
+                     bson::DocumentView attributes = {});
+
+// Takes such lines, from any thread.
+using LogSink = std::function<void(std::string_view line)>;
+
+// Lets a number of lines through in each second. Thread-safe.
+class RateLimit {
+ public:
+  // Nothing if the line is to be dropped. Otherwise how many were dropped since the last that passed.
+  std::optional<std::int64_t> admit(std::int64_t now_ms, std::int64_t lines_per_second);
+
+ private:
+  std::mutex mutex_;  // A leaf. It guards the rest.
+  std::int64_t second_ = 0;
+  std::int64_t passed_ = 0;
+  std::int64_t dropped_ = 0;
+};
+
+}  // namespace sheaf::query

@@ -1,0 +1,76 @@
+#include "txn/commit_log.h"
+
+#include <algorithm>
+
+#include "txn/conflict.h"
+#include "txn/read_set.h"
+
+namespace sheaf::txn {
+namespace {
+
+constexpr std::size_t commit_overhead = 96;
+
+void append_key(std::string& keys, std::string_view key) {
+  append_little_endian(keys, static_cast<std::uint32_t>(key.size()));
+  keys.append(key);
+}
+
+std::string_view take_key(std::string_view& keys) {
+  const std::string_view key = keys.substr(sizeof(std::uint32_t), load<std::uint32_t>(keys.data()));
+  keys.remove_prefix(sizeof(std::uint32_t) + key.size());
+  return key;
+}
+
+}  // namespace
+
+void CommitLog::open(Timestamp snapshot) {
+  const std::lock_guard lock(mutex_);
+  open_.insert(snapshot);
+  is_needed_ = true;
+}
+
+void CommitLog::close(Timestamp snapshot) {
+  const std::lock_guard lock(mutex_);
+  open_.erase(open_.find(snapshot));
+  is_needed_ = !open_.empty();
+  while (!commits_.empty() && (open_.empty() || commits_.front()->time <= *open_.begin())) drop_oldest();
+}
+
+// Erased prefixes need no entry: their commit also changes a definition, which whoever read under them has read.
+void CommitLog::append(Timestamp time, const WriteSet& changes) {
+  if (!is_needed_) return;
+  Commit commit{.time = time};
+  for (const auto& [key, write] : changes.writes) append_key(commit.keys, key);
+  for (const auto& [key, addition] : changes.additions) append_key(commit.keys, key);
+
+  const std::lock_guard lock(mutex_);
+  if (open_.empty()) return;
+  bytes_ += commit.keys.capacity() + commit_overhead;
+  commits_.push_back(std::make_shared<const Commit>(std::move(commit)));
+  while (bytes_ > budget_bytes_) drop_oldest();
+}
+
+void CommitLog::drop_oldest() {
+  dropped_until_ = commits_.front()->time;
+  bytes_ -= commits_.front()->keys.capacity() + commit_overhead;
+  commits_.pop_front();
+}
+
+Timestamp CommitLog::validate(const ReadSet& reads, const SnapshotPtr& snapshot, Timestamp checked) const {
+  std::vector<std::shared_ptr<const Commit>> later;
+  {
+    const std::lock_guard lock(mutex_);
+    if (checked < dropped_until_) throw Conflict(Conflict::Cause::LogOverrun, {}, snapshot);
+    later.assign(std::ranges::upper_bound(commits_, checked, {}, &Commit::time), commits_.end());
+  }
+  for (const auto& commit : later) {
+    for (std::string_view keys = commit->keys; !keys.empty();) {
+      const std::string_view key = take_key(keys);
+      if (reads.contains(key)) throw Conflict(Conflict::Cause::Read, key, snapshot);
+    }
+    checked = commit->time;
+  }
+  return checked;
+}
+
+}  // namespace sheaf::txn

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "txn/snapshots.h"
+#include "txn/write_set.h"
+
+namespace sheaf::txn {
+
+class ReadSet;
+
+// The keys of the commits since the snapshot of the oldest open serializable transaction, for those to validate their
+// reads against. With none open it is empty and costs nothing. Thread-safe. mutex_ is a leaf.
+//
+// Invariant: for each open snapshot it holds every later commit, unless the budget has forced one out.
+class CommitLog {
+ public:
+  explicit CommitLog(std::size_t budget_bytes) : budget_bytes_(budget_bytes) {}
+
+  // The caller of these two holds the commit mutex, so no commit falls between a snapshot and its open().
+  void open(Timestamp snapshot);
+  void append(Timestamp time, const WriteSet& changes);
+
+  void close(Timestamp snapshot);
+
+  // Throws Conflict if a commit after `checked` wrote something that was read at `snapshot`. Otherwise returns the time
+  // up to which it has now checked.
+  Timestamp validate(const ReadSet& reads, const SnapshotPtr& snapshot, Timestamp checked) const;
+
+ private:
+  struct Commit {
+    Timestamp time;
+    std::string keys;  // Each after its length.
+  };
+
+  void drop_oldest();  // The caller holds mutex_.
+
+  const std::size_t budget_bytes_;
+  std::atomic<bool> is_needed_ = false;  // Whether open_ has any.
+  mutable std::mutex mutex_;             // Guards the rest.
+  std::multiset<Timestamp> open_;
+  std::deque<std::shared_ptr<const Commit>> commits_;
+  std::size_t bytes_ = 0;
+  Timestamp dropped_until_ = 0;
+};
+
+}  // namespace sheaf::txn
