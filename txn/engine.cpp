@@ -1,6 +1,7 @@
 #include "txn/engine.h"
 
 #include "engine/clock.h"
+#include "engine/fail.h"
 #include "txn/key_space.h"
 
 namespace sheaf::txn {
@@ -24,7 +25,13 @@ Engine::Engine(const std::string& path, const EngineOptions& options)
       snapshots_(take_snapshot(last_drawn_)),
       keys_(snapshots_, options.key_table_bytes),
       commit_log_(options.commit_log_bytes),
-      sync_(store_, snapshots_) {}
+      sync_(store_, snapshots_),
+      change_log_(*this) {
+  if (read(*snapshots_.latest(), make_key(KeySpace::UnfinishedBackup))) {
+    fail(ErrorCode::UnsupportedFormat, "{} is a backup that was not finished: remove it, and take another", path);
+  }
+  change_log_.recover();
+}
 
 Engine::ClockRecord Engine::load_clock() {
   const std::optional<std::string> stored = store_.get(store_.snapshot(), make_key(KeySpace::Clock));
@@ -82,6 +89,11 @@ void Engine::commit(const WriteSet& changes, const ReadSet* reads, const Snapsho
   for (const auto& [key, addition] : changes.additions) {
     totals.emplace_back(key, (Tally::decode(read(*previous, key)) + addition).encode());
     batch.put(key, *totals.back().second);
+  }
+  ChangeLog::Position position = ChangeLog::Position::before(time);
+  for (const SharedBytes& entry : changes.log_entries) {
+    ++position.ordinal;
+    batch.put(position.key(), *entry);
   }
   const ClockRecord clock{.seconds = time >> 32, .next_id = next_id_};
   if (clock != stored_clock_) {

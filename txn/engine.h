@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "txn/change_log.h"
 #include "txn/commit_log.h"
 #include "txn/group_sync.h"
 #include "txn/key_table.h"
@@ -24,7 +25,8 @@ struct EngineOptions {
 // One open store with what its transactions share. Thread-safe. It outlives every Transaction.
 //
 // A commit takes these steps under commit_mutex_:
-//   1. Validate the reads, if they are serializable. Draw the next timestamp, and add up the tallies.
+//   1. Validate the reads, if they are serializable. Draw the next timestamp, add up the tallies, and give the
+//      entries of the change log their keys.
 //   2. Write one batch, unsynced. It is now atomic and survives the process, but no snapshot shows it.
 //   3. Record its keys in the key table and the commit log, and tell its observers.
 //   4. Take a RocksDB snapshot, and publish it with the timestamp.
@@ -43,6 +45,7 @@ class Engine {
   KeyTable& keys() { return keys_; }
   LockTable& locks() { return locks_; }
   GroupSync& sync() { return sync_; }
+  ChangeLog& change_log() { return change_log_; }
 
   // A number that no commit, before or after any restart, has used or will get again.
   std::uint64_t allocate_id() { return next_id_++; }
@@ -85,6 +88,7 @@ class Engine {
   CommitLog commit_log_;
   LockTable locks_;
   GroupSync sync_;
+  ChangeLog change_log_;
 };
 
 }  // namespace sheaf::txn

@@ -9,14 +9,20 @@ namespace sheaf::txn {
 
 // The first byte of every stored key. docs/architecture.md says what follows each.
 enum class KeySpace : char {
+  UnfinishedBackup = 'b',
   Catalog = 'c',
   Data = 'd',
   Garbage = 'g',
   CollationVersion = 'i',
+  Change = 'l',
   Multikey = 'm',
   Size = 'n',
+  OwnedSession = 'o',
   Session = 's',
   Clock = 't',
+  User = 'u',
+  ChangeExtent = 'w',
+  ChangeSize = 'z',
 };
 
 inline std::string make_key(KeySpace space) { return {static_cast<char>(space)}; }

@@ -11,21 +11,27 @@
 namespace sheaf::txn {
 
 struct LockTable::State {
+  // Tickets count up as locks are granted.
+  struct Sharer {
+    const Transaction* transaction;
+    std::uint64_t ticket;
+  };
+
   struct Lock {
     // Whoever waits for the lock waits for its sharers, directly or behind an exclusive request.
     void check_wait(const Interrupt& interrupt) const {
-      for (const Transaction* sharer : sharers) interrupt.check_may_wait_for(sharer->caller());
+      for (const Sharer& sharer : sharers) interrupt.check_may_wait_for(sharer.transaction->caller());
     }
 
-    absl::InlinedVector<const Transaction*, 4> sharers;
-    int exclusive_requests = 0;  // Waiting or granted.
-    bool exclusive = false;
+    absl::InlinedVector<Sharer, 4> sharers;
+    int exclusive_requests = 0;          // Waiting or granted.
+    std::uint64_t exclusive_ticket = 0;  // 0 unless it is held exclusively.
   };
 
   bool try_share(const std::string& name, const Transaction* sharer) {
     Lock& lock = locks[name];
     if (lock.exclusive_requests > 0) return false;
-    lock.sharers.push_back(sharer);
+    lock.sharers.push_back({sharer, ++last_ticket});
     return true;
   }
 
@@ -41,6 +47,7 @@ struct LockTable::State {
   std::mutex mutex;  // A leaf.
   std::condition_variable changed;
   absl::flat_hash_map<std::string, Lock> locks;  // Only those that someone holds or wants.
+  std::uint64_t last_ticket = 0;
 };
 
 LockTable::LockTable() : state_(std::make_unique<State>()) {}
@@ -62,7 +69,9 @@ void LockTable::share(const std::string& name, const Transaction* sharer, const 
 
 void LockTable::release_shared(const std::string& name, const Transaction* sharer) {
   const std::lock_guard guard(state_->mutex);
-  state_->give_up(name, [&](State::Lock& lock) { lock.sharers.erase(std::ranges::find(lock.sharers, sharer)); });
+  state_->give_up(name, [&](State::Lock& lock) {
+    lock.sharers.erase(std::ranges::find(lock.sharers, sharer, &State::Sharer::transaction));
+  });
 }
 
 void LockTable::take_exclusively(std::span<const std::string> names, const Interrupt& interrupt) {
@@ -71,7 +80,7 @@ void LockTable::take_exclusively(std::span<const std::string> names, const Inter
   const auto is_free = [&](const std::string& name) {
     const State::Lock& lock = state_->locks[name];
     lock.check_wait(interrupt);
-    return lock.sharers.empty() && !lock.exclusive;
+    return lock.sharers.empty() && lock.exclusive_ticket == 0;
   };
   try {
     wait_until(state_->changed, guard, interrupt, [&] { return std::ranges::all_of(names, is_free); });
@@ -79,14 +88,31 @@ void LockTable::take_exclusively(std::span<const std::string> names, const Inter
     for (const std::string& name : names) state_->give_up(name, [](State::Lock& lock) { --lock.exclusive_requests; });
     throw;
   }
-  for (const std::string& name : names) state_->locks[name].exclusive = true;
+  for (const std::string& name : names) state_->locks[name].exclusive_ticket = ++state_->last_ticket;
 }
 
 void LockTable::release_exclusive(const std::string& name) {
   const std::lock_guard guard(state_->mutex);
   state_->give_up(name, [](State::Lock& lock) {
-    lock.exclusive = false;
+    lock.exclusive_ticket = 0;
     --lock.exclusive_requests;
+  });
+}
+
+void LockTable::wait_for_present_holders(const Interrupt& interrupt) {
+  std::unique_lock guard(state_->mutex);
+  const std::uint64_t last_present = state_->last_ticket;
+  wait_until(state_->changed, guard, interrupt, [&] {
+    bool have_gone = true;
+    for (const auto& [name, lock] : state_->locks) {
+      if (lock.exclusive_ticket != 0 && lock.exclusive_ticket <= last_present) have_gone = false;
+      for (const State::Sharer& sharer : lock.sharers) {
+        if (sharer.ticket > last_present) continue;
+        interrupt.check_may_wait_for(sharer.transaction->caller());
+        have_gone = false;
+      }
+    }
+    return have_gone;
   });
 }
 
@@ -94,7 +120,7 @@ std::vector<std::uint64_t> LockTable::sharer_ids(const std::string& name) const 
   std::vector<std::uint64_t> ids;
   const std::lock_guard guard(state_->mutex);
   if (const auto found = state_->locks.find(name); found != state_->locks.end()) {
-    for (const Transaction* sharer : found->second.sharers) ids.push_back(sharer->id());
+    for (const State::Sharer& sharer : found->second.sharers) ids.push_back(sharer.transaction->id());
   }
   return ids;
 }

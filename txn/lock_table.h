@@ -26,6 +26,9 @@ class LockTable {
   void take_exclusively(std::span<const std::string> names, const Interrupt& interrupt);
   void release_exclusive(const std::string& name);
 
+  // Returns once every lock that is held now has been released. It holds nobody up.
+  void wait_for_present_holders(const Interrupt& interrupt);
+
   std::vector<std::uint64_t> sharer_ids(const std::string& name) const;
 
  private:

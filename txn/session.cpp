@@ -10,20 +10,28 @@ namespace {
 // A record's key is the session and its first statement. Its value is the number, the count of statements and the
 // outcome. A count of 0 marks a transaction. Records of earlier numbers stay until they are overwritten, and are
 // ignored.
-constexpr std::size_t statement_offset = 1 + sizeof(SessionId);
 constexpr std::size_t count_offset = sizeof(std::int64_t);
 constexpr std::size_t outcome_offset = count_offset + sizeof(std::uint32_t);
 
+const char* statement_in(std::string_view key) { return &key[key.size() - sizeof(std::uint32_t)]; }
+
 }  // namespace
 
-std::string Session::key_prefix() const { return make_key(KeySpace::Session).append(id_.data(), id_.size()); }
+std::string Session::key_prefix() const {
+  std::string prefix = id_.owner == 0 ? make_key(KeySpace::Session) : make_key(KeySpace::OwnedSession, id_.owner);
+  return prefix.append(id_.uuid.data(), id_.uuid.size());
+}
 
 std::vector<SessionId> Session::stored_ids(Engine& engine) {
   std::vector<SessionId> ids;
   Transaction reader(engine);
-  for (Scan records = reader.scan(storage::KeyRange::with_prefix(make_key(KeySpace::Session))); records.next();) {
-    const auto id = load<SessionId>(records.key().data() + 1);
-    if (ids.empty() || ids.back() != id) ids.push_back(id);
+  for (const KeySpace space : {KeySpace::Session, KeySpace::OwnedSession}) {
+    for (Scan records = reader.scan(storage::KeyRange::with_prefix(make_key(space))); records.next();) {
+      SessionId id;
+      id.uuid = load<decltype(id.uuid)>(statement_in(records.key()) - sizeof id.uuid);
+      if (space == KeySpace::OwnedSession) id.owner = load_big_endian<std::uint64_t>(&records.key()[1]);
+      if (ids.empty() || ids.back() != id) ids.push_back(id);
+    }
   }
   return ids;
 }
@@ -36,7 +44,7 @@ void Session::recover() {
     const auto count = load<std::uint32_t>(record.data() + count_offset);
     if (number > number_) advance_to(number, count == 0 ? State::Committed : State::RetryableWrite);
     if (number < number_ || count == 0) continue;
-    earlier_[load_big_endian<std::uint32_t>(records.key().data() + statement_offset)] = {
+    earlier_[load_big_endian<std::uint32_t>(statement_in(records.key()))] = {
         .count = count, .bytes = std::string(record.substr(outcome_offset))};
   }
 }
@@ -93,11 +101,13 @@ void Session::begin_retryable_write(std::int64_t number) {
   recover();
 }
 
-void Session::begin_transaction(std::int64_t number, const Transaction::Settings& settings, bool has_read_level) {
+void Session::begin_transaction(std::int64_t number, Transaction::Settings settings, bool has_read_level) {
   require_not_older(number);
   if (number == number_) fail(ErrorCode::ConflictingOperationInProgress, "txnNumber {} has been used already", number);
   advance_to(number, State::Open);
   ++counts_.started;
+  settings.session = id_;
+  settings.number = number;
   transaction_ = std::make_shared<Transaction>(engine_, settings);
   has_read_level_ = has_read_level;
   open_since_ms_ = steady_ms();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -9,8 +8,6 @@
 #include "txn/transaction.h"
 
 namespace sheaf::txn {
-
-using SessionId = std::array<char, 16>;
 
 // Of the multi-statement transactions of all sessions, since the store was opened.
 struct TransactionCounts {
@@ -36,7 +33,7 @@ class Session {
 
   // A higher number aborts the open transaction. Each of these throws if `number` cannot be used in that way.
   void begin_retryable_write(std::int64_t number);
-  void begin_transaction(std::int64_t number, const Transaction::Settings& settings = {}, bool has_read_level = false);
+  void begin_transaction(std::int64_t number, Transaction::Settings settings = {}, bool has_read_level = false);
   void continue_transaction(std::int64_t number, bool may_be_committed);
 
   const SessionId& id() const { return id_; }

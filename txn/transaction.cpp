@@ -117,6 +117,12 @@ void Transaction::add_to_tally(std::string_view key, Tally addition) {
   sum = sum + addition;
 }
 
+void Transaction::log_change(SharedBytes entry) {
+  add_to_tally(ChangeLog::size_key(), {.count = 1, .bytes = std::ssize(*entry)});
+  changes_.bytes += entry->size();
+  changes_.log_entries.push_back(std::move(entry));
+}
+
 void Transaction::erase_abandoned(const std::string& prefix) {
   std::vector<std::string> keys;
   for (Scan existing = scan(storage::KeyRange::with_prefix(prefix)); existing.next();) {

@@ -6,6 +6,7 @@
 #include "txn/conflict.h"
 #include "txn/engine.h"
 #include "txn/scan.h"
+#include "txn/session_id.h"
 
 namespace sheaf::txn {
 
@@ -25,6 +26,8 @@ class Transaction {
     std::uint64_t id = 0;  // Names it to those who wait for it.
     bool is_serializable = false;
     std::int64_t patience_ms = 0;  // With a queue that stands still. 0 never queues.
+    SessionId session;
+    std::int64_t number = 0;  // Within the session.
   };
 
   // While it lives, reads are left out of a serializable transaction's validation, for those that decide no result.
@@ -49,6 +52,7 @@ class Transaction {
 
   Engine& engine() const { return engine_; }
   bool is_multi_statement() const { return kind_ == Kind::MultiStatement; }
+  const Settings& settings() const { return settings_; }
   std::uint64_t id() const { return settings_.id; }
   bool is_serializable() const { return settings_.is_serializable; }
   bool has_writes() const { return !changes_.empty(); }
@@ -83,6 +87,7 @@ class Transaction {
   // Claims the key only at commit, so of two writers the first to commit wins.
   void write_racing(std::string key, SharedBytes value);
   void add_to_tally(std::string_view key, Tally addition);
+  void log_change(SharedBytes entry);  // See ChangeLog.
 
   // Erases the keys under a prefix from make_key(), which nothing will read or write again: until the commit they may
   // stay visible.

@@ -39,7 +39,8 @@ struct WriteSet {
   std::vector<std::string> erased_prefixes;
   std::map<std::string, Tally, std::less<>> additions;
   std::vector<std::function<void(Timestamp)>> observers;
-  std::size_t bytes = 0;  // Of the keys and values in `writes`.
+  std::vector<SharedBytes> log_entries;  // For the ChangeLog.
+  std::size_t bytes = 0;                 // Of those, and of the keys and values in `writes`.
 };
 
 }  // namespace sheaf::txn

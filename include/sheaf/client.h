@@ -40,6 +40,9 @@ class Database {
   [[nodiscard]] std::vector<std::string> list_collection_names(Scope scope = Scope::none()) const;
   void drop(Scope scope = Scope::none()) const;
 
+  /// As Collection's, for all its collections.
+  [[nodiscard]] ChangeStream watch(const Array& pipeline = {}, const WatchOptions& options = {}) const;
+
  private:
   friend class Client;
   friend class Collection;
@@ -58,6 +61,13 @@ class Client {
 
   /// In alphabetical order.
   [[nodiscard]] std::vector<std::string> list_database_names(Scope scope = Scope::none()) const;
+
+  /// As Collection's, for all databases.
+  [[nodiscard]] ChangeStream watch(const Array& pipeline = {}, const WatchOptions& options = {}) const;
+
+  /// Copies the store as it is at one moment, while it goes on serving. The copy opens as any store does. `directory`
+  /// must be missing or empty. Through sheafd it takes the role root, and a connection from the server's own machine.
+  void backup(const std::string& directory) const;
 
   /// With up to `hot_spots` of the 256 that are kept. MongoDB does not have it.
   [[nodiscard]] ContentionReport contention(std::int32_t hot_spots = 10) const;
@@ -98,6 +108,8 @@ struct OpenOptions {
   /// second. Called on that call's thread. It must not throw, or use the store.
   std::function<void(std::string_view line)> on_contention{};
   std::int32_t slow_ms = 100;
+  /// How much history change streams can resume from, once a stream has turned the log on.
+  std::int64_t change_log_bytes = std::int64_t{1} << 30;
 };
 
 /// Opens the store in a directory, and creates it if that is missing or empty. Throws DBPathInUse while it is open

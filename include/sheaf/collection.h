@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sheaf/bulk.h"
+#include "sheaf/change_stream.h"
 #include "sheaf/cursor.h"
 #include "sheaf/options.h"
 #include "sheaf/transaction.h"
@@ -68,6 +69,10 @@ class Collection {
 
   /// Runs an array of stages. One that ends in `$out` or `$merge` has written by the time this returns.
   Cursor aggregate(Scope scope, const Array& pipeline, const AggregateOptions& options = {}) const;
+
+  /// Its changes from now on, through stages that filter or reshape them. A store's first stream turns its change log
+  /// on, which waits for the open transactions.
+  [[nodiscard]] ChangeStream watch(const Array& pipeline = {}, const WatchOptions& options = {}) const;
 
   /// Atomically applies `change`, a document of operators or an array of stages, to one document that matches.
   /// No match is not an error: `matched` is then 0.

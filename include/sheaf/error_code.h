@@ -11,6 +11,7 @@
   ROW(GraphContainsCycle, 5) \
   ROW(HostUnreachable, 6) \
   ROW(FailedToParse, 9) \
+  ROW(UserNotFound, 11) \
   ROW(UnsupportedFormat, 12) \
   ROW(Unauthorized, 13) \
   ROW(TypeMismatch, 14) \
@@ -20,15 +21,18 @@
   ROW(AuthenticationFailed, 18) \
   ROW(IllegalOperation, 20) \
   ROW(InvalidBSON, 22) \
+  ROW(AlreadyInitialized, 23) \
   ROW(LockTimeout, 24) \
   ROW(NamespaceNotFound, 26) \
   ROW(IndexNotFound, 27) \
   ROW(PathNotViable, 28) \
   ROW(InvalidPath, 30) \
+  ROW(RoleNotFound, 31) \
   ROW(CannotBackfillArray, 34) \
   ROW(FileStreamFailed, 39) \
   ROW(ConflictingUpdateOperators, 40) \
   ROW(CursorNotFound, 43) \
+  ROW(NoMatchingDocument, 47) \
   ROW(NamespaceExists, 48) \
   ROW(MaxTimeMSExpired, 50) \
   ROW(DollarPrefixedFieldName, 52) \
@@ -42,6 +46,7 @@
   ROW(CannotCreateIndex, 67) \
   ROW(InvalidOptions, 72) \
   ROW(InvalidNamespace, 73) \
+  ROW(NoReplicationEnabled, 76) \
   ROW(UnknownReplWriteConcern, 79) \
   ROW(IndexOptionsConflict, 85) \
   ROW(IndexKeySpecsConflict, 86) \
@@ -80,13 +85,18 @@
   ROW(NoSuchTransaction, 251) \
   ROW(TransactionCommitted, 256) \
   ROW(TransactionTooLarge, 257) \
+  ROW(InvalidResumeToken, 260) \
+  ROW(TooManyLogicalSessions, 261) \
   ROW(OperationNotSupportedInTransaction, 263) \
   ROW(IndexBuildAborted, 276) \
+  ROW(ChangeStreamFatalError, 280) \
+  ROW(ChangeStreamHistoryLost, 286) \
   ROW(TransactionExceededLifetimeLimitSeconds, 290) \
   ROW(NoQueryExecutionPlans, 291) \
   ROW(QueryExceededMemoryLimitNoDiskUseAllowed, 292) \
   ROW(CursorInUse, 293) \
   ROW(APIVersionError, 322) \
+  ROW(MechanismUnavailable, 334) \
   ROW(UnsupportedOpQueryCommand, 352) \
   ROW(CannotConvertIndexToUnique, 359) \
   ROW(SocketException, 9001) \

@@ -36,6 +36,7 @@ class Call {
   Document run(Scope scope);
   Document write(Scope scope);
   Cursor open_cursor(Scope scope, std::int64_t batch_size = 0);
+  std::unique_ptr<CursorState> open_cursor_state(Scope scope, std::int64_t batch_size);
 
   bool ran_in_transaction() const { return serial_ != 0; }
 

@@ -24,8 +24,8 @@ query::InstanceOptions instance_options(const OpenOptions& options, storage::Med
                                                .key_table_bytes = options.cache_bytes / 2}};
   if (options.on_background_error) translated.report_failure = options.on_background_error;
   if (options.on_contention) translated.log = options.on_contention;
-  if (options.conflict_wait_ms < 0 || options.slow_ms < 0) {
-    fail(ErrorCode::BadValue, "conflict_wait_ms and slow_ms cannot be negative");
+  if (options.conflict_wait_ms < 0 || options.slow_ms < 0 || options.change_log_bytes < 0) {
+    fail(ErrorCode::BadValue, "conflict_wait_ms, slow_ms and change_log_bytes cannot be negative");
   }
   return translated;
 }
@@ -47,6 +47,7 @@ class Embedded final : public Backend {
     parameters.serializable_by_default = options.serializable ? 1 : 0;
     parameters.logs_contention = options.on_contention ? 1 : 0;
     parameters.slow_ms = options.slow_ms;
+    parameters.change_log_bytes = options.change_log_bytes;
   }
 
   // Otherwise each run of a short program would leave its sessions' records behind.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "engine/fail.h"
 #include "query/api/call.h"
@@ -77,6 +78,11 @@ Database Client::operator[](std::string_view database_name) const {
 std::vector<std::string> Client::list_database_names(Scope scope) const {
   const Document reply = (*this)["admin"].run_command(scope, {{"listDatabases", 1}, {"nameOnly", true}});
   return sorted_names(reply["databases"].as_array());
+}
+
+void Client::backup(const std::string& directory) const {
+  if (directory.empty()) fail(ErrorCode::InvalidPath, "a backup needs a directory");
+  (*this)["admin"].run_command({{"backup", std::filesystem::absolute(directory).string()}});
 }
 
 Session Client::start_session() const { return Session(std::make_shared<detail::SessionState>(backend_)); }

@@ -35,6 +35,16 @@ bool read_validation(Arguments& arguments, CollectionOptions& options) {
   return validator || level || action;
 }
 
+void read_images(Arguments& arguments, CollectionOptions& options) {
+  constexpr std::string_view name = "changeStreamPreAndPostImages";
+  const auto given = arguments.document(name);
+  if (!given) return;
+  Arguments fields(*given, name);
+  options.keeps_images = fields.required("enabled", &Arguments::boolean);
+  fields.finish();
+  if (options.view && options.keeps_images) fail(ErrorCode::InvalidOptions, "a view cannot have {}", name);
+}
+
 std::int64_t checked_cap_bytes(std::int64_t bytes) {
   if (bytes < 1 || bytes > max_cap_bytes) fail(ErrorCode::BadValue, "a capped size is from 1 byte to 1 PiB");
   return bytes;
@@ -76,6 +86,7 @@ CollectionOptions CollectionOptions::parse(Arguments& arguments) {
     options.view = {.source = checked_view_source(*source),
                     .pipeline = bson::Value::copy_of(pipeline.value_or(bson::ArrayView()).as_value())};
   }
+  read_images(arguments, options);
   return options;
 }
 
@@ -99,12 +110,14 @@ void CollectionOptions::modify(Arguments& arguments) {
   if ((source || pipeline) && !view) fail(ErrorCode::InvalidOptions, "viewOn and pipeline need a view");
   if (source) view->source = checked_view_source(*source);
   if (pipeline) view->pipeline = bson::Value::copy_of(pipeline->as_value());
+  read_images(arguments, *this);
 }
 
 bson::Document CollectionOptions::to_bson() const {
   bson::Builder out;
   if (cap) out.add("capped", true).add("size", bson::Value::narrowest(cap->bytes));
   if (cap && cap->documents > 0) out.add("max", bson::Value::narrowest(cap->documents));
+  if (keeps_images) out.open_document("changeStreamPreAndPostImages").add("enabled", true).close();
   if (!validator.empty()) out.add("validator", validator);
   if (validation_level) out.add("validationLevel", level_names[static_cast<int>(*validation_level)]);
   if (validation_action) out.add("validationAction", action_names[static_cast<int>(*validation_action)]);

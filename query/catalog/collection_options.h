@@ -37,6 +37,7 @@ struct CollectionOptions {
   std::optional<ValidationAction> validation_action;
   bson::CollatorPtr collator;
   std::optional<View> view;
+  bool keeps_images = false;  // Its entries in the change log hold each document before and after its change.
 };
 
 }  // namespace sheaf::query

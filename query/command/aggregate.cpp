@@ -2,8 +2,10 @@
 
 #include "engine/bson/order.h"
 #include "engine/fail.h"
+#include "query/command/current_operations.h"
 #include "query/command/explain.h"
 #include "query/command/replies.h"
+#include "query/pipeline/change_stream.h"
 #include "query/pipeline/compiler.h"
 
 namespace sheaf::query {
@@ -35,12 +37,40 @@ struct AggregateRequest {
     arguments.finish();
   }
 
+  bool watches() const {
+    const bson::ValueView first = stages.is_array() ? stages.as_array()[0] : bson::ValueView();
+    return first.is_document() && first.as_document().front().name == "$changeStream";
+  }
+
   std::optional<std::string_view> source;
   Namespace name;
   bson::ValueView stages, cursor, hint;
   bson::DocumentView collation, let;
   bool explain = false, allow_disk_use = true, bypass_validation = false;
 };
+
+Draft compile(Operation& operation, const AggregateRequest& request, Context& context) {
+  Compiler compiler(context, request.bypass_validation);
+  compiler.list_operations = [&](bool /*all_users*/, bool idle_sessions) {
+    return current_operations(operation.instance, idle_sessions);
+  };
+  return compiler.compile(operation.database, request.source, request.stages, Compiler::Place::Command);
+}
+
+std::unique_ptr<Cursor> open_stream(Operation& operation, const AggregateRequest& request) {
+  using Level = ReadConcern::Level;
+  const Level level = operation.read_concern.level;
+  if (!operation.in_transaction && level != Level::Local && level != Level::Majority) {
+    fail(ErrorCode::InvalidOptions, "a change stream always has the read concern majority");
+  }
+  std::unique_ptr<Cursor> cursor = operation.new_cursor(request.name.full_name());
+  cursor->context.set_scope(nullptr, request.collation, request.let);
+  auto stream = std::make_unique<ChangeStream>(cursor->context, compile(operation, request, cursor->context));
+  cursor->stream = stream.get();
+  cursor->stage = std::move(stream);
+  cursor->is_tailable = cursor->awaits_data = true;
+  return cursor;
+}
 
 struct OpenedAggregate {
   std::unique_ptr<Cursor> cursor;
@@ -55,8 +85,8 @@ OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& req
       request.source ? context.catalog.for_read(context.transaction, request.name, operation.interrupt) : nullptr;
   context.allow_disk_use = request.allow_disk_use;
   context.set_scope(source.get(), request.collation, request.let);
-  Draft draft = Compiler(context, request.bypass_validation)
-                    .compile(operation.database, request.source, request.stages, Compiler::Place::Command);
+  Draft draft = compile(operation, request, context);
+  if (draft.stream) fail(ErrorCode::NotImplemented, "Sheaf does not explain $changeStream");
   opened.writes = draft.writes;
   if (draft.writes && operation.read_concern.level == ReadConcern::Level::Linearizable) {
     fail(ErrorCode::InvalidOptions, "a pipeline that writes cannot have the read concern linearizable");
@@ -116,6 +146,7 @@ void run_aggregate(Operation& operation, bson::Builder& reply) {
     fail(ErrorCode::FailedToParse, "aggregate needs the option 'cursor', which may be empty");
   }
   const std::optional<std::int64_t> batch_size = batch_size_in(request.cursor.as_document());
+  if (request.watches()) return add_first_batch(operation, open_stream(operation, request), batch_size, reply);
   OpenedAggregate opened = open_aggregate(operation, request);
   operation.only_reads = !opened.writes;
   // A write is done by this request, under its write concern, even if it asks for an empty first batch.

@@ -3,6 +3,7 @@
 #include "engine/bson/order.h"
 #include "engine/fail.h"
 #include "engine/pause_point.h"
+#include "query/changes/entry.h"
 #include "query/command/commands.h"
 #include "query/command/indexes.h"
 #include "query/command/operation.h"
@@ -22,10 +23,9 @@ void check_id_index(Arguments& arguments, const CollectionOptions& options) {
   }
 }
 
-void refuse_change_stream_images(Arguments& arguments) {
-  Arguments option(arguments.document_or_empty("changeStreamPreAndPostImages"), "changeStreamPreAndPostImages");
-  option.refuse({"enabled"});
-  option.finish();
+void drop(Catalog& catalog, txn::Transaction& transaction, const Collection& collection) {
+  catalog.drop(transaction, collection);
+  if (!collection.is_view()) log_drop(transaction, collection.name);
 }
 
 void check_rename_target(const Namespace& name) try { name.check_creatable(); } catch (const Error& error) {
@@ -46,7 +46,6 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
   check_id_index(arguments, options);
   arguments.refuse({"timeseries", "expireAfterSeconds", "clusteredIndex", "encryptedFields", "storageEngine",
                     "indexOptionDefaults"});
-  refuse_change_stream_images(arguments);
   if (!arguments.truth("autoIndexId").value_or(true)) fail(ErrorCode::BadValue, "every collection has an _id index");
   arguments.ignore({"flags"});
   arguments.finish();
@@ -82,7 +81,6 @@ void run_coll_mod(Operation& operation, bson::Builder& reply) {
     changes.reset();
     if (const auto index = arguments.document("index")) modify_index(modified, *index, changes);
     arguments.refuse({"timeseries", "expireAfterSeconds", "dryRun"});
-    refuse_change_stream_images(arguments);
     arguments.finish();
     catalog.store(transaction, modified);
     if (modified.is_view()) check_views(catalog, transaction, operation.interrupt, name.database());
@@ -96,7 +94,7 @@ void run_drop(Operation& operation, bson::Builder& reply) {
   CollectionPtr dropped;
   operation.writer().run_exclusively({name}, [&](txn::Transaction& transaction) {
     dropped = operation.instance.catalog.find(transaction, name);
-    if (dropped) operation.instance.catalog.drop(transaction, *dropped);
+    if (dropped) drop(operation.instance.catalog, transaction, *dropped);
   });
   if (dropped && !dropped->is_view()) reply.add("nIndexesWas", static_cast<std::int32_t>(dropped->indexes.size()));
   if (dropped) reply.add("ns", name.full_name());
@@ -114,7 +112,8 @@ void run_drop_database(Operation& operation, bson::Builder& /*reply*/) {
       names = Catalog::list(transaction, operation.database);
       dropped = std::ranges::includes(locked, names, {}, &Namespace::full_name, &Namespace::full_name);
       if (!dropped) return pause_at(PausePoint::DatabaseListed);
-      for (const Namespace& name : names) catalog.drop(transaction, *catalog.find(transaction, name));
+      for (const Namespace& name : names) drop(catalog, transaction, *catalog.find(transaction, name));
+      if (!names.empty()) log_database_drop(transaction, operation.database);
     });
   }
 }
@@ -137,6 +136,7 @@ void run_rename_collection(Operation& operation, bson::Builder& /*reply*/) {
       catalog.drop(transaction, *target);
     }
     catalog.rename(transaction, *source, to);
+    log_rename(transaction, from, to);
   });
 }
 

@@ -25,7 +25,7 @@ constexpr std::string_view kind_names[] = {"insert", "query", "update", "remove"
 constexpr std::size_t max_field_bytes = 1024;
 
 void add_session(const txn::SessionId& id, Builder& out) {
-  out.open_document("lsid").add("id", bson::uuid_value(id)).close();
+  out.open_document("lsid").add("id", bson::uuid_value(id.uuid)).close();
 }
 
 void add_command(bson::DocumentView command, Builder& out) {

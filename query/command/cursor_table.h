@@ -13,6 +13,8 @@
 
 namespace sheaf::query {
 
+class ChangeStream;
+
 // Who may use a cursor.
 struct CursorOwner {
   std::string name;  // The `ns` of its replies.
@@ -30,6 +32,7 @@ struct Cursor {
   CursorOwner owner;
   Context context;
   StagePtr stage;
+  ChangeStream* stream = nullptr;  // The stage, if it is one.
 
   std::optional<bson::Document> held_over;       // Read, but too large for the last batch.
   std::uint64_t collection_id = 0;               // If set, dropping or renaming that collection kills the cursor.

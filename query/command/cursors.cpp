@@ -3,6 +3,7 @@
 #include "query/command/commands.h"
 #include "query/command/replies.h"
 #include "query/exec/basic_stages.h"
+#include "query/pipeline/change_stream.h"
 
 namespace sheaf::query {
 namespace {
@@ -18,7 +19,7 @@ std::int64_t fill_batch(Cursor& cursor, std::int64_t wanted, bson::Builder& repl
     const std::optional<bson::Document> held = std::exchange(cursor.held_over, std::nullopt);
     const std::optional<bson::DocumentView> document = held ? *held : cursor.stage->next();
     if (!document) {
-      ended = !cursor.is_tailable;
+      ended = !cursor.is_tailable || (cursor.stream != nullptr && cursor.stream->is_known_to_be_done());
       return count;
     }
     const std::size_t size = document->bytes().size();
@@ -34,6 +35,11 @@ std::int64_t fill_batch(Cursor& cursor, std::int64_t wanted, bson::Builder& repl
   }
   ended = !cursor.held_over && cursor.stage->is_known_to_be_done();
   return count;
+}
+
+// Nothing unless the cursor is a change stream.
+bson::Value end_batch(Cursor& cursor) {
+  return cursor.stream != nullptr ? bson::Value(cursor.stream->end_batch(cursor.held_over.has_value())) : bson::Value();
 }
 
 void add_cursor_name(const Cursor& cursor, bson::Builder& reply) {
@@ -75,14 +81,17 @@ bool add_next_batch(Operation& operation, Cursor& cursor, std::int64_t wanted, b
   txn::Snapshots& snapshots = operation.instance.engine.snapshots();
 
   bool ended = false;
+  bson::Value resume_token;
   reply.open_array("nextBatch");
   for (;;) {
     const txn::Timestamp seen = snapshots.latest_time();
     check_collection_remains(operation.instance, cursor);
-    if (fill_batch(cursor, wanted, reply, ended) > 0 || ended || !cursor.awaits_data) break;
+    const std::int64_t count = fill_batch(cursor, wanted, reply, ended);
+    resume_token = end_batch(cursor);
+    if (count > 0 || ended || !cursor.awaits_data) break;
     if (!snapshots.wait_for_commit_after(seen, wait_until_ms, operation.interrupt)) break;
   }
-  reply.close();
+  reply.close().add("postBatchResumeToken", resume_token);
   // Only a tailable cursor reads past its first snapshot.
   if (cursor.is_tailable && cursor.needs_durable_data) {
     operation.instance.engine.sync().wait_for(snapshots.latest_time());
@@ -98,7 +107,8 @@ void add_first_batch(Operation& operation, std::unique_ptr<Cursor> cursor, std::
   bool ended = false;
   reply.open_document("cursor").open_array("firstBatch");
   fill_batch(*cursor, batch_size.value_or(default_first_batch), reply, ended);
-  add_cursor_name(*cursor, reply.close());
+  const bson::Value resume_token = end_batch(*cursor);
+  add_cursor_name(*cursor, reply.close().add("postBatchResumeToken", resume_token));
   cursor->time_left_ms = operation.interrupt.time_left_ms();
   reply.add("id", ended || single_batch ? 0 : operation.instance.cursors.add(std::move(cursor))).close();
 }

@@ -150,13 +150,16 @@ class Dispatch {
   std::string_view label_for(ErrorCode code) const {
     switch (code) {
       case ErrorCode::InterruptedAtShutdown:
-        if (!fields_.number) return {};
+        if (!fields_.number) return operation_.name == "getMore" ? "ResumableChangeStreamError" : "";
         return fields_.in_transaction && !ends_transaction() ? "TransientTransactionError" : "RetryableWriteError";
       case ErrorCode::WriteConflict:
       case ErrorCode::LockTimeout:
       case ErrorCode::NoSuchTransaction:
       case ErrorCode::TransactionExceededLifetimeLimitSeconds:
         return fields_.in_transaction ? "TransientTransactionError" : "";
+      case ErrorCode::ChangeStreamFatalError:
+      case ErrorCode::ChangeStreamHistoryLost:
+        return "NonResumableChangeStreamError";
       default:
         return {};
     }

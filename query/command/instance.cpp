@@ -33,6 +33,7 @@ void Instance::expire_idle(std::int64_t now_ms) {
   engine.snapshots().release_retained_before(now_ms - parameters.snapshot_history_seconds * 1000);
   sessions.expire(now_ms - parameters.transaction_lifetime_seconds * 1000,
                   now_ms - parameters.session_timeout_minutes * 60'000);
+  engine.change_log().trim(parameters.change_log_bytes, shutdown);
 }
 
 void Instance::run_ttl_if_due() {

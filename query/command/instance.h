@@ -29,8 +29,8 @@ class Instance {
   // Stops running commands and later ones with InterruptedAtShutdown.
   void begin_shutdown() { shutdown.trigger(ErrorCode::InterruptedAtShutdown); }
 
-  // Ends the transactions, sessions, cursors and snapshots whose time is up at `now_ms`, on the steady clock.
-  // A background thread calls this several times a second.
+  // Ends the transactions, sessions, cursors and snapshots whose time is up at `now_ms`, on the steady clock, and
+  // trims the change log. A background thread calls this several times a second.
   void expire_idle(std::int64_t now_ms);
 
   // In order of dependence.

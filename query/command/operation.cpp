@@ -79,8 +79,8 @@ txn::SessionId parse_session_id(bson::ValueView lsid) {
   if (id.type() != bson::Type::Binary || id.as_binary().subtype != bson::Binary::uuid_subtype) {
     fail(ErrorCode::TypeMismatch, "a session's id must be a UUID");
   }
-  if (id.as_binary().bytes.size() != sizeof(txn::SessionId)) fail(ErrorCode::InvalidUUID, "a UUID has 16 bytes");
-  return load<txn::SessionId>(id.as_binary().bytes.data());
+  if (id.as_binary().bytes.size() != sizeof(bson::Uuid)) fail(ErrorCode::InvalidUUID, "a UUID has 16 bytes");
+  return {.uuid = load<bson::Uuid>(id.as_binary().bytes.data())};
 }
 
 }  // namespace sheaf::query

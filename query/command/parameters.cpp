@@ -7,6 +7,7 @@ namespace sheaf::query {
 namespace {
 
 constexpr Parameters::Row parameter_rows[] = {
+    {.name = "changeLogMaxBytes", .setting = &Parameters::change_log_bytes},
     {.name = "conflictWaitMs", .setting = &Parameters::conflict_wait_ms, .least = 0},
     {.name = "contentionLog", .setting = &Parameters::logs_contention, .is_flag = true},
     {.name = "contentionLogLinesPerSecond", .setting = &Parameters::contention_lines_per_second},

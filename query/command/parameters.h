@@ -31,6 +31,9 @@ struct Parameters {
   std::atomic<std::int64_t> ttl_enabled = 1;
   std::atomic<std::int64_t> ttl_interval_seconds = 60;
   std::atomic<std::int64_t> memory_budget_bytes = std::int64_t{100} << 20;
+  std::atomic<std::int64_t> change_log_bytes = std::int64_t{1} << 30;
+  std::atomic<std::int64_t> max_cursors = 20'000;
+  std::atomic<std::int64_t> max_sessions = 100'000;
   std::atomic<std::int64_t> conflict_wait_ms = 100;
   std::atomic<std::int64_t> serializable_by_default = 0;
   std::atomic<std::int64_t> logs_contention = 0;

@@ -26,6 +26,8 @@ struct StageKind {
     Writes = 1 << 2,        // Ends the pipeline of a command.
     OutsideFacet = 1 << 3,
     NoTransaction = 1 << 4,
+    Watches = 1 << 5,   // Starts the pipeline of a command, with or without a collection.
+    InStream = 1 << 6,  // May follow $changeStream.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -42,14 +44,14 @@ void refuse_unsupported(const StageSite& site) {
 using enum StageKind::Trait;
 
 constexpr StageKind stage_kinds[] = {
-    {"$addFields", parse_reshaping},
+    {"$addFields", parse_reshaping, InStream},
     {"$bucket", parse_bucket},
     {"$bucketAuto", parse_bucket_auto},
-    {"$changeStream", refuse_unsupported},
+    {"$changeStream", parse_change_stream, First | Watches | OutsideFacet | NoTransaction},
     {"$changeStreamSplitLargeEvent", refuse_unsupported},
     {"$collStats", parse_coll_stats, First | OutsideFacet | NoTransaction},
     {"$count", parse_count},
-    {"$currentOp", refuse_unsupported},
+    {"$currentOp", parse_current_op, First | NoCollection | OutsideFacet | NoTransaction},
     {"$densify", parse_densify},
     {"$documents", parse_documents, First | NoCollection | OutsideFacet},
     {"$facet", parse_facet, OutsideFacet},
@@ -64,27 +66,27 @@ constexpr StageKind stage_kinds[] = {
     {"$listSearchIndexes", refuse_unsupported},
     {"$listSessions", refuse_unsupported},
     {"$lookup", parse_lookup},
-    {"$match", parse_match},
+    {"$match", parse_match, InStream},
     {"$merge", parse_merge, Writes | OutsideFacet | NoTransaction},
     {"$out", parse_out, Writes | OutsideFacet | NoTransaction},
     {"$planCacheStats", refuse_unsupported},
-    {"$project", parse_reshaping},
+    {"$project", parse_reshaping, InStream},
     {"$querySettings", refuse_unsupported},
     {"$queryStats", refuse_unsupported},
-    {"$redact", parse_redact},
-    {"$replaceRoot", parse_reshaping},
-    {"$replaceWith", parse_reshaping},
+    {"$redact", parse_redact, InStream},
+    {"$replaceRoot", parse_reshaping, InStream},
+    {"$replaceWith", parse_reshaping, InStream},
     {"$sample", parse_sample},
     {"$search", refuse_unsupported},
     {"$searchMeta", refuse_unsupported},
-    {"$set", parse_reshaping},
+    {"$set", parse_reshaping, InStream},
     {"$setWindowFields", parse_set_window_fields},
     {"$shardedDataDistribution", refuse_unsupported},
     {"$skip", parse_skip},
     {"$sort", parse_sort},
     {"$sortByCount", parse_sort_by_count},
     {"$unionWith", parse_union_with},
-    {"$unset", parse_reshaping},
+    {"$unset", parse_reshaping, InStream},
     {"$unwind", parse_unwind},
     {"$vectorSearch", refuse_unsupported},
 };
@@ -113,17 +115,18 @@ std::vector<bson::DocumentView> split_stages(bson::ValueView stages) {
 void check_place(const StageKind& kind, Place place, bool is_first, bool is_last) {
   if (kind.has(OutsideFacet) && place == Place::Facet) fail(ErrorCode{40600}, "$facet cannot hold {}", kind.name);
   if (kind.has(First) && !is_first) fail(ErrorCode{40602}, "{} can only be the first stage", kind.name);
-  if (!kind.has(Writes)) return;
+  if (!kind.has(Writes) && !kind.has(Watches)) return;
   if (place == Place::View) fail(ErrorCode::OptionNotSupportedOnView, "a view cannot hold {}", kind.name);
   if (place != Place::Command) {
     fail(ErrorCode{place == Place::Lookup ? 51047 : 31441}, "a sub-pipeline cannot hold {}", kind.name);
   }
-  if (!is_last) fail(ErrorCode{40601}, "{} can only be the last stage", kind.name);
+  if (kind.has(Writes) && !is_last) fail(ErrorCode{40601}, "{} can only be the last stage", kind.name);
 }
 
 // `first` is null for an empty pipeline.
 void check_source(const StageKind* first, const Namespace& source, Place place) {
-  if (place == Place::Facet || (first != nullptr && first->parse == refuse_unsupported)) return;
+  if (place == Place::Facet || (first != nullptr && (first->parse == refuse_unsupported || first->has(Watches))))
+    return;
   const bool makes_documents = first != nullptr && first->has(NoCollection);
   if (source.collection() != no_collection) {
     if (makes_documents) {
@@ -189,6 +192,8 @@ void Compiler::add_stages(const Namespace& name, bson::ValueView stages, Place p
     if (kind.has(NoTransaction) && context.transaction.is_multi_statement()) {
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", kind.name);
     }
+    if (draft.stream && !kind.has(InStream))
+      fail(ErrorCode::IllegalOperation, "a change stream cannot hold {}", kind.name);
     kind.parse({*this, name, draft, stage, kind.name, stage.front().value, following});
     draft.writes = kind.has(Writes);
   }

@@ -26,6 +26,8 @@ class Compiler {
 
   Context& context;
   const bool bypass_validation;
+  // What $currentOp reads, for a command that allows it. Its arguments are allUsers and idleSessions.
+  std::function<std::vector<bson::Document>(bool, bool)> list_operations;
 
  private:
   void add_source(const Namespace& name, Draft& draft);

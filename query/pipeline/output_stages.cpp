@@ -44,7 +44,11 @@ void write_all(const WriteContext& context, Stage& input, const std::function<vo
 // destructor erases them, or after a crash the next opening of the store.
 class Replacement {
  public:
-  Replacement(const WriteContext& write, const Namespace& name) : write_(write), catalog_(write.catalog) {
+  Replacement(const WriteContext& write, const Namespace& name)
+      : write_(write),
+        catalog_(write.catalog),
+        stand_in_(name.database(), fmt::format("tmp.agg_out.{}", catalog_.engine().allocate_id())) {
+    write_.logged_as = &stand_in_;
     write.run([&](txn::Transaction& transaction) {
       original_ = catalog_.for_write(transaction, name, write.interrupt);
       if (original_ && original_->options.cap) fail(ErrorCode{17152}, "$out cannot replace a capped collection");
@@ -66,6 +70,7 @@ class Replacement {
         catalog_.erase_data(cleaner, id);
         Catalog::clear_unfinished(cleaner, id);
       }
+      log_drop(cleaner, stand_in_);
       cleaner.commit();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the marks remain, so the next opening erases the data.
     }
@@ -73,7 +78,8 @@ class Replacement {
 
   void fill(Stage& input) {
     write_all(
-        write_, input, [](txn::Transaction&) {},
+        write_, input,
+        [&](txn::Transaction& transaction) { transaction.lock_shared(stand_in_.full_name(), write_.interrupt); },
         [&](txn::Transaction& transaction, const Document& document) {
           RecordWriter(write_, transaction, *next_).insert(prepare_for_insert(document, write_));
         });
@@ -90,6 +96,7 @@ class Replacement {
         catalog_.drop(transaction, *current);
       }
       catalog_.store(transaction, *next_);
+      log_rename(transaction, stand_in_, next_->name);
       for (const std::uint64_t id : ids()) Catalog::clear_unfinished(transaction, id);
     });
     next_.reset();
@@ -108,8 +115,9 @@ class Replacement {
     return ids;
   }
 
-  const WriteContext& write_;
+  WriteContext write_;
   Catalog& catalog_;
+  const Namespace stand_in_;  // As in MongoDB, change streams see a collection that is filled and then renamed.
   CollectionPtr original_;
   std::optional<Collection> next_;  // Nothing once it is committed.
 };
@@ -178,7 +186,7 @@ void Merge::merge(const Document& incoming, const CollectionPtr& collection, con
   const std::optional<Record> match = when_matched == WhenMatched::Fail ? std::nullopt : matches.next();
   if (match) {
     if (const std::optional<Document> after = change->apply(match->document, {}, environment)) {
-      RecordWriter(write, transaction, *collection).replace(match->id, match->document, *after);
+      RecordWriter(write, transaction, *collection).replace(match->id, match->document, *after, *change);
     }
   } else if (when_not_matched == WhenNotMatched::Insert) {
     // An upsert orders new fields by name.

@@ -76,12 +76,15 @@ struct Step {
   Effect effect;
 };
 
+struct StreamOptions;
+
 // The steps of a pipeline in the order in which they were written, after those of the views that it reads.
 struct Draft {
   CollectionPtr collection;  // Never a view.
   std::vector<Step> steps;
   std::size_t view_steps = 0;
-  bool writes = false;  // It ends with $out or $merge.
+  bool writes = false;                          // It ends with $out or $merge.
+  std::shared_ptr<const StreamOptions> stream;  // Set if it begins with $changeStream, which is no step.
 };
 
 // Steps, arranged so that the planner can take over as many as possible. Immutable.

@@ -110,6 +110,20 @@ void parse_documents(const StageSite& site) {
   }));
 }
 
+void parse_current_op(const StageSite& site) {
+  if (site.source.database() != "admin" || !site.compiler.list_operations) {
+    fail(ErrorCode::InvalidNamespace, "$currentOp needs the command {{aggregate: 1}} on the admin database");
+  }
+  Arguments options(site.options(ErrorCode::FailedToParse), site.name);
+  const bool all_users = options.flag("allUsers");
+  const bool idle_sessions = options.boolean("idleSessions").value_or(true);
+  options.ignore({"idleConnections", "idleCursors", "localOps", "truncateOps"});
+  options.finish(ErrorCode::FailedToParse);
+  site.add(Step::Source([entries = site.compiler.list_operations(all_users, idle_sessions)](Run& /*run*/) {
+    return make_documents_stage(entries);
+  }));
+}
+
 void parse_coll_stats(const StageSite& site) {
   Arguments options(site.options(ErrorCode{5447000}), site.name);
   Context& context = site.compiler.context;

@@ -12,7 +12,7 @@ StageParser parse_match, parse_sort, parse_skip, parse_limit, parse_count, parse
     parse_redact;
 
 // source_stages.cpp
-StageParser parse_documents, parse_coll_stats, parse_union_with, parse_facet;
+StageParser parse_documents, parse_coll_stats, parse_current_op, parse_union_with, parse_facet;
 
 // group.cpp and bucket.cpp
 StageParser parse_group, parse_sort_by_count, parse_bucket, parse_bucket_auto;
@@ -22,6 +22,9 @@ StageParser parse_lookup, parse_graph_lookup;
 
 // window.cpp and densify.cpp
 StageParser parse_set_window_fields, parse_fill, parse_densify;
+
+// change_stream.cpp
+StageParser parse_change_stream;
 
 // output_stages.cpp
 StageParser parse_out, parse_merge;

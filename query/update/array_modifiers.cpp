@@ -142,6 +142,8 @@ class Push final : public ArrayModifier {
     return is_untouched && !current.is_missing() ? Change() : make_array(kept, current);
   }
 
+  bool appends() const override { return !position_ && !order_; }
+
  private:
   void parse_option(bson::Field option) {
     const auto [name, value] = option;
@@ -194,6 +196,8 @@ class AddToSet final : public ArrayModifier {
     }
     return elements.size() == old_size && !current.is_missing() ? Change() : make_array(elements, current);
   }
+
+  bool appends() const override { return true; }
 
  private:
   static Elements parse_candidates(ValueView argument) {

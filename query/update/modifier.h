@@ -31,6 +31,9 @@ class Modifier {
   // Whether it is no error that the path runs into a scalar, or gives an array a name in place of a position.
   virtual bool tolerates_dead_end(const UpdateContext& /*context*/) const { return false; }
 
+  // Whether it puts elements at the end of an array, which a change event reports one by one.
+  virtual bool appends() const { return false; }
+
  private:
   std::string_view path_;
 };

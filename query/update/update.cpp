@@ -11,6 +11,7 @@
 #include "query/common/path.h"
 #include "query/match/parser.h"
 #include "query/project/projection.h"
+#include "query/update/description.h"
 #include "query/update/editor.h"
 #include "query/update/update_path.h"
 
@@ -109,6 +110,10 @@ class OperatorUpdate final : public Update {
     return edit({.original = document, .is_insert = false, .environment = environment}, position);
   }
 
+  std::optional<Document> describe(DocumentView before, DocumentView after) const override {
+    return describe_edits(before, after, edits_);
+  }
+
   Document make_upsert(const Filter& filter, Environment& environment) const override {
     const Document seed = seed_from(filter, false, environment);
     const Document result =
@@ -186,6 +191,8 @@ class Replacement final : public Update {
     return replace(document["_id"], environment);
   }
 
+  std::optional<Document> describe(DocumentView, DocumentView) const override { return std::nullopt; }
+
   Document make_upsert(const Filter& filter, Environment& environment) const override {
     return replace(seed_from(filter, true, environment)["_id"], environment);
   }
@@ -251,6 +258,10 @@ class PipelineUpdate final : public Update {
     }
     if (result.bytes() == document.bytes()) return std::nullopt;
     return keeping_id(document["_id"], result);
+  }
+
+  std::optional<Document> describe(DocumentView before, DocumentView after) const override {
+    return describe_difference(before, after);
   }
 
   Document make_upsert(const Filter& filter, Environment& environment) const override {

@@ -25,6 +25,9 @@ class Update {
   virtual std::optional<bson::Document> apply(bson::DocumentView document, const Filter& filter,
                                               Environment& environment) const = 0;
 
+  // How a change event describes what apply() did. Nothing if it is to be reported as a replacement.
+  virtual std::optional<bson::Document> describe(bson::DocumentView before, bson::DocumentView after) const = 0;
+
   // What an upsert inserts when nothing matches `filter`. It has an _id only if the filter or the update gives one.
   virtual bson::Document make_upsert(const Filter& filter, Environment& environment) const = 0;
 };

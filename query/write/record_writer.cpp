@@ -9,6 +9,7 @@
 #include "query/catalog/collection_state.h"
 #include "query/catalog/subject.h"
 #include "query/match/explain_failure.h"
+#include "query/update/update.h"
 
 namespace sheaf::query {
 namespace {
@@ -101,7 +102,11 @@ void fail_duplicate_key(const Collection& collection, const Index& index, std::s
 }
 
 RecordWriter::RecordWriter(const WriteContext& context, txn::Transaction& transaction, const Collection& collection)
-    : context_(context), transaction_(transaction), collection_(collection) {
+    : context_(context),
+      transaction_(transaction),
+      collection_(collection),
+      logged_as_(context.logged_as != nullptr ? context.logged_as : &collection.name) {
+  if (!logs_changes(transaction, *logged_as_)) logged_as_ = nullptr;
   // One writer at a time, so that the size is exact and record ids are in commit order.
   if (collection.options.cap) claim(collection.size_key(), {});
 }
@@ -116,6 +121,8 @@ void RecordWriter::insert(const bson::Document& document) {
   }
   claim_unique_keys(changes, document);
 
+  if (logged_as_ != nullptr)
+    log({.kind = ChangeEntry::Kind::Insert, .id = document["_id"], .after = document.as_value()});
   const RecordId record = collection_.state->allocate_record();
   write_entries(changes, record);
   transaction_.write_untracked(collection_.record_key(record), document.shared_bytes());
@@ -123,7 +130,8 @@ void RecordWriter::insert(const bson::Document& document) {
   if (collection_.options.cap) enforce_cap(record);
 }
 
-void RecordWriter::replace(RecordId record, bson::DocumentView before, const bson::Document& after) {
+void RecordWriter::replace(RecordId record, bson::DocumentView before, const bson::Document& after,
+                           const Update& cause) {
   std::string key = collection_.record_key(record);
   claim(key, before);
   check_limits(after);
@@ -140,6 +148,7 @@ void RecordWriter::replace(RecordId record, bson::DocumentView before, const bso
   }
   claim_unique_keys(changes, after);
 
+  if (logged_as_ != nullptr) log_replacement(before, after, cause);
   write_entries(changes, record);
   transaction_.write_claimed(std::move(key), after.shared_bytes());
   if (size_of(after) != size_of(before)) {
@@ -157,6 +166,8 @@ void RecordWriter::erase(RecordId record, bson::DocumentView document) {
   }
   claim_unique_keys(changes, document);
 
+  if (logged_as_ != nullptr)
+    log({.kind = ChangeEntry::Kind::Delete, .id = document["_id"], .before = image_of(document)});
   write_entries(changes, record);
   transaction_.add_to_tally(collection_.size_key(), {.count = -1, .bytes = -size_of(document)});
   transaction_.write_claimed(std::move(key), nullptr);
@@ -211,6 +222,26 @@ void RecordWriter::write_entries(std::span<IndexChange> changes, RecordId record
     index->multikey().add(added.arrays, transaction_);
   }
   collection_.state->note_change(transaction_, record);
+}
+
+bson::ValueView RecordWriter::image_of(bson::DocumentView document) const {
+  return collection_.options.keeps_images ? document.as_value() : bson::ValueView();
+}
+
+void RecordWriter::log(ChangeEntry entry) {
+  entry.database = logged_as_->database();
+  entry.collection = logged_as_->collection();
+  entry.collection_id = collection_.id;
+  transaction_.log_change(entry.encode(transaction_));
+}
+
+void RecordWriter::log_replacement(bson::DocumentView before, bson::DocumentView after, const Update& cause) {
+  const std::optional<bson::Document> description = cause.describe(before, after);
+  log({.kind = description ? ChangeEntry::Kind::Update : ChangeEntry::Kind::Replace,
+       .id = after["_id"],
+       .description = description ? description->as_value() : bson::ValueView(),
+       .before = image_of(before),
+       .after = description ? image_of(after) : after.as_value()});
 }
 
 // Drops the oldest documents until the collection fits, but never the newest.

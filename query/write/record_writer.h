@@ -1,11 +1,14 @@
 #pragma once
 
+#include "query/changes/entry.h"
 #include "query/write/write_context.h"
 
 namespace sheaf::query {
 
-// Changes the documents of one collection together with their index entries and the collection's size. The transaction
-// got the collection from Catalog::for_write.
+class Update;
+
+// Changes the documents of one collection together with their index entries, the collection's size and the change
+// log. The transaction got the collection from Catalog::for_write.
 //
 // A call that throws anything but Conflict has written nothing, so the calls before it can still be committed.
 class RecordWriter {
@@ -13,7 +16,7 @@ class RecordWriter {
   RecordWriter(const WriteContext& context, txn::Transaction& transaction, const Collection& collection);
 
   void insert(const bson::Document& document);  // It has its _id: see prepare_for_insert().
-  void replace(RecordId record, bson::DocumentView before, const bson::Document& after);
+  void replace(RecordId record, bson::DocumentView before, const bson::Document& after, const Update& cause);
   void erase(RecordId record, bson::DocumentView document);
 
  private:
@@ -31,12 +34,16 @@ class RecordWriter {
   void claim(std::string_view key, bson::DocumentView document, const Index* index = nullptr);
   void claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document);
   void write_entries(std::span<IndexChange> changes, RecordId record);
+  bson::ValueView image_of(bson::DocumentView document) const;  // Missing unless the collection keeps images.
+  void log(ChangeEntry entry);
+  void log_replacement(bson::DocumentView before, bson::DocumentView after, const Update& cause);
   void enforce_cap(RecordId newest);
 
   const WriteContext& context_;
   txn::Transaction& transaction_;
   const Collection& collection_;
-  RecordId evicted_ = 0;  // The last that this writer dropped from a capped collection.
+  const Namespace* logged_as_;  // Null if its changes are not logged.
+  RecordId evicted_ = 0;        // The last that this writer dropped from a capped collection.
 };
 
 // The document as it is stored: with an _id, which comes first, and with empty timestamps at its top level filled in.

@@ -80,7 +80,7 @@ class CompiledStatement {
     if (statement_.image != Statement::Image::None) {
       result.image = project(changed && statement_.image == Statement::Image::After ? *changed : record.document);
     }
-    if (changed) writer.replace(record.id, record.document, *changed);
+    if (changed) writer.replace(record.id, record.document, *changed, *update_);
     if (!update_) writer.erase(record.id, record.document);
     result.matched += 1;
     result.modified += changed ? 1 : 0;

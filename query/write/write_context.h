@@ -35,6 +35,7 @@ struct WriteContext {
   bson::DocumentView let;
   bool bypass_validation = false;
   bool keep_empty_timestamps = false;
+  const Namespace* logged_as = nullptr;  // For a collection that does not have its name yet.
 };
 
 }  // namespace sheaf::query

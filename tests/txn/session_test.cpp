@@ -5,7 +5,7 @@
 namespace sheaf::test {
 namespace {
 
-constexpr txn::SessionId id = {'a'};
+constexpr txn::SessionId id = {.uuid = {'a'}};
 constexpr std::int64_t never = INT64_MIN;
 
 struct Sessions : TemporaryEngine {
