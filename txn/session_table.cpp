@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "engine/clock.h"
+#include "engine/fail.h"
 #include "txn/wait.h"
 
 namespace sheaf::txn {
@@ -63,8 +64,12 @@ SessionTable::SessionTable(Engine& engine) : engine_(engine), state_(std::make_u
 
 SessionTable::~SessionTable() = default;
 
-SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& interrupt) {
+SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& interrupt, std::size_t max_sessions) {
   std::unique_lock lock(state_->mutex);
+  if (state_->slots.size() >= max_sessions && !state_->slots.contains(id)) {
+    fail(ErrorCode::TooManyLogicalSessions, "there are {} sessions already: end some, or raise maxSessions",
+         max_sessions);
+  }
   Slot* slot = nullptr;
   // Found again after each wait, in which expire() may have forgotten it.
   wait_until(state_->checked_in, lock, interrupt, [&] {
@@ -90,9 +95,11 @@ void SessionTable::kill(const SessionId& id) {
   state_->with_slot(id, [](Slot& slot) { slot.kill(ErrorCode::Interrupted); });
 }
 
-void SessionTable::kill_all() {
+void SessionTable::kill_where(const std::function<bool(const SessionId&)>& doomed) {
   const std::lock_guard lock(state_->mutex);
-  for (auto& [id, slot] : state_->slots) slot.kill(ErrorCode::Interrupted);
+  for (auto& [id, slot] : state_->slots) {
+    if (doomed(id)) slot.kill(ErrorCode::Interrupted);
+  }
 }
 
 void SessionTable::end(const SessionId& id) {
@@ -141,10 +148,11 @@ std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() con
   return open;
 }
 
-void SessionTable::kill_transaction(std::uint64_t id) {
+void SessionTable::kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner) {
   const std::lock_guard lock(state_->mutex);
   for (auto& [session, slot] : state_->slots) {
-    if (slot.open && slot.open->id == id) slot.kill(ErrorCode::Interrupted);
+    if (slot.open && slot.open->id == id && owner.value_or(session.owner) == session.owner)
+      slot.kill(ErrorCode::Interrupted);
   }
 }
 

@@ -35,11 +35,12 @@ class SessionTable {
   ~SessionTable();
 
   // Waits for the session's running request, if it has one. `interrupt` outlives the Checkout, and kill() triggers it.
-  Checkout check_out(const SessionId& id, Interrupt& interrupt);
+  // Throws TooManyLogicalSessions for a new session if there are `max_sessions` already.
+  Checkout check_out(const SessionId& id, Interrupt& interrupt, std::size_t max_sessions = SIZE_MAX);
 
   // Stops the running request and aborts the open transaction. The session itself goes on.
   void kill(const SessionId& id);
-  void kill_all();
+  void kill_where(const std::function<bool(const SessionId&)>& doomed);
 
   // Kills a session, and lets the next expire() forget it.
   void end(const SessionId& id);
@@ -62,7 +63,8 @@ class SessionTable {
   };
 
   std::vector<OpenTransaction> open_transactions() const;
-  void kill_transaction(std::uint64_t id);  // As kill(), if it is listed.
+  // As kill(), if it is listed and, given an owner, belongs to that one.
+  void kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner);
 
  private:
   struct State;

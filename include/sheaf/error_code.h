@@ -108,7 +108,8 @@
   ROW(IDLFailedToParse, 40414) \
   ROW(IDLUnknownField, 40415) \
   ROW(WouldDeadlock, 1000000001) \
-  ROW(TooManyConflicts, 1000000002)
+  ROW(TooManyConflicts, 1000000002) \
+  ROW(TooManyCursors, 1000000004)
 // clang-format on
 
 namespace sheaf {

@@ -35,6 +35,8 @@ struct AggregateRequest {
     allow_disk_use = arguments.boolean("allowDiskUse").value_or(true);
     bypass_validation = arguments.truth("bypassDocumentValidation").value_or(false);
     arguments.finish();
+    // Before anything reveals whether the collection exists. The compiler requires the rest.
+    if (source) operation.rights.require(Privilege::Describe, operation.database);
   }
 
   bool watches() const {
@@ -50,11 +52,11 @@ struct AggregateRequest {
 };
 
 Draft compile(Operation& operation, const AggregateRequest& request, Context& context) {
-  Compiler compiler(context, request.bypass_validation);
-  compiler.list_operations = [&](bool /*all_users*/, bool idle_sessions) {
-    return current_operations(operation.instance, idle_sessions);
-  };
-  return compiler.compile(operation.database, request.source, request.stages, Compiler::Place::Command);
+  Compiler compiler(context, operation.rights, request.bypass_validation);
+  compiler.list_operations = std::bind_front(current_operations, std::ref(operation));
+  Draft draft = compiler.compile(operation.database, request.source, request.stages, Compiler::Place::Command);
+  if (draft.stream) operation.rights.require(Privilege::Read, draft.stream->database);
+  return draft;
 }
 
 std::unique_ptr<Cursor> open_stream(Operation& operation, const AggregateRequest& request) {

@@ -106,8 +106,8 @@ class Results {
 
 void run_bulk_write(Operation& operation, Builder& reply) {
   Arguments& arguments = operation.arguments;
-  const WriteContext context = read_write_options(operation);
   const std::vector<Namespace> names = read_names(operation);
+  const WriteContext context = read_write_options(operation, names);
   std::vector<BulkOperation> operations;
   std::vector<bson::DocumentView> documents;  // In step with `operations`, so that a run of inserts is one span.
   for (const bson::DocumentView given : read_batch(operation, "ops")) {

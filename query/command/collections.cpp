@@ -124,6 +124,11 @@ void run_rename_collection(Operation& operation, bson::Builder& /*reply*/) {
   const bool drop_target = operation.arguments.truth("dropTarget").value_or(false);
   operation.arguments.ignore({"stayTemp"});
   operation.arguments.finish();
+  operation.rights.require(Privilege::Define, from.database());
+  if (to.database() != from.database()) {
+    operation.rights.require(Privilege::Read, from.database());
+    operation.rights.require(Privilege::Write, to.database());
+  }
   check_rename_target(to);
   if (from == to) fail(ErrorCode::IllegalOperation, "a collection cannot be renamed to its own name");
 

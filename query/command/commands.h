@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "engine/bson/builder.h"
+#include "query/auth/privilege.h"
 
 namespace sheaf::query {
 
@@ -29,6 +30,7 @@ struct Command {
 
   std::string_view name;
   CommandFunction* run;
+  Privilege privilege;  // On the database that it is sent to.
   unsigned traits = 0;
   ExplainFunction* explain = nullptr;
 };
@@ -59,6 +61,15 @@ CommandFunction run_commit_transaction, run_abort_transaction, run_start_session
 
 // status.cpp and current_operations.cpp
 CommandFunction run_server_status, run_contention, run_current_op, run_kill_op;
+
+// users.cpp and user_listings.cpp
+CommandFunction run_create_user, run_update_user, run_grant_roles_to_user, run_revoke_roles_from_user, run_drop_user,
+    run_drop_all_users;
+CommandFunction run_users_info, run_roles_info, run_connection_status;
+
+// deployment.cpp
+CommandFunction run_backup, run_get_cmd_line_opts, run_get_log, run_host_info, run_repl_set_get_status,
+    run_repl_set_initiate;
 
 // explain.cpp and administration.cpp
 CommandFunction run_explain, run_ping, run_build_info, run_list_commands, run_get_parameter, run_set_parameter;

@@ -77,7 +77,7 @@ void read_api_version(Arguments& arguments) {
 SessionFields read_session_fields(Operation& operation) {
   Arguments& arguments = operation.arguments;
   if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_missing()) {
-    operation.session_id = parse_session_id(lsid);
+    operation.session_id = operation.parse_session_id(lsid);
   }
   const bson::ValueView given = arguments.any("txnNumber");
   if (!given.is_missing() && given.type() != bson::Type::Int64) fail(ErrorCode::TypeMismatch, "txnNumber is a long");

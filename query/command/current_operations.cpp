@@ -31,6 +31,7 @@ void add_session(const txn::SessionId& id, Builder& out) {
 void add_command(bson::DocumentView command, Builder& out) {
   out.open_document("command");
   for (const auto [name, value] : command) {
+    if (name == "pwd") continue;
     value.bytes().size() <= max_field_bytes ? out.add(name, value) : out.add(name, bson::describe(value));
   }
   out.close();
@@ -39,8 +40,13 @@ void add_command(bson::DocumentView command, Builder& out) {
 // A look at the requests and transactions, which go on meanwhile.
 class Survey {
  public:
-  explicit Survey(Instance& instance) : instance_(instance), transactions_(instance.sessions.open_transactions()) {
-    instance.activities.visit([&](const Activity& activity) { note(activity); });
+  // Given an owner, it sees only what belongs to that one.
+  Survey(Instance& instance, std::optional<std::uint64_t> owner)
+      : instance_(instance), transactions_(instance.sessions.open_transactions()) {
+    std::erase_if(transactions_, [&](const OpenTransaction& open) { return owner && open.session.owner != owner; });
+    instance.activities.visit([&](const Activity& activity) {
+      if (!owner || activity.facts.owner == owner) note(activity);
+    });
     std::ranges::sort(requests_, {}, &Running::started_ns);
     std::ranges::sort(transactions_, {}, &OpenTransaction::began_ms);
   }
@@ -70,6 +76,7 @@ class Survey {
     const std::int64_t running_us = (steady_ns() - activity.started_ns) / 1000;
     Builder out;
     out.add("type", "op").add("active", true).add("opid", activity.id);
+    if (!facts.client.empty()) out.add("client", facts.client);
     if (facts.session) add_session(*facts.session, out);
     out.add("secs_running", running_us / 1'000'000).add("microsecs_running", running_us);
     out.add("op", kind_names[static_cast<std::size_t>(facts.kind())]).add("ns", facts.target());
@@ -147,18 +154,21 @@ class Survey {
 
 }  // namespace
 
-std::vector<bson::Document> current_operations(Instance& instance, bool with_idle_transactions) {
-  return Survey(instance).list(with_idle_transactions);
+std::vector<bson::Document> current_operations(Operation& operation, bool of_all_users, bool with_idle_transactions) {
+  if (of_all_users) operation.rights.require(Privilege::Monitor);
+  const auto owner = of_all_users ? std::nullopt : std::optional(operation.rights.owner());
+  return Survey(operation.instance, owner).list(with_idle_transactions);
 }
 
 // Every field that is not an option is a condition on the entries.
 void run_current_op(Operation& operation, Builder& reply) {
-  operation.arguments.ignore({"$all", "$ownOps", "$truncateOps"});
+  const bool of_all_users = !operation.arguments.truth("$ownOps").value_or(false);
+  operation.arguments.ignore({"$all", "$truncateOps"});
   Scope scope;
   const Filter filter = Filter::parse(operation.arguments.take_rest(), scope);
   Environment environment{.interrupt = &operation.interrupt};
   reply.open_array("inprog");
-  for (const bson::Document& entry : current_operations(operation.instance, true)) {
+  for (const bson::Document& entry : current_operations(operation, of_all_users, true)) {
     if (!filter.matches(entry, environment)) continue;
     if (reply.size() + entry.bytes().size() > bson::max_document_size) {
       fail(ErrorCode::BSONObjectTooLarge, "the list of operations is too long: filter it, or use $currentOp");
@@ -168,15 +178,18 @@ void run_current_op(Operation& operation, Builder& reply) {
   reply.close();
 }
 
-// As in MongoDB, an operation that has ended already is no error.
+// As in MongoDB, an operation that has ended already is no error. Only root stops those of other users.
 void run_kill_op(Operation& operation, Builder& reply) {
   const std::optional<std::int64_t> id = bson::exact_integer(operation.arguments.required("op"));
   if (!id) fail(ErrorCode::BadValue, "killOp's 'op' is the opid that currentOp gives");
   operation.arguments.finish();
+  const Rights& rights = operation.rights;
+  const auto owner = rights.has(Privilege::Operate) ? std::nullopt : std::optional(rights.owner());
   operation.instance.activities.visit([&](const Activity& activity) {
-    if (activity.id == id) activity.facts.interrupt->trigger(ErrorCode::Interrupted);
+    if (activity.id == id && (!owner || activity.facts.owner == owner))
+      activity.facts.interrupt->trigger(ErrorCode::Interrupted);
   });
-  operation.instance.sessions.kill_transaction(*id);
+  operation.instance.sessions.kill_transaction(*id, owner);
   reply.add("info", "the operation was told to stop");
 }
 

@@ -6,9 +6,10 @@
 
 namespace sheaf::query {
 
-class Instance;
+struct Operation;
 
 // What `currentOp` and `$currentOp` list: the running requests, and then the open transactions that are between two.
-std::vector<bson::Document> current_operations(Instance& instance, bool with_idle_transactions);
+// Without `of_all_users`, which needs a privilege, only those of the user who asks.
+std::vector<bson::Document> current_operations(Operation& operation, bool of_all_users, bool with_idle_transactions);
 
 }  // namespace sheaf::query

@@ -17,9 +17,12 @@ bool has_lost_its_transaction(const CursorOwner& owner) {
 
 }  // namespace
 
-std::int64_t CursorTable::add(std::unique_ptr<Cursor> cursor) {
+std::int64_t CursorTable::add(std::unique_ptr<Cursor> cursor, std::size_t max_cursors) {
   std::int64_t id = random_id();
   const std::lock_guard lock(mutex_);
+  if (entries_.size() >= max_cursors) {
+    fail(ErrorCode::TooManyCursors, "{} cursors are open already: close some, or raise maxCursors", max_cursors);
+  }
   while (entries_.contains(id)) id = random_id();
   entries_[id] = {.owner = cursor->owner, .cursor = std::move(cursor), .used_ms = steady_ms()};
   return id;
@@ -53,11 +56,11 @@ void CursorTable::give_back(std::int64_t id, std::unique_ptr<Cursor> cursor) {
   found->second.used_ms = steady_ms();
 }
 
-bool CursorTable::kill(std::int64_t id, std::string_view name) {
+bool CursorTable::kill(std::int64_t id, const std::function<bool(const CursorOwner&)>& doomed) {
   Entries::node_type killed;
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(id);
-  if (found == entries_.end() || found->second.owner.name != name) return false;
+  if (found == entries_.end() || !doomed(found->second.owner)) return false;
   if (found->second.borrower != nullptr) found->second.borrower->trigger(ErrorCode::CursorKilled);
   killed = entries_.extract(found);
   return true;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "query/auth/privilege.h"
 #include "query/catalog/namespace.h"
 #include "query/exec/context.h"
 #include "query/exec/stage.h"
@@ -17,7 +18,9 @@ class ChangeStream;
 
 // Who may use a cursor.
 struct CursorOwner {
-  std::string name;  // The `ns` of its replies.
+  std::string name;        // The `ns` of its replies.
+  std::uint64_t user = 0;  // See Rights::owner().
+  std::vector<Need> needs;
   std::optional<txn::SessionId> session;
   // Its snapshot: the multi-statement transaction that opened it, or else one of its own.
   std::shared_ptr<txn::Transaction> transaction;
@@ -46,7 +49,8 @@ struct Cursor {
 // The open cursors. Thread-safe. Times are on the steady clock.
 class CursorTable {
  public:
-  std::int64_t add(std::unique_ptr<Cursor> cursor);
+  // Throws TooManyCursors if there are `max_cursors` already.
+  std::int64_t add(std::unique_ptr<Cursor> cursor, std::size_t max_cursors);
 
   // Lends a cursor to one request, if `check` accepts its owner. Killing it meanwhile triggers `interrupt`.
   // Throws CursorNotFound or CursorInUse.
@@ -55,7 +59,7 @@ class CursorTable {
   // Ends the loan. Null closes the cursor.
   void give_back(std::int64_t id, std::unique_ptr<Cursor> cursor);
 
-  bool kill(std::int64_t id, std::string_view name);
+  bool kill(std::int64_t id, const std::function<bool(const CursorOwner&)>& doomed);
   void kill_where(const std::function<bool(const CursorOwner&)>& doomed);
 
   // Closes the cursors unused since that time, and those whose transaction has ended.

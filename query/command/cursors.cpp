@@ -47,7 +47,9 @@ void add_cursor_name(const Cursor& cursor, bson::Builder& reply) {
   if (cursor.snapshot_time) reply.add("atClusterTime", bson::Value(*cursor.snapshot_time));
 }
 
-void check_owner(const Operation& operation, std::string_view name, const CursorOwner& owner) {
+void check_owner(Operation& operation, std::string_view name, const CursorOwner& owner) {
+  if (owner.user != operation.rights.owner()) fail(ErrorCode::Unauthorized, "the cursor belongs to another user");
+  for (const Need& need : owner.needs) operation.rights.require(need.privilege, need.database);
   if (owner.name != name) fail(ErrorCode::Unauthorized, "the cursor belongs to {}, not to {}", owner.name, name);
   if (owner.session != operation.session_id) {
     const int code = !owner.session ? 50736 : !operation.session_id ? 50737 : 50738;
@@ -109,8 +111,13 @@ void add_first_batch(Operation& operation, std::unique_ptr<Cursor> cursor, std::
   fill_batch(*cursor, batch_size.value_or(default_first_batch), reply, ended);
   const bson::Value resume_token = end_batch(*cursor);
   add_cursor_name(*cursor, reply.close().add("postBatchResumeToken", resume_token));
-  cursor->time_left_ms = operation.interrupt.time_left_ms();
-  reply.add("id", ended || single_batch ? 0 : operation.instance.cursors.add(std::move(cursor))).close();
+  std::int64_t id = 0;
+  if (!ended && !single_batch) {
+    cursor->time_left_ms = operation.interrupt.time_left_ms();
+    cursor->owner.needs = operation.rights.used();
+    id = operation.instance.cursors.add(std::move(cursor), operation.instance.parameters.max_cursors);
+  }
+  reply.add("id", id).close();
 }
 
 void add_first_batch(Operation& operation, std::string cursor_name, std::vector<bson::Document> documents,
@@ -162,10 +169,14 @@ void run_kill_cursors(Operation& operation, bson::Builder& reply) {
     if (id.type() != bson::Type::Int64) fail(ErrorCode::TypeMismatch, "a cursor id is a long");
   }
 
+  const Rights& rights = operation.rights;
+  const auto may_go = [&](const CursorOwner& owner) {
+    return owner.name == name.full_name() && (owner.user == rights.owner() || rights.has(Privilege::Operate));
+  };
   bson::Builder killed(bson::Type::Array);
   bson::Builder not_found(bson::Type::Array);
   for (const bson::ValueView id : ids) {
-    (operation.instance.cursors.kill(id.as_int64(), name.full_name()) ? killed : not_found).push(id);
+    (operation.instance.cursors.kill(id.as_int64(), may_go) ? killed : not_found).push(id);
   }
   reply.add("cursorsKilled", killed.finish_value()).add("cursorsNotFound", not_found.finish_value());
   reply.open_array("cursorsAlive").close().open_array("cursorsUnknown").close();

@@ -1,4 +1,5 @@
 #include "engine/fail.h"
+#include "query/auth/peer.h"
 #include "query/catalog/subject.h"
 #include "query/command/common_fields.h"
 #include "query/command/contention_log.h"
@@ -39,6 +40,7 @@ class Dispatch {
     if (command.has(Command::AdminOnly) && operation_.database != "admin") {
       fail(ErrorCode::Unauthorized, "{} runs only on the admin database", command.name);
     }
+    operation_.rights.require(command.privilege, operation_.database);
     for (const Request::Sequence& sequence : request_.sequences) {
       if (command.has(Command::Retryable) && is_batch_field(sequence.name)) continue;
       fail(ErrorCode::IDLUnknownField, "{} takes no document sequence '{}'", command.name, sequence.name);
@@ -49,6 +51,8 @@ class Dispatch {
     command_ = &command;
     operation_.activity.list({.command = request_.command,
                               .database = operation_.database,
+                              .client = request_.peer != nullptr ? request_.peer->route.client : std::string_view(),
+                              .owner = operation_.rights.owner(),
                               .session = operation_.session_id,
                               .transaction_number = fields_.in_transaction ? fields_.number : std::nullopt,
                               .interrupt = &operation_.interrupt});
@@ -62,7 +66,9 @@ class Dispatch {
   }
 
   void join_session(std::int64_t number) {
-    checkout_ = operation_.instance.sessions.check_out(*operation_.session_id, operation_.interrupt);
+    Instance& instance = operation_.instance;
+    checkout_ =
+        instance.sessions.check_out(*operation_.session_id, operation_.interrupt, instance.parameters.max_sessions);
     txn::Session& session = *checkout_.get();
     if (!fields_.in_transaction) {
       session.begin_retryable_write(number);

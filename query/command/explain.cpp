@@ -141,6 +141,7 @@ void run_explain(Operation& operation, Builder& reply) {
   operation.read_command(inner);
   const Command& command = find_command(operation.name);
   if (command.explain == nullptr) fail(ErrorCode::IllegalOperation, "{} cannot be explained", command.name);
+  operation.rights.require(command.privilege, operation.database);
   operation.arguments.ignore({"$db", "$readPreference", "comment", "lsid", "maxTimeMS", "readConcern", "writeConcern"});
   command.explain(operation, verbosity, reply.add("explainVersion", "1"));
   reply.add("command", inner);

@@ -48,6 +48,8 @@ class Instance {
   struct {
     std::atomic<std::int64_t> current = 0;
     std::atomic<std::int64_t> created = 0;
+    std::atomic<std::int64_t> rejected = 0;
+    std::atomic<std::int64_t> allowed = 0;
   } connections;
   const std::int64_t opened_ms;  // On the steady clock.
 

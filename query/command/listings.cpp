@@ -3,6 +3,7 @@
 #include "engine/fail.h"
 #include "query/catalog/statistics.h"
 #include "query/command/commands.h"
+#include "query/command/entry_filter.h"
 #include "query/command/replies.h"
 
 // The commands that describe collections and databases.
@@ -10,21 +11,6 @@ namespace sheaf::query {
 namespace {
 
 using bson::Builder;
-
-// The `filter` of a listing.
-class EntryFilter {
- public:
-  explicit EntryFilter(Operation& operation) : environment_{.interrupt = &operation.interrupt} {
-    Scope scope;
-    filter_ = Filter::parse(operation.arguments.document_or_empty("filter"), scope);
-  }
-
-  bool passes(bson::DocumentView entry) { return filter_.matches(entry, environment_); }
-
- private:
-  Filter filter_;
-  Environment environment_;
-};
 
 bson::Document describe(const Collection& collection, bool name_only) {
   Builder out;
@@ -65,12 +51,18 @@ void run_list_collections(Operation& operation, Builder& reply) {
 void run_list_databases(Operation& operation, Builder& reply) {
   EntryFilter filter(operation);
   const bool name_only = operation.arguments.truth("nameOnly").value_or(false);
-  operation.arguments.ignore({"authorizedDatabases"});
+  Rights& rights = operation.rights;
+  const auto has_role_on = [&](std::string_view database) {
+    return rights.has(Privilege::Describe, database) || rights.has(Privilege::ManageUsers, database);
+  };
+  const bool wants_all = !operation.arguments.truth("authorizedDatabases").value_or(true);
+  if (wants_all && !has_role_on({})) rights.require(Privilege::Monitor);
   operation.arguments.finish();
 
   const auto reader = operation.reader();
   std::map<std::string, Statistics> databases;
   for (const Namespace& name : Catalog::list(*reader)) {
+    if (!has_role_on(name.database())) continue;
     Statistics& totals = databases[std::string(name.database())];
     if (!name_only) totals += Statistics::of(*reader, *operation.instance.catalog.find(*reader, name));
   }

@@ -8,6 +8,8 @@ namespace sheaf::query {
 Operation::Operation(Instance& instance, const Request& request)
     : instance(instance),
       sequences(request.sequences),
+      peer(request.peer),
+      rights(request.peer),
       activity(instance.activities, instance.contention),
       interrupt(&instance.shutdown, request.caller, &activity) {}
 
@@ -62,8 +64,9 @@ WriteContext Operation::writer() {
 
 std::unique_ptr<Cursor> Operation::new_cursor(std::string cursor_name) {
   auto cursor = std::make_unique<Cursor>(
-      CursorOwner{.name = std::move(cursor_name), .session = session_id, .transaction = reader()}, instance.catalog,
-      interrupt);
+      CursorOwner{
+          .name = std::move(cursor_name), .user = rights.owner(), .session = session_id, .transaction = reader()},
+      instance.catalog, interrupt);
   cursor->context.memory_budget = instance.parameters.memory_budget_bytes;
   cursor->needs_durable_data = read_concern.needs_durable_data();
   if (!in_transaction && read_concern.level == ReadConcern::Level::Snapshot) {
@@ -72,7 +75,7 @@ std::unique_ptr<Cursor> Operation::new_cursor(std::string cursor_name) {
   return cursor;
 }
 
-txn::SessionId parse_session_id(bson::ValueView lsid) {
+txn::SessionId Operation::parse_session_id(bson::ValueView lsid) const {
   if (!lsid.is_document()) fail(ErrorCode::TypeMismatch, "a session is a document with an id");
   const bson::ValueView id = lsid.as_document()["id"];
   if (id.is_missing()) fail(ErrorCode::IDLFailedToParse, "a session needs an id");
@@ -80,7 +83,7 @@ txn::SessionId parse_session_id(bson::ValueView lsid) {
     fail(ErrorCode::TypeMismatch, "a session's id must be a UUID");
   }
   if (id.as_binary().bytes.size() != sizeof(bson::Uuid)) fail(ErrorCode::InvalidUUID, "a UUID has 16 bytes");
-  return {.uuid = load<bson::Uuid>(id.as_binary().bytes.data())};
+  return {.uuid = load<bson::Uuid>(id.as_binary().bytes.data()), .owner = rights.owner()};
 }
 
 }  // namespace sheaf::query

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "query/auth/rights.h"
 #include "query/command/concerns.h"
 #include "query/command/instance.h"
 #include "query/command/request.h"
@@ -32,6 +33,9 @@ struct Operation {
   std::shared_ptr<txn::Transaction> reader() const;
   WriteContext writer();
 
+  // Throws unless the document is an `lsid`. The session is the user's own, whoever else has the same UUID.
+  txn::SessionId parse_session_id(bson::ValueView lsid) const;
+
   // A cursor that has no stage yet, with a reader() of its own.
   std::unique_ptr<Cursor> new_cursor(std::string cursor_name);
 
@@ -41,6 +45,8 @@ struct Operation {
   std::string_view database;
   Arguments arguments;
   std::span<const Request::Sequence> sequences;
+  const Peer* peer;
+  Rights rights;
 
   Activity activity;
   Interrupt interrupt;
@@ -57,8 +63,5 @@ struct Operation {
   // The command's error, or its first write error, which aborts a transaction although the reply is `ok`.
   std::optional<ErrorCode> failure;
 };
-
-// Throws unless the document is an `lsid`.
-txn::SessionId parse_session_id(bson::ValueView lsid);
 
 }  // namespace sheaf::query

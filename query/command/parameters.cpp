@@ -14,6 +14,8 @@ constexpr Parameters::Row parameter_rows[] = {
     {.name = "cursorTimeoutMillis", .setting = &Parameters::cursor_timeout_ms},
     {.name = "internalQueryMaxBlockingSortMemoryUsageBytes", .setting = &Parameters::memory_budget_bytes},
     {.name = "localLogicalSessionTimeoutMinutes", .setting = &Parameters::session_timeout_minutes},
+    {.name = "maxCursors", .setting = &Parameters::max_cursors},
+    {.name = "maxSessions", .setting = &Parameters::max_sessions},
     {.name = "minSnapshotHistoryWindowInSeconds", .setting = &Parameters::snapshot_history_seconds},
     {.name = "serializableByDefault", .setting = &Parameters::serializable_by_default, .is_flag = true},
     {.name = "slowOpThresholdMs", .setting = &Parameters::slow_ms, .least = 0},

@@ -12,6 +12,7 @@
 namespace sheaf::query {
 
 class Instance;
+class Peer;
 
 // Valid BSON that outlives the call.
 struct Request {
@@ -24,6 +25,7 @@ struct Request {
   bson::DocumentView command;  // Its first field names it, and `$db` its database.
   std::span<const Sequence> sequences;
   Caller caller = Caller::None;
+  const Peer* peer = nullptr;  // Null for the program that embeds Sheaf.
 };
 
 inline constexpr std::size_t max_write_batch = 100'000;

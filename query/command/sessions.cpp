@@ -1,6 +1,8 @@
 #include <set>
 
 #include "engine/fail.h"
+#include "query/auth/qualified_name.h"
+#include "query/auth/user.h"
 #include "query/command/commands.h"
 #include "query/command/operation.h"
 
@@ -15,17 +17,26 @@ bson::ArrayView read_list(Operation& operation) {
 
 std::set<txn::SessionId> read_session_ids(Operation& operation) {
   std::set<txn::SessionId> ids;
-  for (const bson::ValueView lsid : read_list(operation)) ids.insert(parse_session_id(lsid));
+  for (const bson::ValueView lsid : read_list(operation)) ids.insert(operation.parse_session_id(lsid));
   return ids;
 }
 
-void kill_cursors_of(const std::set<txn::SessionId>& ids, Instance& instance) {
-  instance.cursors.kill_where([&](const CursorOwner& owner) { return owner.session && ids.contains(*owner.session); });
+using SessionTest = std::function<bool(const txn::SessionId&)>;
+
+void kill_cursors(Instance& instance, const SessionTest& doomed) {
+  instance.cursors.kill_where([&](const CursorOwner& owner) { return owner.session && doomed(*owner.session); });
 }
 
-void kill_all(Instance& instance) {
-  instance.sessions.kill_all();
-  instance.cursors.kill_where([](const CursorOwner& owner) { return owner.session.has_value(); });
+// The request that asks goes on, although it may be in such a session itself.
+void kill_sessions(Operation& operation, const SessionTest& doomed) {
+  operation.instance.sessions.kill_where(doomed);
+  operation.instance.activities.visit([&](const Activity& activity) {
+    const Activity::Facts& facts = activity.facts;
+    if (facts.session && doomed(*facts.session) && &activity != &operation.activity) {
+      facts.interrupt->trigger(ErrorCode::Interrupted);
+    }
+  });
+  kill_cursors(operation.instance, doomed);
 }
 
 }  // namespace
@@ -53,23 +64,27 @@ void run_refresh_sessions(Operation& operation, bson::Builder& /*reply*/) {
 void run_end_sessions(Operation& operation, bson::Builder& /*reply*/) {
   const std::set<txn::SessionId> ids = read_session_ids(operation);
   for (const txn::SessionId& id : ids) operation.instance.sessions.end(id);
-  kill_cursors_of(ids, operation.instance);
+  kill_cursors(operation.instance, [&](const txn::SessionId& id) { return ids.contains(id); });
 }
 
+// An empty list means all that the user may kill.
 void run_kill_sessions(Operation& operation, bson::Builder& /*reply*/) {
   const std::set<txn::SessionId> ids = read_session_ids(operation);
-  if (ids.empty()) return kill_all(operation.instance);
-  for (const txn::SessionId& id : ids) operation.instance.sessions.kill(id);
-  operation.instance.activities.visit([&](const Activity& activity) {
-    const Activity::Facts& facts = activity.facts;
-    if (facts.session && ids.contains(*facts.session)) facts.interrupt->trigger(ErrorCode::Interrupted);
+  const Rights& rights = operation.rights;
+  kill_sessions(operation, [&](const txn::SessionId& id) {
+    return ids.empty() ? id.owner == rights.owner() || rights.has(Privilege::Operate) : ids.contains(id);
   });
-  kill_cursors_of(ids, operation.instance);
 }
 
+// A list names the users whose sessions are to go.
 void run_kill_all_sessions(Operation& operation, bson::Builder& /*reply*/) {
-  // A list names users, and no session has one.
-  if (read_list(operation).empty()) kill_all(operation.instance);
+  const bson::ArrayView users = read_list(operation);
+  std::set<std::uint64_t> owners;
+  for (const bson::ValueView entry : users) {
+    const auto [database, name] = QualifiedName::parse(entry, "user", operation.database);
+    if (const auto user = User::find(*operation.reader(), database, name)) owners.insert(user->number);
+  }
+  kill_sessions(operation, [&](const txn::SessionId& id) { return users.empty() || owners.contains(id.owner); });
 }
 
 }  // namespace sheaf::query

@@ -23,7 +23,9 @@ void add_contention(Instance& instance, std::size_t limit, Builder& out) {
 
 void add_connections(Instance& instance, Builder& out) {
   out.add("current", bson::Value::narrowest(instance.connections.current));
+  out.add("available", bson::Value::narrowest(instance.connections.allowed - instance.connections.current));
   out.add("totalCreated", bson::Value::narrowest(instance.connections.created));
+  out.add("rejected", bson::Value::narrowest(instance.connections.rejected));
 }
 
 void add_memory(Instance& instance, Builder& out) {

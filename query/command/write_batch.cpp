@@ -6,11 +6,14 @@
 
 namespace sheaf::query {
 
-WriteContext read_write_options(Operation& operation) {
+WriteContext read_write_options(Operation& operation, std::span<const Namespace> targets) {
   WriteContext context = operation.writer();
   context.let = operation.arguments.document_or_empty("let");
   context.bypass_validation = operation.arguments.truth("bypassDocumentValidation").value_or(false);
   context.keep_empty_timestamps = operation.arguments.flag("bypassEmptyTsReplacement");
+  if (targets.empty()) operation.rights.require_to_write(operation.database, context.bypass_validation);
+  for (const Namespace& target : targets)
+    operation.rights.require_to_write(target.database(), context.bypass_validation);
   return context;
 }
 

@@ -6,8 +6,9 @@
 // What the commands that take a batch of writes share.
 namespace sheaf::query {
 
-// Reads `let`, `bypassDocumentValidation` and `bypassEmptyTsReplacement`.
-WriteContext read_write_options(Operation& operation);
+// Reads `let`, `bypassDocumentValidation` and `bypassEmptyTsReplacement`, and requires the rights for such writes to
+// the databases of `targets`, or else to the command's own.
+WriteContext read_write_options(Operation& operation, std::span<const Namespace> targets = {});
 
 // Throws InvalidLength unless there are 1 to max_write_batch.
 std::vector<bson::DocumentView> read_batch(Operation& operation, std::string_view field);

@@ -30,6 +30,8 @@ class Activity final : public ContentionListener {
 
     bson::DocumentView command;
     std::string_view database;
+    std::string_view client;  // Its address, if it came over the network.
+    std::uint64_t owner = 0;  // As in a SessionId.
     std::optional<txn::SessionId> session;
     std::optional<std::int64_t> transaction_number;  // In a multi-statement transaction.
     Interrupt* interrupt = nullptr;

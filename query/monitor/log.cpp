@@ -10,6 +10,8 @@ namespace sheaf::query {
 namespace {
 
 constexpr std::size_t max_value_bytes = 4096;
+constexpr std::int64_t max_lines_per_second = 100;
+constexpr std::size_t kept_lines = 1024;
 
 bool can_be_shown(bson::ValueView value) {
   return value.bytes().size() <= max_value_bytes &&
@@ -55,6 +57,33 @@ std::optional<std::int64_t> RateLimit::admit(std::int64_t now_ms, std::int64_t l
   }
   ++passed_;
   return std::exchange(dropped_, 0);
+}
+
+void Log::write(Severity severity, std::string_view component, std::string_view message,
+                bson::DocumentView attributes) {
+  if (is_quiet_ && severity == Severity::Information) return;
+  RateLimit& limit = severity == Severity::Information ? information_
+                     : severity == Severity::Warning   ? warnings_
+                                                       : errors_;
+  const std::optional<std::int64_t> dropped = limit.admit(steady_ms(), max_lines_per_second);
+  if (!dropped) return;
+  bson::Builder all;
+  all.add_fields(attributes);
+  if (*dropped > 0) all.add("droppedBefore", *dropped);
+  write_line(log_line(severity, component, message, all.finish_view()));
+}
+
+void Log::write_line(std::string_view line) {
+  sink_(line);
+  const std::lock_guard lock(mutex_);
+  if (latest_.size() == kept_lines) latest_.pop_front();
+  latest_.emplace_back(line);
+  ++total_;
+}
+
+Log::Tail Log::tail() const {
+  const std::lock_guard lock(mutex_);
+  return {.total = total_, .lines = {latest_.begin(), latest_.end()}};
 }
 
 }  // namespace sheaf::query

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/bson/value.h"
 
@@ -31,6 +33,33 @@ class RateLimit {
   std::int64_t second_ = 0;
   std::int64_t passed_ = 0;
   std::int64_t dropped_ = 0;
+};
+
+// A server's log, which also keeps its latest lines for `getLog`. Thread-safe.
+class Log {
+ public:
+  struct Tail {
+    std::int64_t total = 0;  // Of all lines so far.
+    std::vector<std::string> lines;
+  };
+
+  // A quiet log leaves out what is only information.
+  explicit Log(LogSink sink, bool is_quiet = false) : sink_(std::move(sink)), is_quiet_(is_quiet) {}
+
+  // Clients can cause such lines at will, so their rate is limited, and information never crowds out a problem.
+  void write(Severity severity, std::string_view component, std::string_view message,
+             bson::DocumentView attributes = {});
+  void write_line(std::string_view line);
+
+  Tail tail() const;
+
+ private:
+  const LogSink sink_;
+  const bool is_quiet_;
+  RateLimit information_, warnings_, errors_;
+  mutable std::mutex mutex_;  // A leaf. It guards the rest.
+  std::deque<std::string> latest_;
+  std::int64_t total_ = 0;
 };
 
 }  // namespace sheaf::query

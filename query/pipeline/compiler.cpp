@@ -123,6 +123,11 @@ void check_place(const StageKind& kind, Place place, bool is_first, bool is_last
   if (kind.has(Writes) && !is_last) fail(ErrorCode{40601}, "{} can only be the last stage", kind.name);
 }
 
+bool reads_documents(bson::ValueView stages) {
+  const bson::ValueView first = stages.is_array() ? stages.as_array()[0] : bson::ValueView();
+  return !first.is_document() || first.as_document().front().name != "$collStats";
+}
+
 // `first` is null for an empty pipeline.
 void check_source(const StageKind* first, const Namespace& source, Place place) {
   if (place == Place::Facet || (first != nullptr && (first->parse == refuse_unsupported || first->has(Watches))))
@@ -148,7 +153,10 @@ Draft Compiler::compile(std::string_view database, std::optional<std::string_vie
   ++depth_;
   const Namespace name(database, source.value_or(no_collection));
   Draft draft;
-  if (source) add_source(name, draft);
+  if (source) {
+    rights.require(reads_documents(stages) ? Privilege::Read : Privilege::Describe, database);
+    add_source(name, draft);
+  }
   draft.view_steps = draft.steps.size();
   add_stages(name, stages, place, draft);
   --depth_;

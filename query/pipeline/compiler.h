@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "query/auth/rights.h"
 #include "query/pipeline/pipeline.h"
 
 namespace sheaf::query {
@@ -18,13 +19,15 @@ class Compiler {
   // Where a pipeline stands, which limits the stages that it may hold.
   enum class Place { Command, View, Lookup, Union, Facet };
 
-  explicit Compiler(Context& context, bool bypass_validation = false)
-      : context(context), bypass_validation(bypass_validation) {}
+  // Every collection that a stage reads or writes is checked against `rights`.
+  Compiler(Context& context, Rights& rights, bool bypass_validation = false)
+      : context(context), rights(rights), bypass_validation(bypass_validation) {}
 
   // A `source` that is a view adds its own stages first. With no source, the first stage must produce documents.
   Draft compile(std::string_view database, std::optional<std::string_view> source, bson::ValueView stages, Place place);
 
   Context& context;
+  Rights& rights;
   const bool bypass_validation;
   // What $currentOp reads, for a command that allows it. Its arguments are allUsers and idleSessions.
   std::function<std::vector<bson::Document>(bool, bool)> list_operations;

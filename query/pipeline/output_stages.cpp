@@ -335,8 +335,9 @@ void parse_out(const StageSite& site) {
     options.refuse({"timeseries"});
     options.finish();
   }
-  add_writer(site, [target = checked_target(database, collection, 17385, 31321)](const WriteContext& write,
-                                                                                 Stage& input, Environment&) {
+  const Namespace target = checked_target(database, collection, 17385, 31321);
+  site.compiler.rights.require_to_write(target.database(), site.compiler.bypass_validation);
+  add_writer(site, [target](const WriteContext& write, Stage& input, Environment&) {
     Replacement replacement(write, target);
     replacement.fill(input);
     replacement.commit();
@@ -351,6 +352,7 @@ void parse_merge(const StageSite& site) {
               .collator = site.scope().collator};
   parse_merge_actions(options, site.scope(), merge);
   options.finish();
+  site.compiler.rights.require_to_write(merge.target.database(), site.compiler.bypass_validation);
   Context& context = site.compiler.context;
   const CollectionPtr target = context.catalog.find(context.transaction, merge.target);
   if (target) target->require_not_view();

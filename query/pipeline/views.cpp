@@ -8,8 +8,11 @@
 namespace sheaf::query {
 namespace {
 
+// A view reaches only into its own database and cannot write, so the right to read it covers all that it does.
 Draft compile_view(Context& context, const Collection& view) {
-  return Compiler(context).compile(view.name.database(), view.name.collection(), {}, Compiler::Place::Command);
+  Rights unlimited(nullptr);
+  return Compiler(context, unlimited)
+      .compile(view.name.database(), view.name.collection(), {}, Compiler::Place::Command);
 }
 
 }  // namespace

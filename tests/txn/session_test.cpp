@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(killing_a_session_in_use_interrupts_its_request_and_then_ab
   {
     Interrupt request;
     const auto running = table->check_out(id, request);
-    table->kill_all();
+    table->kill_where([](const auto&) { return true; });
     BOOST_TEST(error_of([&] { request.check(); }) == ErrorCode::Interrupted);
   }
   BOOST_TEST(commit(1) == ErrorCode::NoSuchTransaction);
