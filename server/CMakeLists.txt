@@ -15,14 +15,14 @@ endif()
 
 if(Boost_FOUND)
   sheaf_add_layer(sheaf_server)
-  target_link_libraries(sheaf_server PUBLIC sheaf_query PRIVATE $<BUILD_INTERFACE:Boost::headers>)
+  target_link_libraries(sheaf_server PUBLIC sheaf_query PRIVATE absl::strings OpenSSL::SSL $<BUILD_INTERFACE:Boost::headers>)
 
   sheaf_add_public_library(sheaf_serve server api)
   target_link_libraries(sheaf_serve PUBLIC sheaf_api PRIVATE sheaf_server)
 endif()
 
 if(Boost_FOUND AND CLI11_FOUND)
-  add_executable(sheafd main.cpp)
+  add_executable(sheafd daemon/flags.cpp daemon/main.cpp)
   sheaf_configure_target(sheafd)
   target_compile_definitions(sheafd PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
   target_link_libraries(sheafd PRIVATE sheaf_server CLI11::CLI11)

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "engine/clock.h"
 #include "engine/fail.h"
 #include "query/command/instance.h"
+#include "server/handshake.h"
+#include "server/login.h"
+#include "server/wire.h"
 
 namespace sheaf::server {
 namespace {
@@ -14,7 +16,7 @@ constexpr std::size_t initial_buffer_size = 16 * 1024;
 // A connection keeps its buffers between requests only up to this size.
 constexpr std::size_t max_idle_buffer_size = 1024 * 1024;
 
-constexpr std::int32_t max_wire_version = 25;  // MongoDB 8.0.
+constexpr std::size_t max_message_size_before_login = 64 * 1024;
 
 // Cuts a stream into messages, usually with one read for each.
 class MessageReader {
@@ -22,13 +24,16 @@ class MessageReader {
   explicit MessageReader(Transport& transport) : transport_(transport), buffer_(initial_buffer_size, 0) {}
 
   // Valid until the next call. Nothing once the client has hung up.
-  std::optional<std::string_view> next() {
+  std::optional<std::string_view> next(bool awaits_login) {
     if (begin_ == end_) {
       begin_ = end_ = 0;
       if (buffer_.size() > max_idle_buffer_size) std::string(initial_buffer_size, 0).swap(buffer_);
     }
     if (!receive(header_size)) return std::nullopt;
     const std::size_t size = message_size({&buffer_[begin_], header_size});
+    if (awaits_login && size > max_message_size_before_login) {
+      fail(ErrorCode::ProtocolError, "before a login, a message may have {} bytes", max_message_size_before_login);
+    }
     if (!receive(size)) return std::nullopt;
     return std::string_view(&buffer_[std::exchange(begin_, begin_ + size)], size);
   }
@@ -55,57 +60,82 @@ class MessageReader {
   std::size_t end_ = 0;
 };
 
-bool is_handshake(std::string_view command) {
-  return command == "hello" || command == "isMaster" || command == "ismaster";
-}
+class Conversation {
+ public:
+  Conversation(query::Instance& instance, query::Peer& peer, Transport& transport, std::int32_t id)
+      : instance_(instance), peer_(peer), transport_(transport), id_(id), login_(instance.engine, peer) {}
 
-// Sheaf presents itself as a router. Drivers then use transactions and retry writes on a bare URI, and keep to the
-// address that they were given, which they would not for a replica set. Leaving out `topologyVersion` makes them poll
-// instead of asking for a stream of replies.
-void answer_handshake(const query::Instance& instance, bson::DocumentView command, std::int32_t connection_id,
-                      bson::Builder& reply) {
-  reply.reset();
-  reply.add(command.front().name == "hello" ? "isWritablePrimary" : "ismaster", true).add("msg", "isdbgrid");
-  if (command["helloOk"].is_truthy()) reply.add("helloOk", true);
-  reply.add("maxBsonObjectSize", static_cast<std::int32_t>(bson::max_document_size));
-  reply.add("maxMessageSizeBytes", static_cast<std::int32_t>(max_message_size));
-  reply.add("maxWriteBatchSize", static_cast<std::int32_t>(query::max_write_batch));
-  reply.add("localTime", bson::Value(bson::Date{wall_ms()}));
-  reply.add("logicalSessionTimeoutMinutes", bson::Value::narrowest(instance.parameters.session_timeout_minutes));
-  reply.add("connectionId", connection_id).add("minWireVersion", 0).add("maxWireVersion", max_wire_version);
-  reply.add("readOnly", false).add("ok", 1.0);
-}
+  void run() {
+    MessageReader reader(transport_);
+    std::optional<bool> awaited_login;
+    for (;;) {
+      const bool awaits_login = peer_.awaits_login();
+      if (std::exchange(awaited_login, awaits_login) != awaits_login) {
+        transport_.set_patience(awaits_login ? patience_before_login : std::chrono::seconds::zero());
+      }
+      const std::optional<std::string_view> bytes = reader.next(awaits_login);
+      if (!bytes) return;
+      if (parse(*bytes)) answer();
+      if (message_.wants_reply && !send_reply()) return;
+    }
+  }
+
+ private:
+  // False if the reply is an error already.
+  bool parse(std::string_view bytes) try {
+    parse_message(bytes, message_);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::ProtocolError) throw;
+    refuse(error);
+    return false;
+  }
+
+  void answer() try {
+    const std::string_view name = message_.command.front().name;
+    if (is_handshake(name)) {
+      answer_handshake(instance_, peer_, id_, message_.command, reply_);
+    } else if (message_.is_legacy) {
+      fail(ErrorCode::UnsupportedOpQueryCommand, "'{}' must be sent as OP_MSG: the driver is too old", name);
+    } else if (Login::handles(name)) {
+      login_.answer(message_.command, reply_);
+    } else {
+      peer_.refresh(instance_.engine);
+      query::run_command(instance_, {.command = message_.command, .sequences = message_.sequences, .peer = &peer_},
+                         reply_);
+    }
+  } catch (const Error& error) {
+    refuse(error);
+  }
+
+  void refuse(const Error& error) {
+    reply_.reset();
+    query::add_failure(error, reply_);
+  }
+
+  bool send_reply() {
+    const std::string_view document = reply_.finish_view().bytes();
+    write_reply_header(message_, static_cast<std::int32_t>(++replies_), document.size(), header_);
+    const bool is_sent = transport_.write(header_, document);
+    if (document.size() > max_idle_buffer_size) reply_.release_memory();
+    return is_sent;
+  }
+
+  query::Instance& instance_;
+  query::Peer& peer_;
+  Transport& transport_;
+  const std::int32_t id_;
+  Login login_;
+  Message message_;
+  bson::Builder reply_;
+  std::string header_;
+  std::uint32_t replies_ = 0;
+};
 
 }  // namespace
 
-void converse(query::Instance& instance, Transport& transport, std::int32_t connection_id) {
-  MessageReader reader(transport);
-  Message message;
-  bson::Builder reply;
-  std::string header;
-  std::uint32_t replies = 0;
-  while (const std::optional<std::string_view> bytes = reader.next()) {
-    try {
-      parse_message(*bytes, message);
-      const std::string_view name = message.command.front().name;
-      if (is_handshake(name)) {
-        answer_handshake(instance, message.command, connection_id, reply);
-      } else if (message.is_legacy) {
-        fail(ErrorCode::UnsupportedOpQueryCommand, "'{}' must be sent as OP_MSG: the driver is too old", name);
-      } else {
-        query::run_command(instance, message.request(), reply);
-      }
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::ProtocolError) throw;
-      reply.reset();
-      query::add_failure(error, reply);
-    }
-    if (!message.wants_reply) continue;
-    const std::string_view document = reply.finish_view().bytes();
-    write_reply_header(message, static_cast<std::int32_t>(++replies), document.size(), header);
-    transport.write(header, document);
-    if (document.size() > max_idle_buffer_size) reply.release_memory();
-  }
+void converse(query::Instance& instance, query::Peer& peer, Transport& transport, std::int32_t connection_id) {
+  Conversation(instance, peer, transport, connection_id).run();
 }
 
 }  // namespace sheaf::server

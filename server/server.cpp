@@ -1,81 +1,75 @@
 #include "server/server.h"
 
-// Boost 1.74 uses std::exchange without including it.
-#include <utility>
+#include <absl/strings/str_replace.h>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/write.hpp>
+#include <algorithm>
 #include <condition_variable>
-#include <list>
+#include <csignal>
 #include <mutex>
 #include <thread>
 
 #include "engine/fail.h"
 #include "query/command/instance.h"
 #include "server/conversation.h"
+#include "server/net/listener.h"
+#include "server/net/tls.h"
+#include "server/wire.h"
 
 namespace sheaf::server {
 namespace {
 
-namespace asio = boost::asio;
-using asio::ip::tcp;
+using query::Severity;
 
 // Out of descriptors or threads, trying again at once would only spin.
 constexpr std::chrono::milliseconds pause_after_failed_accept(100);
 
-class SocketTransport final : public Transport {
- public:
-  explicit SocketTransport(tcp::socket& socket) : socket_(socket) { socket_.set_option(tcp::no_delay(true)); }
+// OpenSSL writes without MSG_NOSIGNAL, and a library must leave the process's handlers alone. New threads inherit this.
+void block_broken_pipe_signal() {
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+}
 
-  std::size_t read_some(std::span<char> into) override {
-    boost::system::error_code lost;
-    return socket_.read_some(asio::buffer(into.data(), into.size()), lost);
-  }
-
-  void write(std::string_view header, std::string_view document) override {
-    asio::write(socket_, std::array{asio::buffer(header), asio::buffer(document)},
-                [](const boost::system::error_code& error, std::size_t /*written*/) { return error ? 0 : SIZE_MAX; });
-  }
-
- private:
-  tcp::socket& socket_;
-};
-
-// Makes a blocked call on the socket return. Unlike Asio's own functions, it is safe while another thread uses the
-// socket.
-void shut_down(auto& socket, int directions) { ::shutdown(socket.native_handle(), directions); }
+bool begins_tls(std::string_view header) { return header.starts_with("\x16\x03") && !has_known_opcode(header); }
 
 }  // namespace
 
 class Server::Impl {
  public:
-  Impl(std::uint16_t port, Log log) : log_(std::move(log)) {
-    try {
-      acceptor_ = tcp::acceptor(io_, tcp::endpoint(asio::ip::address_v4::loopback(), port));
-    } catch (const boost::system::system_error& error) {
-      fail(ErrorCode::SocketException, "cannot listen on 127.0.0.1:{}: {}", port, error.code().message());
-    }
-    port_ = acceptor_.local_endpoint().port();
+  Impl(Settings settings, query::Log& log)
+      : settings_(std::move(settings)),
+        deployment_{.requires_login = settings_.requires_login,
+                    .replica_set = settings_.replica_set,
+                    .command_line = settings_.command_line,
+                    .log = &log,
+                    .logs_connections = settings_.logs_connections} {
+    if (settings_.tls.mode != TlsSettings::Mode::Disabled) tls_.emplace(settings_.tls);
+    listeners_ = Listener::open_all(settings_.listen);
   }
 
-  std::uint16_t port() const { return port_; }
+  const Address& first_address() const { return listeners_.front().address(); }
 
   void start(query::Instance& instance) {
-    accepting_ = std::jthread([this, &instance](const std::stop_token& stop) {
-      while (!stop.stop_requested()) accept_one(instance, stop);
-    });
+    instance_ = &instance;
+    instance.connections.allowed = static_cast<std::int64_t>(settings_.max_connections);
+    for (const Listener& listener : listeners_) warn_if_exposed(listener.address());
+    for (const Listener& listener : listeners_) {
+      accepting_.emplace_back([this, &listener](const std::stop_token& stop) {
+        block_broken_pipe_signal();
+        const std::stop_callback on_stop(stop, [&] { listener.interrupt(); });
+        while (!stop.stop_requested()) accept_one(listener, stop);
+      });
+    }
   }
 
   void stop() {
-    accepting_.request_stop();
-    shut_down(acceptor_, SHUT_RDWR);
-    accepting_ = {};
+    accepting_.clear();
 
     std::unique_lock lock(mutex_);
     // A running command may still send its reply. A client that does not read it is cut off after a moment.
     for (const int directions : {SHUT_RD, SHUT_RDWR}) {
-      for (Connection& connection : open_) shut_down(connection.socket, directions);
+      for (const Connection& connection : open_) connection.socket.shut_down(directions);
       all_closed_.wait_for(lock, std::chrono::seconds(1), [&] { return open_.empty(); });
     }
     all_closed_.wait(lock, [&] { return open_.empty(); });
@@ -84,62 +78,116 @@ class Server::Impl {
 
  private:
   struct Connection {
-    tcp::socket socket;
+    Socket socket;
     std::jthread thread;
   };
 
-  void accept_one(query::Instance& instance, const std::stop_token& stop) try {
+  void warn_if_exposed(const Address& address) {
+    const auto warn = [&](std::string_view message) {
+      const bson::Document where = bson::Builder().add("address", address.text()).finish();
+      deployment_.startup_warnings.push_back(query::log_line(Severity::Warning, "CONTROL", message, where));
+      deployment_.log->write_line(deployment_.startup_warnings.back());
+    };
+    if (address.is_local()) return;
+    if (!settings_.requires_login) warn("Whoever can reach this address can read and write everything");
+    if (settings_.tls.mode != TlsSettings::Mode::Required) warn("Data can cross the network unencrypted");
+  }
+
+  void accept_one(const Listener& listener, const std::stop_token& stop) try {
     std::list<Connection> accepted;
-    const auto connection = accepted.insert(accepted.end(), {.socket = acceptor_.accept()});
-    const std::lock_guard lock(mutex_);
-    connection->thread =
-        std::jthread([this, &instance, connection, id = ++last_id_] { serve(instance, connection, id); });
+    const auto connection = accepted.insert(accepted.end(), {.socket = listener.accept()});
+    std::unique_lock lock(mutex_);
+    if (open_.size() >= settings_.max_connections) {
+      lock.unlock();
+      ++instance_->connections.rejected;
+      return log(Severity::Warning, "Connection refused", bson::Builder().add("cause", "--maxConns is reached"));
+    }
+    connection->thread = std::jthread([this, connection, id = ++last_id_] {
+      serve(connection->socket, id);
+      retire(connection);
+    });
     open_.splice(open_.end(), accepted);
   } catch (const std::exception& error) {
     if (stop.stop_requested()) return;
-    log_(fmt::format("cannot accept a connection: {}", error.what()));
+    log(Severity::Warning, "Connection refused", bson::Builder().add("cause", error.what()));
     std::this_thread::sleep_for(pause_after_failed_accept);
   }
 
-  void serve(query::Instance& instance, std::list<Connection>::iterator connection, std::int32_t id) {
-    ++instance.connections.created;
-    ++instance.connections.current;
+  void serve(Socket& socket, std::int32_t id) {
+    const Address near = Address::near_end_of(socket.descriptor());
+    const Address far = Address::far_end_of(socket.descriptor());
+    query::Peer peer(deployment_, {.client = near.is_path() ? near.text() : far.text(),
+                                   .server = settings_.public_address.empty() ? near.text() : settings_.public_address,
+                                   .is_local = far.is_local()});
+    bson::Builder about;
+    about.add("client", peer.route.client).add("connectionId", id);
+    if (settings_.logs_connections) log(Severity::Information, "Connection accepted", about);
+    ++instance_->connections.created;
+    ++instance_->connections.current;
     try {
-      SocketTransport transport(connection->socket);
-      converse(instance, transport, id);
-    } catch (const boost::system::system_error&) {  // NOLINT(bugprone-empty-catch): the client has gone.
+      if (tls_ || settings_.requires_login) socket.set_patience(patience_before_login);
+      if (const std::string header = socket.peek(header_size); header.size() == header_size) {
+        const std::unique_ptr<Transport> secured = secure(socket, header, near);
+        converse(*instance_, peer, secured ? *secured : socket, id);
+      }
+      if (settings_.logs_connections) log(Severity::Information, "Connection ended", about);
     } catch (const std::exception& error) {
-      log_(fmt::format("closed connection {}: {}", id, error.what()));
+      log(Severity::Warning, "Connection cut", about.add("cause", error.what()));
     }
-    --instance.connections.current;
+    --instance_->connections.current;
+  }
 
-    // A thread cannot join itself, so each joins the one that finished before it.
+  // Null for a connection that does without TLS. One through a Unix socket always may.
+  std::unique_ptr<Transport> secure(Socket& socket, std::string_view header, const Address& near) const {
+    if (begins_tls(header)) {
+      if (!tls_) fail(ErrorCode::SSLHandshakeFailed, "the client uses TLS, and the server runs without --tlsMode");
+      return tls_->accept(socket);
+    }
+    if (settings_.tls.mode == TlsSettings::Mode::Required && !near.is_path()) {
+      fail(ErrorCode::SSLHandshakeFailed, "the server requires TLS, and the client does not use it");
+    }
+    return nullptr;
+  }
+
+  // A thread cannot join itself, so each joins the one that finished before it.
+  void retire(std::list<Connection>::iterator connection) {
     std::list<Connection> earlier;
     const std::lock_guard lock(mutex_);
-    boost::system::error_code ignored;
-    connection->socket.close(ignored);  // NOLINT(bugprone-unused-return-value): the same code as `ignored`.
+    connection->socket.close();
     earlier.swap(finished_);
     finished_.splice(finished_.end(), open_, connection);
     all_closed_.notify_all();
   }
 
-  Log log_;
-  asio::io_context io_;  // Never run: every call blocks.
-  tcp::acceptor acceptor_{io_};
-  std::uint16_t port_ = 0;
-  std::int32_t last_id_ = 0;
+  void log(Severity severity, std::string_view message, bson::Builder attributes) const {
+    deployment_.log->write(severity, "NETWORK", message, attributes.finish_view());
+  }
+
+  const Settings settings_;
+  query::Deployment deployment_;  // Constant once the first connection is accepted.
+  std::optional<Tls> tls_;
+  std::list<Listener> listeners_;
+  query::Instance* instance_ = nullptr;
 
   std::mutex mutex_;
   std::condition_variable all_closed_;
+  std::int32_t last_id_ = 0;        // Guarded by mutex_.
   std::list<Connection> open_;      // Guarded by mutex_.
   std::list<Connection> finished_;  // Guarded by mutex_. At most one.
-  std::jthread accepting_;
+  std::vector<std::jthread> accepting_;
 };
 
-Server::Server(std::uint16_t port, Log log) : impl_(std::make_unique<Impl>(port, std::move(log))) {}
+Server::Server(Settings settings, query::Log& log) : impl_(std::make_unique<Impl>(std::move(settings), log)) {}
 Server::~Server() { stop(); }
 
-std::uint16_t Server::port() const { return impl_->port(); }
+std::uint16_t Server::port() const { return impl_->first_address().port(); }
+
+std::string Server::uri() const {
+  const Address& address = impl_->first_address();
+  if (address.is_path()) return "mongodb://" + absl::StrReplaceAll(address.text(), {{"/", "%2F"}, {"%", "%25"}});
+  return fmt::format("mongodb://{}:{}", address.host() == "0.0.0.0" ? "127.0.0.1" : address.host(), address.port());
+}
+
 void Server::start(query::Instance& instance) { impl_->start(instance); }
 void Server::stop() { impl_->stop(); }
 

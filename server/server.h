@@ -1,30 +1,29 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <string_view>
+
+#include "server/settings.h"
 
 namespace sheaf::query {
 class Instance;
-}
+class Log;
+}  // namespace sheaf::query
 
 namespace sheaf::server {
 
-// Serves an instance on 127.0.0.1, with a thread for each connection.
+// Serves an instance, with a thread for each address and for each connection.
 class Server {
  public:
-  // Told why a connection was cut or could not be accepted. Called from any thread.
-  using Log = std::function<void(std::string_view)>;
-
-  // Takes the port, or any free one for 0. Clients that connect now wait for start().
-  // Throws SocketException, with the cause.
-  Server(std::uint16_t port, Log log);
+  // Reads the certificate and takes the addresses. Clients that connect now wait for start(). Throws, with the cause.
+  // The log outlives the server.
+  Server(Settings settings, query::Log& log);
 
   // Calls stop().
   ~Server();
 
+  // Of its first address.
   std::uint16_t port() const;
+  std::string uri() const;
 
   // The instance outlives the serving.
   void start(query::Instance& instance);

@@ -115,6 +115,11 @@ void parse_op_query(std::string_view rest, Message& message) {
 
 }  // namespace
 
+bool has_known_opcode(std::string_view header) {
+  const auto opcode = load<Opcode>(&header[header_size - sizeof(Opcode)]);
+  return opcode == Opcode::Message || opcode == Opcode::Query;
+}
+
 std::size_t message_size(std::string_view header) {
   const auto size = load<std::uint32_t>(header.data());
   if (size < header_size || size > max_message_size) {

@@ -15,14 +15,14 @@ inline constexpr std::size_t max_message_size = 48'000'000;
 
 // A request, as views of the bytes that it arrived in.
 struct Message {
-  query::Request request() const { return {.command = command, .sequences = sequences}; }
-
   std::int32_t id = 0;
   bool is_legacy = false;  // OP_QUERY, which OP_REPLY answers.
   bool wants_reply = true;
   bson::DocumentView command;
   std::vector<query::Request::Sequence> sequences;
 };
+
+bool has_known_opcode(std::string_view header);
 
 // The length that a header announces. Throws ProtocolError if no message could have it.
 std::size_t message_size(std::string_view header);

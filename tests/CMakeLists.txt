@@ -18,6 +18,7 @@ endforeach()
 
 # They also start the program itself.
 add_dependencies(server_tests sheafd)
+target_link_libraries(server_tests PRIVATE absl::strings OpenSSL::Crypto)
 target_compile_definitions(server_tests PRIVATE SHEAFD_PATH="$<TARGET_FILE:sheafd>")
 
 add_subdirectory(acceptance)

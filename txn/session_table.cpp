@@ -148,12 +148,14 @@ std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() con
   return open;
 }
 
-void SessionTable::kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner) {
+bool SessionTable::kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner) {
   const std::lock_guard lock(state_->mutex);
   for (auto& [session, slot] : state_->slots) {
-    if (slot.open && slot.open->id == id && owner.value_or(session.owner) == session.owner)
-      slot.kill(ErrorCode::Interrupted);
+    if (!slot.open || slot.open->id != id || owner.value_or(session.owner) != session.owner) continue;
+    slot.kill(ErrorCode::Interrupted);
+    return true;
   }
+  return false;
 }
 
 std::size_t SessionTable::size() const {

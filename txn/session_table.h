@@ -63,8 +63,8 @@ class SessionTable {
   };
 
   std::vector<OpenTransaction> open_transactions() const;
-  // As kill(), if it is listed and, given an owner, belongs to that one.
-  void kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner);
+  // As kill(), if it is listed and, given an owner, belongs to that one. Says whether so.
+  bool kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner);
 
  private:
   struct State;

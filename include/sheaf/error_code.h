@@ -61,6 +61,8 @@
   ROW(DocumentValidationFailure, 121) \
   ROW(CommandFailed, 125) \
   ROW(CappedPositionLost, 136) \
+  ROW(InvalidSSLConfiguration, 140) \
+  ROW(SSLHandshakeFailed, 141) \
   ROW(ExceededMemoryLimit, 146) \
   ROW(DurationOverflow, 159) \
   ROW(IncompatibleCollationVersion, 161) \

@@ -13,8 +13,11 @@ namespace sheaf {
 
 struct ServeOptions {
   std::uint16_t port = 27017;  ///< 0 takes any free one.
-  /// Told why a connection was cut or could not be accepted. Called on threads of Sheaf's, and must not throw.
+  /// Told, in a line of JSON, why a connection was cut or a login or connection refused. Called on threads of Sheaf's,
+  /// and must not throw.
   std::function<void(std::string_view message)> on_error{};
+  /// As sheafd's --auth. The program itself needs no login, and can run `createUser` before it serves.
+  bool require_login = false;
 };
 
 /// Serves a store for as long as it lives, and keeps the store open. Destroying it closes the connections, and waits
@@ -37,7 +40,7 @@ class Server {
   std::unique_ptr<State> state_;
 };
 
-/// Serves an embedded store on 127.0.0.1, from threads of its own. There is no login: any local user can read and
+/// Serves an embedded store on 127.0.0.1, from threads of its own. Without a login any local user can read and
 /// write. Throws SocketException if the port is taken, and IllegalOperation for a client from sheaf::connect.
 [[nodiscard]] Server serve(const Client& client, const ServeOptions& options = {});
 

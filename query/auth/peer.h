@@ -13,6 +13,7 @@ struct Deployment {
   bson::Document command_line;
   std::vector<std::string> startup_warnings;  // Lines of the log.
   Log* log = nullptr;
+  bool logs_connections = false;  // And logins. Those that fail are always logged.
 };
 
 // The far end of one connection, and who has logged in there. It belongs to the connection's thread.

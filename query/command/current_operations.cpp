@@ -185,11 +185,13 @@ void run_kill_op(Operation& operation, Builder& reply) {
   operation.arguments.finish();
   const Rights& rights = operation.rights;
   const auto owner = rights.has(Privilege::Operate) ? std::nullopt : std::optional(rights.owner());
+  bool is_found = operation.instance.sessions.kill_transaction(*id, owner);
   operation.instance.activities.visit([&](const Activity& activity) {
-    if (activity.id == id && (!owner || activity.facts.owner == owner))
-      activity.facts.interrupt->trigger(ErrorCode::Interrupted);
+    if (activity.id != id || (owner && activity.facts.owner != owner)) return;
+    activity.facts.interrupt->trigger(ErrorCode::Interrupted);
+    is_found = true;
   });
-  operation.instance.sessions.kill_transaction(*id, owner);
+  if (!is_found) operation.rights.require(Privilege::Operate);
   reply.add("info", "the operation was told to stop");
 }
 

@@ -1,5 +1,6 @@
 #include "engine/fail.h"
 #include "query/api/embedded.h"
+#include "query/monitor/log.h"
 #include "server/server.h"
 #include "sheaf/server.h"
 
@@ -7,11 +8,13 @@ namespace sheaf {
 
 struct Server::State {
   State(Client served, const ServeOptions& options)
-      : client(std::move(served)), server(options.port, [log = options.on_error](std::string_view message) {
-          if (log) log(message);
-        }) {}
+      : client(std::move(served)),
+        log(
+            options.on_error ? options.on_error : [](std::string_view /*line*/) {}, true),
+        server({.listen = {.port = options.port}, .requires_login = options.require_login}, log) {}
 
   Client client;  // First, so that the store outlives the serving.
+  query::Log log;
   server::Server server;
 };
 

@@ -8,6 +8,8 @@ endfunction()
 
 add_server_test(conformance conformance)
 add_server_test(applications apps/run)
+add_server_test(ecosystem apps/run streams jobs gridfs odm sessions)
+add_server_test(database-tools apps/run tools)
 add_server_test(bad-input bad-input --pid {pid})
 
 if(TARGET sheaf)
@@ -15,7 +17,14 @@ if(TARGET sheaf)
   add_test(NAME scripts-directory COMMAND ${scripts} "'$<TARGET_FILE:sheaf>' '${CMAKE_CURRENT_BINARY_DIR}/store'")
   add_test(NAME scripts-uri COMMAND ${here}/with-server $<TARGET_FILE:sheafd>
                                     ${scripts} "'$<TARGET_FILE:sheaf>' mongodb://127.0.0.1:{port}")
+
+  foreach(check node replica pymongo libmongoc mongosh backup stream)
+    add_test(NAME deployment-${check} COMMAND ${here}/deployment $<TARGET_FILE_DIR:sheaf> ${check})
+    set_tests_properties(deployment-${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  endforeach()
 endif()
+
+add_server_test(isolation-serializable isolation --serializable --seed 3 --seconds 2)
 
 foreach(seed 1 2)
   add_server_test(isolation-${seed} isolation --seed ${seed} --seconds 2)

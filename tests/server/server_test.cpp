@@ -1,80 +1,13 @@
-#include <arpa/inet.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
-#include "engine/fail.h"
-#include "server/server.h"
-#include "server/wire.h"
-#include "tests/support/temporary_database.h"
+#include "tests/server/client.h"
 
 namespace sheaf::test {
 namespace {
-
-constexpr std::int32_t op_reply = 1;
-constexpr std::int32_t op_query = 2004;
-constexpr std::int32_t op_msg = 2013;
-constexpr std::uint32_t more_to_come = 2;
-
-template <class Number>
-std::string bytes_of(Number number) {
-  std::string bytes;
-  append_little_endian(bytes, number);
-  return bytes;
-}
-
-std::string bson_of(std::string_view text) { return std::string(document(text).bytes()); }
-
-std::string packet(std::int32_t opcode, const std::string& content) {
-  const auto size = static_cast<std::int32_t>(server::header_size + content.size());
-  return bytes_of(size) + bytes_of(7) + bytes_of(0) + bytes_of(opcode) + content;
-}
-
-std::string message(std::string_view command, std::uint32_t flags = 0, const std::string& more_sections = {}) {
-  return packet(op_msg, bytes_of(flags) + '\0' + bson_of(command) + more_sections);
-}
-
-std::string sequence(const std::string& name, const std::string& documents) {
-  return '\1' + bytes_of(static_cast<std::int32_t>(4 + name.size() + 1 + documents.size())) + name + '\0' + documents;
-}
-
-std::string legacy_query(std::string_view command) {
-  return packet(op_query, bytes_of(0) + "admin.$cmd" + '\0' + bytes_of(0) + bytes_of(-1) + bson_of(command));
-}
-
-class Client {
- public:
-  explicit Client(std::uint16_t port) : socket_(::socket(AF_INET, SOCK_STREAM, 0)) {
-    const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    BOOST_REQUIRE(::connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
-  }
-  ~Client() { ::close(socket_); }
-
-  void send(const std::string& bytes) const { ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL); }
-
-  // The empty document if the server hangs up.
-  bson::Document exchange(const std::string& bytes) const {
-    send(bytes);
-    std::string header(server::header_size, 0);
-    if (::recv(socket_, header.data(), header.size(), MSG_WAITALL) <= 0) return {};
-    std::string content(load<std::uint32_t>(header.data()) - header.size(), 0);
-    ::recv(socket_, content.data(), content.size(), MSG_WAITALL);
-    BOOST_TEST(load<std::int32_t>(&header[8]) == 7);
-    return bson::Document(share(content.substr(load<std::int32_t>(&header[12]) == op_reply ? 20 : 5)));
-  }
-
- private:
-  int socket_;
-};
-
-struct RunningServer : TemporaryDatabase {
-  RunningServer() { server.start(instance()); }
-
-  server::Server server{0, [](std::string_view /*message*/) {}};
-  Client client{server.port()};
-};
 
 // The program, with its standard output and error on one pipe.
 class Sheafd {
@@ -144,6 +77,27 @@ BOOST_AUTO_TEST_CASE(bad_framing_closes_that_connection_only) {
   BOOST_TEST(client.exchange(message("{ping: 1, $db: 'test'}"))["ok"] == value("1.0"));
 }
 
+BOOST_AUTO_TEST_CASE(a_client_that_expects_tls_is_cut_off_at_once_and_the_log_says_why) {
+  BOOST_TEST(client.exchange("\x16\x03\x01\x02 the rest of its hello").empty());
+  BOOST_TEST(last_logged().find("--tlsMode") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(a_connection_beyond_the_limit_is_closed_and_counted) {
+  const RunningServer small({.listen = {.port = 0}, .max_connections = 1});
+
+  BOOST_TEST(Client(small.server.port()).run("{ping: 1, $db: 'test'}").empty());
+  BOOST_TEST(at(small.client.run("{serverStatus: 1, $db: 'admin'}"), "connections.rejected") == value("1"));
+}
+
+BOOST_AUTO_TEST_CASE(a_replica_set_names_the_address_that_the_client_used) {
+  const RunningServer set({.listen = {.port = 0}, .replica_set = "rs0"});
+  const bson::Document hello = set.client.run("{hello: 1, $db: 'admin'}");
+
+  BOOST_TEST(hello["setName"] == value("'rs0'"));
+  BOOST_TEST(hello["hosts"] == value(fmt::format("['127.0.0.1:{}']", set.server.port())));
+  BOOST_TEST(!hello.contains("msg"));
+}
+
 BOOST_AUTO_TEST_CASE(an_error_message_is_valid_text_whatever_the_request_held) {
   const bson::Document command = bson::Builder().add("\xFF", 1).add("$db", "test").finish();
 
@@ -167,10 +121,33 @@ BOOST_AUTO_TEST_CASE(a_signal_stops_it_cleanly_while_a_client_is_connected) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(its_files_are_private_and_a_socket_left_by_a_crash_is_replaced) {
+  namespace fs = std::filesystem;
+  const TemporaryDirectory directory;
+  const std::string socket = directory.path() + "/s.sock";
+  for (const int signal : {SIGKILL, SIGTERM}) {
+    Sheafd running(fmt::format("--bind_ip {0} --dbpath {1}/data --logpath {1}/log", socket, directory.path()));
+    BOOST_TEST(running.read_line().ends_with("%2Fs.sock\n"));
+    BOOST_TEST(Client(server::Address::of_path(socket)).run("{ping: 1, $db: 'test'}")["ok"] == value("1.0"));
+    for (const fs::directory_entry& file : fs::recursive_directory_iterator(directory.path())) {
+      BOOST_CHECK_MESSAGE((file.status().permissions() & ~fs::perms::owner_all) == fs::perms::none, file);
+    }
+    running.signal(signal);
+    running.exit_status();
+    BOOST_TEST(fs::exists(socket) == (signal == SIGKILL));
+  }
+  std::string line;
+  std::getline(std::ifstream(directory.path() + "/log"), line);
+  BOOST_TEST(document(line)["msg"] == value("'Serving'"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_refusal_names_its_cause_and_creates_nothing, RunningServer) {
   const std::string fresh = path() + "/fresh";
   check_refusal(fmt::format("--port {} --dbpath {}", server.port(), fresh), "Address already in use");
   check_refusal("--port 0 --setParameter nope=1 --dbpath " + fresh, "no parameter 'nope'");
+  check_refusal("--port 0 --bind_ip_all --dbpath " + fresh, "add --auth");
+  check_refusal("--port 0 --tlsMode requireTLS --tlsCertificateKeyFile /nope --dbpath " + fresh, "/nope: No such file");
+  check_refusal("--port 0 --logpath /nope/log --dbpath " + fresh, "/nope/log: No such file");
   check_refusal("--port 0 --dbpath " + path(), "is in use");
   check_refusal("--port 0 --dbpath " + path() + "/SHEAF", "is not a directory");
   BOOST_TEST(!std::filesystem::exists(fresh));

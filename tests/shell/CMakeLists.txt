@@ -2,7 +2,7 @@ add_executable(shell_tests shell_test.cpp)
 sheaf_configure_target(shell_tests)
 target_link_libraries(shell_tests PRIVATE sheaf_test_support)
 target_compile_definitions(shell_tests PRIVATE SHEAF_FOLDER="$<TARGET_FILE_DIR:sheaf>")
-add_dependencies(shell_tests sheaf)
+add_dependencies(shell_tests sheaf sheafd)
 add_test(NAME shell COMMAND shell_tests)
 
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/api_test.js)

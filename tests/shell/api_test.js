@@ -11,6 +11,35 @@ const tests = {
     same(db.orders.countDocuments(), 1);
   },
 
+  'a stream goes on from its resume token, also inside a batch'() {
+    const stream = db.c.watch([{ $match: { operationType: 'insert' } }], { maxAwaitTimeMS: 1 });
+    const start = stream.getResumeToken();
+    db.c.insertMany([{ _id: 1 }, { _id: 2 }]);
+    same(stream.next().documentKey, { _id: 1 });
+    same(db.watch({ resumeAfter: stream.getResumeToken() }).next().documentKey, { _id: 2 });
+    same(db.getMongo().watch([], { startAfter: start }).next().documentKey, { _id: 1 });
+    same([stream.next().documentKey, stream.tryNext()], [{ _id: 2 }, null]);
+  },
+
+  'users are created, changed and dropped'() {
+    db.createUser({ user: 'ada', pwd: 'one', roles: ['read'] });
+    db.changeUserPassword('ada', 'two');
+    db.grantRolesToUser('ada', ['dbAdmin']);
+    db.revokeRolesFromUser('ada', ['read']);
+    same(db.getUser('ada').roles, [{ role: 'dbAdmin', db: db.getName() }]);
+    db.dropUser('ada');
+    same(db.getUsers().users, []);
+  },
+
+  'a serializable transaction notices a phantom'() {
+    const session = db.getMongo().startSession();
+    db.c.insertOne({ _id: 0 });
+    session.startTransaction({ readConcern: { level: 'serializable' } });
+    db.c.insertOne({ before: db.c.countDocuments({}, { session }) }, { session });
+    db.c.insertOne({ _id: 1 });
+    assert.throws(() => session.commitTransaction(), { code: 112 });
+  },
+
   'an async withTransaction has committed when it returns'() {
     const session = db.getMongo().startSession();
     session.withTransaction(async () => {

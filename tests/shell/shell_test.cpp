@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <boost/test/unit_test.hpp>
 #include <fstream>
 #include <sstream>
@@ -47,6 +49,17 @@ struct Workplace {
   std::string stored() const { return run("sheaf export data c --relaxed").output; }
 
   TemporaryDirectory folder;
+};
+
+struct Served : Workplace {
+  Served() {
+    server.read_through(" at ");
+    uri = server.read_through("\r");
+    uri.pop_back();
+  }
+
+  Terminal server{in_folder("exec sheafd --dbpath served --port 0")};
+  std::string uri;
 };
 
 struct AtThePrompt : Workplace {
@@ -123,6 +136,32 @@ BOOST_FIXTURE_TEST_CASE(export_then_import_keeps_every_type, Workplace) {
   const Outcome outcome =
       run("sheaf data a.js && sheaf export data c out && sheaf import data d out && sheaf data b.js");
   BOOST_TEST(outcome.output == "1 true\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_backup_opens_as_it_is_and_never_overwrites, Workplace) {
+  import("{\"_id\": 1}");
+  BOOST_TEST(run("sheaf backup data copy && sheaf export copy c --relaxed").output == "{\"_id\": 1}\n");
+  CHECK_HOLDS(run("sheaf backup data copy").errors, "is not empty");
+  CHECK_HOLDS(run("sheaf backup nothing other").errors, "there is no data directory");
+}
+
+BOOST_FIXTURE_TEST_CASE(top_names_a_hot_document_as_text, Served) {
+  write("a.js", R"(db.c.insertOne({_id: "\x9B", v: 2}); db.c.updateOne({_id: "\x9B", v: 1}, {$inc: {v: 1}}))");
+  const Outcome outcome = run(fmt::format("sheaf {0} a.js && sheaf top {0} -n 2 --interval 0.05", uri));
+  CHECK_HOLDS(outcome.output, R"(  test.c "\x9B")");
+  BOOST_TEST(outcome.output.find("test.c") == outcome.output.rfind("test.c"));  // Nothing happened in the second.
+  CHECK_HOLDS(run("sheaf top data").errors, "give the URI");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_password_is_asked_for_and_never_shown, Served) {
+  run("sheaf " + uri + R"(/test --eval 'db.createUser({user: "ada", pwd: "hunter2", roles: []})')");
+  Terminal terminal(in_folder("exec sheaf " + uri + "/test -u ada"));
+  terminal.read_through("Enter password: ");
+  BOOST_TEST(terminal.enter("hunter2").find("hunter2") == std::string::npos);
+  CHECK_HOLDS(terminal.enter("db.runCommand('connectionStatus')"), "user: 'ada'");
+
+  const std::string listing = R"js( --eval 'print(process.argv, fs.readFileSync("/proc/self/cmdline", "utf8"))')js";
+  CHECK_HOLDS(run("sheaf " + uri + "/test -u ada -p hunter2" + listing + " | grep -c hunter2").output, "0");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_directory_in_use_gets_advice, AtThePrompt) {

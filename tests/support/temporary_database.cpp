@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "query/auth/peer.h"
 #include "query/command/instance.h"
 #include "query/command/request.h"
 #include "query/common/path.h"
@@ -30,7 +31,8 @@ bson::Document TemporaryDatabase::reply_to(bson::DocumentView command) {
   complete.add_fields(command);
   if (!command.contains("$db")) complete.add("$db", "test");
   bson::Builder reply;
-  query::run_command(*instance_, {.command = complete.finish_view()}, reply);
+  if (peer != nullptr) peer->refresh(instance_->engine);
+  query::run_command(*instance_, {.command = complete.finish_view(), .peer = peer}, reply);
   return reply.finish();
 }
 

@@ -10,7 +10,8 @@
 
 namespace sheaf::query {
 class Instance;
-}
+class Peer;
+}  // namespace sheaf::query
 
 namespace sheaf::test {
 
@@ -48,6 +49,8 @@ class TemporaryDatabase {
   static std::string continuing(char session, int number);
   static std::string starting(char session, int number);
   void commit(char session, int number);
+
+  query::Peer* peer = nullptr;  // Who sends the commands, if not the embedding program.
 
  private:
   TemporaryDirectory directory_;

@@ -18,6 +18,7 @@ write_basic_package_version_file(SheafConfigVersion.cmake COMPATIBILITY AnyNewer
 install(FILES tools/cmake/SheafConfig.cmake tools/cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/SheafConfigVersion.cmake
         DESTINATION ${package_folder})
+install(FILES server/daemon/sheafd.service DESTINATION lib/systemd/system)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/sheaf)
 
 set(CPACK_GENERATOR DEB)

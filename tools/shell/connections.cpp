@@ -27,9 +27,13 @@ class Connections::Running {
 };
 
 int Connections::open(const std::string& target) {
-  const auto position = static_cast<std::size_t>(std::ranges::find(targets_, target, &Target::name) - targets_.begin());
-  if (position == targets_.size()) targets_.push_back({target, open_target(target)});
-  return static_cast<int>(position);
+  const auto found = std::ranges::find(targets_, target, &Target::name);
+  return found != targets_.end() ? static_cast<int>(found - targets_.begin()) : reopen(target);
+}
+
+int Connections::reopen(const std::string& uri) {
+  targets_.push_back({uri, open_target(uri)});
+  return static_cast<int>(targets_.size()) - 1;
 }
 
 void Connections::close_all() {

@@ -19,6 +19,7 @@ class Connections {
 
   // A target that is open already gives the same client, because a directory cannot be opened twice.
   int open(const std::string& target);
+  int reopen(const std::string& uri);  // Always a new client, which logs in afresh.
   void close_all();
 
   int start_session(int client);

@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 
+#include "tools/shell/login.h"
 #include "tools/shell/target.h"
 #include "tools/shell/text.h"
 
@@ -30,6 +31,12 @@ Bytes bytes_of(const Plain& value) {
 
 void define_store(Engine& engine, Connections& connections) {
   engine.define("open", [&](const Arguments& given) -> double { return connections.open(given.text(0)); });
+  engine.define("reopen", [&](const Arguments& given) -> double { return connections.reopen(given.text(0)); });
+  engine.define("withLogin", [](const Arguments& given) {
+    return Login{.user = given.text(1), .password = given.text(2), .database = given.text(3)}.applied_to(given.text(0));
+  });
+  engine.define("withoutLogin", [](const Arguments& given) { return without_login(given.text(0)); });
+  engine.define("askForPassword", [](const Arguments& /*none*/) { return ask_for_password(); });
   engine.define("defaultDatabase", [](const Arguments& given) { return default_database(given.text(0)); });
   engine.define("withoutPasswords", [](const Arguments& given) { return without_passwords(given.text(0)); });
   engine.define("startSession",
@@ -40,9 +47,11 @@ void define_store(Engine& engine, Connections& connections) {
     return Bytes{std::string(reply.bson())};
   });
   engine.define("begin", procedure([&](const Arguments& given) {
-                  if (given.flag(1))
-                    throw Error(ErrorCode::NotImplemented, "serializable transactions are not supported");
-                  connections.begin(given.integer(0), {});
+                  const std::string level = given.text(1);
+                  const Isolation isolation = level == "serializable" ? Isolation::Serializable
+                                              : level == "snapshot"   ? Isolation::Snapshot
+                                                                      : Isolation::Default;
+                  connections.begin(given.integer(0), {.isolation = isolation});
                 }));
   engine.define("commit", procedure([&](const Arguments& given) { connections.commit(given.integer(0)); }));
   engine.define("abort", procedure([&](const Arguments& given) { connections.abort(given.integer(0)); }));

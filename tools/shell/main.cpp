@@ -1,10 +1,14 @@
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <span>
 
 #include "tools/shell/export.h"
 #include "tools/shell/import.h"
+#include "tools/shell/login.h"
 #include "tools/shell/shell.h"
 #include "tools/shell/text.h"
+#include "tools/shell/top.h"
 
 // The command line. It is all in this file because CLI11 is slow to compile.
 namespace sheaf::shell {
@@ -17,6 +21,17 @@ void parse(CLI::App& app, const Words& words) { app.parse(Words(words.rbegin(), 
 
 void declare_target(CLI::App& app, std::string& target) {
   app.add_option("TARGET", target, "A data directory, :memory:, or a mongodb:// URI")->required()->type_name("");
+  const auto login = std::make_shared<Login>();
+  const auto add = [&app](const std::string& flag, std::string& value, const char* kind, const char* meaning) {
+    return app.add_option(flag, value, meaning)->type_name(kind)->group("For a server");
+  };
+  CLI::Option* user = add("-u,--username", login->user, "NAME", "Logs in, and asks for the password");
+  add("-p,--password", login->password, "TEXT", "Unless it is given here")->expected(0, 1)->needs(user);
+  add("--authenticationDatabase", login->database, "NAME", "The user's database. By default the URI's, or admin");
+  app.add_flag("--tls", login->uses_tls, "Encrypts the connection")->group("For a server");
+  add("--tlsCAFile", login->authority_file, "PATH", "Trusts this authority, instead of the system's");
+  add("--tlsCertificateKeyFile", login->certificate_key_file, "PATH", "The client's own certificate and key");
+  app.final_callback([login, &target] { target = login->applied_to(target); });
 }
 
 void declare_collection(CLI::App& app, CollectionPath& path) {
@@ -53,6 +68,32 @@ int export_command(CLI::App& app, const Words& words) {
   return run_export(options);
 }
 
+int backup_command(CLI::App& app, const Words& words) {
+  std::string target;
+  std::string directory;
+  declare_target(app, target);
+  app.add_option("DIRECTORY", directory, "Missing or empty. With a URI, the server writes it")
+      ->required()
+      ->type_name("");
+  parse(app, words);
+  open_target(target, IfMissing::Refuse).backup(directory);
+  report("Backed up to " + directory + ", which opens as it is.");
+  return 0;
+}
+
+int top_command(CLI::App& app, const Words& words) {
+  TopOptions options;
+  declare_target(app, options.target);
+  app.add_option("--interval", options.interval_seconds, "Between two reports")
+      ->check(CLI::Range(0.05, 86'400.0).description(""))
+      ->capture_default_str()
+      ->type_name("SECONDS");
+  app.add_option("-n,--count", options.count, "Stops after this many")->type_name("N");
+  app.add_option("--rows", options.rows, "Hot documents to list")->capture_default_str()->type_name("N");
+  parse(app, words);
+  return run_top(options);
+}
+
 struct Subcommand {
   std::string name;
   std::string summary;
@@ -63,12 +104,14 @@ const std::vector<Subcommand>& subcommands() {
   static const std::vector<Subcommand> rows{
       {"import", "Stores the documents of a JSON array or of JSON Lines, in Extended JSON.", import_command},
       {"export", "Writes a collection as Extended JSON that keeps every type.", export_command},
+      {"backup", "Copies a store as it is at one moment, while it goes on serving.", backup_command},
+      {"top", "Shows a server's load and the documents that writers compete for, live.", top_command},
   };
   return rows;
 }
 
 int shell_command(CLI::App& app, const Words& words) {
-  ShellOptions options{.command_line = words};
+  ShellOptions options{.command_line = without_passwords(words)};
   declare_target(app, options.target);
   app.add_option("FILE,-f,--file", options.files, "Scripts to run, in order")->type_name("PATH");
   app.add_option("-e,--eval", options.evaluations, "Code to run before the files. The last one's value is printed")
@@ -82,7 +125,7 @@ int shell_command(CLI::App& app, const Words& words) {
   app.add_flag("--norc")->description("Not needed: no start-up file is read");
   app.set_version_flag("--version", "sheaf " SHEAF_VERSION);
   std::string footer = "Subcommands, each with its own --help:";
-  for (const Subcommand& row : subcommands()) footer += "\n  sheaf " + row.name + "  " + row.summary;
+  for (const Subcommand& row : subcommands()) footer += fmt::format("\n  sheaf {:6}  {}", row.name, row.summary);
   app.footer(footer);
   parse(app, words);
   return run_shell(options);
@@ -109,7 +152,8 @@ int dispatch(const Words& words) {
 // Takes the words of the command line, and leaves no password there for `ps` to show.
 Words take_words(std::span<char*> arguments) {
   Words words(arguments.begin(), arguments.end());
-  for (char* argument : arguments) std::ranges::copy(without_passwords(argument), argument);
+  auto argument = arguments.begin();
+  for (const std::string& hidden : without_passwords(words)) std::ranges::copy(hidden, *argument++);
   return words;
 }
 

@@ -1,9 +1,7 @@
 #include "tools/shell/target.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
-#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
@@ -36,9 +34,7 @@ void check_directory(const std::string& path, IfMissing if_missing) {
 // Where no server answers, libmongoc would keep trying for 30 s.
 std::string with_short_wait(const std::string& uri) {
   if (strcasestr(uri.c_str(), "serverSelectionTimeoutMS=") != nullptr) return uri;
-  const bool has_path = uri.find('/', uri.find("//") + 2) != npos;
-  const char* separator = uri.find('?') != npos ? (uri.ends_with('?') ? "" : "&") : has_path ? "?" : "/?";
-  return uri + separator + "serverSelectionTimeoutMS=3000";
+  return with_option(uri, "serverSelectionTimeoutMS=3000");
 }
 
 Client open_directory(const std::string& path) try {
@@ -58,6 +54,12 @@ bool is_uri(std::string_view target) {
   return target.starts_with("mongodb://") || target.starts_with("mongodb+srv://");
 }
 
+std::string with_option(const std::string& uri, std::string_view assignment) {
+  const bool has_path = uri.find('/', uri.find("//") + 2) != npos;
+  const char* separator = uri.find('?') != npos ? (uri.ends_with('?') ? "" : "&") : has_path ? "?" : "/?";
+  return fmt::format("{}{}{}", uri, separator, assignment);
+}
+
 Client open_target(const std::string& target, IfMissing if_missing) {
   if (is_uri(target)) return connect(with_short_wait(target));
   if (target == ":memory:") return open_in_memory({.on_background_error = report});
@@ -70,23 +72,6 @@ std::string default_database(std::string_view target) {
   const std::string_view address = target.substr(0, target.find('?')).substr(target.find("//") + 2);
   const std::size_t slash = address.find('/');
   return slash == npos || slash + 1 == address.size() ? "test" : std::string(address.substr(slash + 1));
-}
-
-std::string without_passwords(std::string_view target) {
-  std::string text(target);
-  if (!is_uri(target)) return text;
-  const auto hide = [&](std::size_t from, std::size_t to) {
-    std::fill(text.begin() + from, text.begin() + std::min(to, text.size()), '*');
-  };
-  const std::size_t colon = target.find(':', target.find("//"));
-  if (const std::size_t at = target.rfind('@'); at != npos && colon < at) hide(colon + 1, at);
-
-  // The options, such as tlsCertificateKeyFilePassword, whose names libmongoc reads in any case.
-  constexpr std::string_view option = "password=";
-  for (std::size_t at = 0; at + option.size() < target.size(); ++at) {
-    if (strncasecmp(&target[at], option.data(), option.size()) == 0) hide(at + option.size(), target.find('&', at));
-  }
-  return text;
 }
 
 Collection CollectionPath::open(IfMissing if_missing) const {

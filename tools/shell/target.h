@@ -10,6 +10,8 @@ namespace sheaf::shell {
 
 bool is_uri(std::string_view target);
 
+std::string with_option(const std::string& uri, std::string_view assignment);
+
 enum class IfMissing { Create, Refuse };
 
 // Throws, with what the user can do about it.
@@ -17,9 +19,6 @@ Client open_target(const std::string& target, IfMissing if_missing = IfMissing::
 
 // The database that a URI names, and otherwise "test".
 std::string default_database(std::string_view target);
-
-// The same text, with a star for each byte of a URI's passwords.
-std::string without_passwords(std::string_view target);
 
 // A collection, as a command line gives it.
 struct CollectionPath {

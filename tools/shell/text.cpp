@@ -76,17 +76,19 @@ std::string read_script(const std::string& path) {
   return source.starts_with(byte_order_mark) ? source.substr(byte_order_mark.size()) : source;
 }
 
-void report(std::string_view message) {
+std::string escape_controls(std::string_view text) {
   std::u16string shown;
-  for (const char16_t unit : to_utf16(message)) {
+  for (const char16_t unit : to_utf16(text)) {
     if (unit < 0x20 || (unit >= 0x7F && unit < 0xA0)) {
       shown += to_utf16(fmt::format("\\x{:02X}", static_cast<int>(unit)));
     } else {
       shown += unit;
     }
   }
-  std::fprintf(stderr, "sheaf: %s\n", to_utf8(shown).c_str());
+  return to_utf8(shown);
 }
+
+void report(std::string_view message) { std::fprintf(stderr, "sheaf: %s\n", escape_controls(message).c_str()); }
 
 void fail_to(std::string_view verb, std::string_view file_name) {
   throw std::system_error(errno, std::generic_category(), fmt::format("cannot {} {}", verb, file_name));

@@ -30,6 +30,8 @@ void write_all(std::FILE* file, std::string_view bytes, std::string_view file_na
 // A script without its byte order mark. Throws unless it is UTF-8.
 std::string read_script(const std::string& path);
 
+std::string escape_controls(std::string_view text);
+
 // Writes "sheaf: MESSAGE" to standard error, with control characters escaped.
 void report(std::string_view message);
 

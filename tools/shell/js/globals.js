@@ -35,12 +35,13 @@ function connectors(ownTarget) {
   const open = (_type, [address]) => new Mongo(targetOf(address));
   return {
     Mongo: new Proxy(Mongo, { construct: open, apply: (type, _self, values) => open(type, values) }),
-    /** @param {string} [address] A URI, HOST:PORT/DATABASE, or a database's name alone. */
-    connect(address, ...login) {
-      if (login.length > 0)
-        throw new TypeError("connect's user and password are not supported: put the login in the URI");
-      if (/^[\w-]+$/.test(address ?? '')) return new Mongo(ownTarget).getDB(address);
-      return new Mongo(targetOf(address)).getDB(host.defaultDatabase(targetOf(address)));
+    /** @type {(address?: string, user?: string, password?: string) => Database} At a URI, HOST:PORT/DATABASE, or a database's name alone. */
+    connect(address, user, password) {
+      const isName = /^[\w-]+$/.test(address ?? '');
+      const target = isName ? ownTarget : targetOf(address);
+      const database = new Mongo(target).getDB(isName ? address : host.defaultDatabase(target));
+      if (user !== undefined) database.auth(user, password);
+      return database;
     },
   };
 }
@@ -71,6 +72,7 @@ function defineGlobals(target, databaseName) {
     help: helpFunction(topic => require('prompt/help').help(topic)),
     print: console.log,
     printjson,
+    passwordPrompt: () => host.askForPassword(),
     load,
     sleep: timers.sleep,
     quit: process.exit,

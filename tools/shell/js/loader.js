@@ -5,12 +5,16 @@
  * What host.cpp and engine.cpp provide. Clients and sessions are numbers, and documents are BSON.
  * @typedef {object} Host
  * @property {(target: string) => number} open
+ * @property {(uri: string) => number} reopen
+ * @property {(uri: string, user: string, password: string, database: string) => string} withLogin
+ * @property {(uri: string) => string} withoutLogin
+ * @property {() => string} askForPassword
  * @property {(target: string) => string} defaultDatabase
  * @property {(target: string) => string} withoutPasswords
  * @property {(client: number) => number} startSession
  * @property {(session: number) => void} endSession
  * @property {(session: number, database: string, command: Uint8Array) => Uint8Array} run
- * @property {(session: number, serializable: boolean) => void} begin
+ * @property {(session: number, level: string) => void} begin
  * @property {(session: number) => void} commit
  * @property {(session: number) => void} abort
  * @property {() => string} newObjectId

@@ -67,7 +67,7 @@ module.exports = {
   start(opened, database, json, commandLine) {
     target = opened;
     settings.json = json;
-    process.argv.push(...commandLine.map(word => host.withoutPasswords(word)));
+    process.argv.push(...commandLine);
     defineGlobals(target, database || host.defaultDatabase(target));
     Object.defineProperty(globalThis, COMMANDS, { value: commands });
     host.onUnhandledRejection((_promise, reason) => rejections.push(reason));

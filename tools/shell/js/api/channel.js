@@ -81,10 +81,10 @@ class Channel {
     return decode(callStore(() => host.run(this.#liveSession, database, encode(command))));
   }
 
-  /** @param {boolean} serializable */
-  begin(serializable) {
+  /** @param {string} level That of its read concern. */
+  begin(level) {
     if (this.inTransaction) throw new MongoTransactionError('a transaction is already in progress');
-    callStore(() => host.begin(this.#liveSession, serializable));
+    callStore(() => host.begin(this.#liveSession, level));
     this.#state = 'open';
     this.#commitError = undefined;
   }

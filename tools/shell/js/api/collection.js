@@ -5,6 +5,7 @@ const commands = require('api/commands');
 const { checkOptions, pick } = require('api/options');
 const { AggregationCursor, FindCursor } = require('api/queries');
 const results = require('api/results');
+const { ChangeStreamCursor } = require('api/stream');
 const { MongoInvalidArgumentError, MongoshInvalidInputError, requireArguments } = require('errors');
 
 const { searchOptions, updateOptions, writeOptions, writes } = commands;
@@ -24,6 +25,11 @@ class Collection extends CatalogEntry {
   /** @param {any[]} given A pipeline and its options, or else each a stage. */
   aggregate(...given) {
     return new AggregationCursor(this.getDB(), this.getName(), given)._start();
+  }
+
+  /** @type {(pipeline?: Doc[], options?: Doc) => ChangeStreamCursor} */
+  watch(pipeline, options) {
+    return new ChangeStreamCursor(this.getDB(), this.getName(), pipeline, options);
   }
 
   /** @type {(filter?: Doc, options?: Doc) => number} */

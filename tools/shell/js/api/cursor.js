@@ -33,7 +33,7 @@ let latestShown;
 
 class Cursor {
   #database;
-  /** @type {Doc | undefined} The latest reply's id and namespace. */
+  /** @type {Doc | undefined} The latest reply's id, namespace and resume token. */
   #server;
   /** @type {Doc[]} */
   #batch = [];
@@ -84,7 +84,17 @@ class Cursor {
     return this.#server.ns.slice(this.#server.ns.indexOf('.') + 1);
   }
 
-  #fetch() {
+  /** Whether it may wait for documents that do not exist yet. */
+  get _isEndless() {
+    return Boolean(this._command.tailable);
+  }
+
+  /** The place in a change stream just after the documents that have been taken. */
+  get _resumeToken() {
+    return this.objsLeftInBatch() === 0 ? this.#server?.endToken : this.#batch[this.#next - 1]?._id;
+  }
+
+  _fetch() {
     const { session, batchSize, maxAwaitTimeMS } = this._options;
     const { cursor } = this.#server
       ? this.#database._run(
@@ -97,7 +107,7 @@ class Cursor {
           { session },
         )
       : this.#database._read(this._finalCommand(), this._options);
-    this.#server = { id: cursor.id, ns: cursor.ns };
+    this.#server = { id: cursor.id, ns: cursor.ns, endToken: cursor.postBatchResumeToken };
     this.#batch = cursor.firstBatch ?? cursor.nextBatch;
     this.#next = 0;
   }
@@ -113,7 +123,7 @@ class Cursor {
   /** A tailable cursor waits here for its next document. */
   hasNext() {
     while (this.objsLeftInBatch() === 0 && this.#isLive) {
-      this.#fetch();
+      this._fetch();
       if (this.objsLeftInBatch() === 0 && this._command.tailable && !this._command.awaitData) host.sleep(20);
     }
     return this.objsLeftInBatch() > 0;
@@ -196,7 +206,7 @@ class Cursor {
 
   /** @param {number} [size] */
   _nextPage(size = settings.displayBatchSize) {
-    const hasNext = () => (this._command.tailable ? this.#hasNextAlready() : this.hasNext());
+    const hasNext = () => (this._isEndless ? this.#hasNextAlready() : this.hasNext());
     const documents = [];
     while (documents.length < size && hasNext()) documents.push(this.#take());
     latestShown = this;
@@ -204,7 +214,7 @@ class Cursor {
   }
 
   #hasNextAlready() {
-    if (this.objsLeftInBatch() === 0 && this.#isLive) this.#fetch();
+    if (this.objsLeftInBatch() === 0 && this.#isLive) this._fetch();
     return this.objsLeftInBatch() > 0;
   }
 

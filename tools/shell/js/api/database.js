@@ -1,9 +1,10 @@
 // A database, through which every command of its collections and cursors runs.
 const { Collection } = require('api/collection');
 const { Cursor } = require('api/cursor');
-const { Namespace } = require('api/namespace');
 const { defined, ownOptions, readConcernOf, writeConcernIn } = require('api/options');
 const { AggregationCursor } = require('api/queries');
+const { ChangeStreamCursor } = require('api/stream');
+const { UserDirectory } = require('api/users');
 const { isDocument } = require('bson/encode');
 const errors = require('errors');
 const { stdout } = require('print/output');
@@ -22,7 +23,7 @@ function checkName(kind, name, forbidden) {
     throw new MongoshInvalidInputError(`"${name}" is not a valid ${kind} name`);
 }
 
-class Database extends Namespace {
+class Database extends UserDirectory {
   #mongo;
   #name;
   #session;
@@ -134,6 +135,11 @@ class Database extends Namespace {
   /** @param {any[]} given As for a collection's, with a first stage such as $documents. */
   aggregate(...given) {
     return new AggregationCursor(this, 1, given)._start();
+  }
+
+  /** @type {(pipeline?: Doc[], options?: Doc) => ChangeStreamCursor} */
+  watch(pipeline, options) {
+    return new ChangeStreamCursor(this, 1, pipeline, options);
   }
 
   /** @type {(filter?: Doc, nameOnly?: boolean | Doc) => Doc[]} The second argument may also hold the command's options. */

@@ -7,29 +7,19 @@ const { Session } = require('api/session');
 const { missing } = require('errors');
 
 const ONE_MACHINE = 'Sheaf has no replication or sharding';
-const NO_STREAMS = 'there are no change streams';
 const AS_COMMAND = 'if the server has the command, use db.runCommand()';
 
 /** @type {[Function, string, string][]} A class, the names of its methods, and advice. */
 const methods = [
-  [Mongo, 'watch', NO_STREAMS],
   [Mongo, 'bulkWrite', "use a collection's bulkWrite"],
   [Mongo, 'getClientEncryption getKeyVault', 'there is no field-level encryption'],
-  [Database, 'watch', NO_STREAMS],
-  [Database, 'auth logout', 'put the login in the URI'],
-  [Database, 'createUser updateUser changeUserPassword dropUser dropAllUsers getUser getUsers', AS_COMMAND],
-  [
-    Database,
-    'grantRolesToUser revokeRolesFromUser createRole updateRole dropRole dropAllRoles getRole getRoles',
-    AS_COMMAND,
-  ],
+  [Database, 'createRole updateRole dropRole dropAllRoles', AS_COMMAND],
   [Database, 'grantRolesToRole revokeRolesFromRole grantPrivilegesToRole revokePrivilegesFromRole', AS_COMMAND],
   [Database, 'getProfilingStatus setProfilingLevel getLogComponents setLogLevel rotateCertificates', AS_COMMAND],
   [Database, 'fsyncLock fsyncUnlock shutdownServer commandHelp', AS_COMMAND],
   [Database, 'getReplicationInfo printReplicationInfo printSecondaryReplicationInfo printShardingStatus', ONE_MACHINE],
   [Database, 'copyDatabase cloneDatabase cloneCollection', 'use $out, or sheaf export and sheaf import'],
   [Database, 'eval getLastError getLastErrorObj', 'MongoDB has removed it too'],
-  [Collection, 'watch', NO_STREAMS],
   [Collection, 'mapReduce group', 'use aggregate'],
   [Collection, 'copyTo', 'use aggregate with $out'],
   [Collection, 'reIndex convertToCapped latencyStats getPlanCache', AS_COMMAND],
@@ -63,7 +53,6 @@ const missingHelper = helper =>
 module.exports = {
   rs: missingHelper('rs'),
   sh: missingHelper('sh'),
-  passwordPrompt: missing('passwordPrompt', 'put the login in the URI, or read it from process.env'),
   edit: missing('edit', 'write a file, and load() it'),
   snippet: missing('snippet', 'load() a file'),
 };

@@ -3,6 +3,7 @@ const { Channel, callStore } = require('api/channel');
 const { Database } = require('api/database');
 const { writeConcernIn } = require('api/options');
 const { Session } = require('api/session');
+const { ChangeStreamCursor } = require('api/stream');
 const { MongoshInvalidInputError } = require('errors');
 const { notation } = require('print/inspect');
 const { asData } = require('print/output');
@@ -37,6 +38,18 @@ class Mongo {
     this._channel = new Channel(callStore(() => host.open(target)));
   }
 
+  /**
+   * Connects again as another user, or as nobody. If that fails, the connection stays as it was.
+   * @param {[user: string, password: string, database: string] | []} login
+   */
+  _logIn(...login) {
+    const uri = login.length > 0 ? host.withLogin(this.#target, ...login) : host.withoutLogin(this.#target);
+    if (uri === this.#target && login.length === 0) return;
+    const channel = new Channel(callStore(() => host.reopen(uri)));
+    this._channel.end();
+    [this._channel, this.#target] = [channel, uri];
+  }
+
   getURI() {
     return host.withoutPasswords(this.#target);
   }
@@ -66,6 +79,11 @@ class Mongo {
   /** @param {Doc} [options] */
   startSession(options) {
     return new Session(this, options);
+  }
+
+  /** @type {(pipeline?: Doc[], options?: Doc) => ChangeStreamCursor} */
+  watch(pipeline, options) {
+    return new ChangeStreamCursor(this.getDB('admin'), 1, pipeline, options, { allChangesForCluster: true });
   }
 
   getReadConcern() {

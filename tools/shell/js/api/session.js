@@ -68,10 +68,10 @@ class Session {
       ...this.#options.defaultTransactionOptions,
       ...checkOptions('startTransaction', given, []),
     };
-    const level = readConcernOf(options.readConcern)?.level ?? 'snapshot';
+    const level = readConcernOf(options.readConcern)?.level ?? 'local';
     if (!levels.includes(level))
       throw new MongoshInvalidInputError(`a transaction's read concern is one of ${levels.join(', ')}, not ${level}`);
-    this._channel.begin(level === 'serializable');
+    this._channel.begin(level);
   }
 
   commitTransaction() {

@@ -36,12 +36,12 @@ function collections() {
   return new Report(listing(found.map(({ name, type }) => [name, type === 'collection' ? '' : `[${type}]`])), found);
 }
 
-const subjects = { dbs: databases, databases, collections, tables: collections };
+const subjects = { dbs: databases, databases, collections, tables: collections, users: () => globalThis.db.getUsers().users };
 
 /** @param {string} subject */
 function show(subject) {
   if (Object.hasOwn(subjects, subject)) return subjects[subject]();
-  throw new MongoshInvalidInputError(`show ${subject ?? ''} is not supported, only show dbs and show collections`);
+  throw new MongoshInvalidInputError(`show ${subject ?? ''} is not supported, only show dbs, collections and users`);
 }
 
 module.exports = { show, subjects, use };

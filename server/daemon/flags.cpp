@@ -1,0 +1,166 @@
+#include "server/daemon/flags.h"
+
+#include <CLI/CLI.hpp>
+
+#include "engine/bson/json.h"
+#include "engine/fail.h"
+
+namespace sheaf::server {
+namespace {
+
+void declare_store(Flags& flags, CLI::App& app) {
+  app.add_option("--dbpath", flags.path, "The data directory, which is created if it is missing")
+      ->required()
+      ->type_name("DIR");
+  const auto set_cache = [&flags](double gigabytes) {
+    flags.engine.block_cache_bytes = flags.engine.key_table_bytes = static_cast<std::size_t>(gigabytes * (1 << 29));
+  };
+  app.add_option_function<double>("--cacheSizeGB,--wiredTigerCacheSizeGB", set_cache,
+                                  "The memory of the caches. By default 0.25")
+      ->check(CLI::Range(0.001, 10'000.0).description(""))
+      ->type_name("N");
+  app.add_flag("--changeLog", flags.logs_changes,
+               "Keeps the log for change streams now, and not from the first stream");
+  const auto set_log_size = [&flags](std::uint32_t megabytes) {
+    flags.parameters.push_back(fmt::format("changeLogMaxBytes={}", std::int64_t{megabytes} << 20));
+  };
+  app.add_option_function<std::uint32_t>("--oplogSize", set_log_size, "The size of that log. By default 1024")
+      ->type_name("MB");
+}
+
+void declare_parameters(Flags& flags, CLI::App& app) {
+  const auto shorthand_for = [&flags](const char* assignment) {
+    return [&flags, assignment] { flags.parameters.emplace_back(assignment); };
+  };
+  app.add_flag_callback("--serializable", shorthand_for("serializableByDefault=true"),
+                        "Makes transactions serializable unless they ask for the level snapshot");
+  app.add_flag_callback("--contentionLog", shorthand_for("contentionLog=true"), "Logs conflicts and slow operations");
+  const auto log_slow = [&flags](std::uint32_t milliseconds) {
+    flags.parameters.emplace_back("contentionLog=true");
+    flags.parameters.push_back(fmt::format("slowOpThresholdMs={}", milliseconds));
+  };
+  app.add_option_function<std::uint32_t>("--slowms", log_slow, "The same, with operations slow from N ms and not 100")
+      ->type_name("N");
+  std::string names;
+  for (const query::Parameters::Row& row : query::Parameters::rows()) names.append("\n  ").append(row.name);
+  const auto set_all = [&flags](const std::vector<std::string>& assignments) {
+    flags.parameters.insert(flags.parameters.end(), assignments.begin(), assignments.end());
+  };
+  app.add_option_function<std::vector<std::string>>("--setParameter", set_all, "Sets one of:" + names)
+      ->type_name("NAME=VALUE");
+}
+
+void declare_network(Settings& server, CLI::App& app) {
+  ListenSettings& listen = server.listen;
+  app.add_option("--port", listen.port, "The port, or 0 for any free one")->capture_default_str()->type_name("N");
+  CLI::Option* hosts =
+      app.add_option("--bind_ip", listen.hosts, "Addresses, names and socket paths. By default 127.0.0.1")
+          ->delimiter(',')
+          ->type_name("A,B");
+  app.add_flag("--ipv6", listen.uses_ipv6, "Also takes the IPv6 addresses of names, and of --bind_ip_all");
+  const auto bind_all = [&listen] {
+    listen.hosts = {"0.0.0.0"};
+    if (listen.uses_ipv6) listen.hosts.emplace_back("::");
+  };
+  app.add_flag_callback("--bind_ip_all", bind_all, "Listens on every address")->excludes(hosts);
+  CLI::Option* folder =
+      app.add_option("--unixSocketPrefix", listen.socket_folder, "Also listens on DIR/mongodb-PORT.sock")
+          ->type_name("DIR");
+  app.add_flag("--nounixsocket")->description("Not needed: there is no socket unless one is named")->excludes(folder);
+  const auto set_permissions = [&listen](const std::string& octal) {
+    if (octal.empty() || octal.size() > 4 || octal.find_first_not_of("01234567") != std::string::npos) {
+      throw CLI::ValidationError("--filePermissions", "takes an octal number, such as 0770");
+    }
+    listen.socket_permissions = std::stoul(octal, nullptr, 8);
+  };
+  app.add_option_function<std::string>("--filePermissions", set_permissions, "Those of a socket. By default 0700")
+      ->type_name("OCTAL");
+  const auto set_replica_set = [&server](const std::string& given) {
+    const std::size_t slash = given.find('/');
+    server.replica_set = given.substr(0, slash);
+    if (slash != std::string::npos) server.public_address = given.substr(slash + 1);
+  };
+  app.add_option_function<std::string>("--replSet", set_replica_set, "Presents a replica set of one, at that address")
+      ->type_name("NAME[/HOST:PORT]");
+  app.add_option("--maxConns", server.max_connections, "Connections beyond these are closed at once")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->capture_default_str()
+      ->type_name("N");
+}
+
+void declare_security(Settings& server, CLI::App& app) {
+  const auto require_login = [&server] { server.requires_login = server.listen.may_leave_loopback = true; };
+  CLI::Option* auth = app.add_flag_callback("--auth", require_login, "Requires a login");
+  app.add_flag("--noauth", server.listen.may_leave_loopback, "Allows listening beyond loopback without one")
+      ->excludes(auth);
+
+  TlsSettings& tls = server.tls;
+  const auto set_mode = [&app, &tls](const std::string& name) {
+    using enum TlsSettings::Mode;
+    tls.mode = name == "disabled" ? Disabled : name == "requireTLS" ? Required : Optional;
+    if (tls.mode != Disabled && app.count("--tlsCertificateKeyFile") == 0)
+      throw CLI::RequiresError("--tlsMode", "--tlsCertificateKeyFile");
+  };
+  CLI::Option* mode = app.add_option_function<std::string>("--tlsMode", set_mode, "Whether clients may or must use TLS")
+                          ->check(CLI::IsMember({"disabled", "allowTLS", "preferTLS", "requireTLS"}))
+                          ->type_name("");
+  app.add_option("--tlsCertificateKeyFile", tls.certificate_key_file, "The certificate with its chain and key, in PEM")
+      ->needs(mode)
+      ->type_name("FILE");
+  CLI::Option* authority =
+      app.add_option("--tlsCAFile", tls.authority_file, "Clients need a certificate that one of these has signed")
+          ->needs(mode)
+          ->type_name("FILE");
+  app.add_flag("--tlsAllowConnectionsWithoutCertificates", tls.allows_missing_certificate, "Unless they show none")
+      ->needs(authority);
+}
+
+void declare_log(Flags& flags, CLI::App& app) {
+  app.add_option("--logpath", flags.log_path, "Appends the log to a file, which SIGUSR1 opens again")
+      ->type_name("FILE");
+  app.add_flag("--logappend")->description("Not needed: the log is always appended to");
+  CLI::Option* quiet = app.add_flag("--quiet", flags.is_quiet, "Logs only problems");
+  app.add_flag("-v,--verbose", flags.server.logs_connections, "Also logs each connection and login")->excludes(quiet);
+}
+
+bson::Document describe(const Flags& flags, std::span<char*> arguments) {
+  const Settings& server = flags.server;
+  bson::Builder out;
+  out.open_array("argv");
+  for (const char* argument : arguments) out.push(argument);
+  out.close().open_document("parsed").open_document("net");
+  out.add("bindIp", CLI::detail::join(server.listen.hosts)).add("port", std::int32_t{server.listen.port}).close();
+  if (!server.replica_set.empty()) out.open_document("replication").add("replSet", server.replica_set).close();
+  out.open_document("security").add("authorization", server.requires_login ? "enabled" : "disabled").close();
+  return out.open_document("storage").add("dbPath", flags.path).close().close().finish();
+}
+
+}  // namespace
+
+std::optional<int> Flags::parse(int argument_count, char** arguments) {
+  CLI::App app("Serves a Sheaf data directory to MongoDB drivers, until SIGINT or SIGTERM.", "sheafd");
+  app.set_version_flag("--version", "sheafd " SHEAF_VERSION);
+  declare_store(*this, app);
+  app.option_defaults()->group("Network");
+  declare_network(server, app);
+  app.option_defaults()->group("Security");
+  declare_security(server, app);
+  app.option_defaults()->group("Log");
+  declare_log(*this, app);
+  app.option_defaults()->group("Parameters");
+  declare_parameters(*this, app);
+  CLI11_PARSE(app, argument_count, arguments);
+  server.command_line = describe(*this, std::span(arguments, argument_count));
+  return std::nullopt;
+}
+
+void Flags::set_parameters(query::Parameters& target) const {
+  for (const std::string_view assignment : parameters) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos) fail(ErrorCode::BadValue, "--setParameter takes NAME=VALUE");
+    const query::Parameters::Row& row = query::Parameters::row(assignment.substr(0, equals));
+    target.set(row, bson::from_json(fmt::format(R"({{"value": {}}})", assignment.substr(equals + 1)))["value"]);
+  }
+}
+
+}  // namespace sheaf::server

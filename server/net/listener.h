@@ -1,0 +1,30 @@
+#pragma once
+
+#include <list>
+
+#include "server/net/address.h"
+#include "server/net/socket.h"
+#include "server/settings.h"
+
+namespace sheaf::server {
+
+// A socket that takes connections. Every failure throws SocketException, with the cause.
+class Listener {
+ public:
+  // The IP addresses come first. It binds nothing unless all are allowed.
+  static std::list<Listener> open_all(const ListenSettings& settings);
+
+  Listener(const Address& address, unsigned file_permissions);
+  ~Listener();  // Removes a Unix socket's file.
+
+  const Address& address() const { return address_; }
+
+  Socket accept() const;
+  void interrupt() const { socket_.shut_down(SHUT_RDWR); }  // From any thread. accept() then throws.
+
+ private:
+  Socket socket_;
+  Address address_;
+};
+
+}  // namespace sheaf::server

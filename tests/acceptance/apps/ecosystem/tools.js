@@ -1,0 +1,67 @@
+// Backup and transfer with MongoDB's own command-line tools.
+const assert = require('node:assert/strict');
+const { execFile } = require('node:child_process');
+const fs = require('node:fs/promises');
+const os = require('node:os');
+const path = require('node:path');
+const { promisify } = require('node:util');
+const { Binary, Decimal128, Double, Long, MaxKey, MinKey, ObjectId, Timestamp, UUID } = require('mongodb');
+const { range } = require('../kit');
+
+const run = (program, args) => promisify(execFile)(program, args, { timeout: 50_000 });
+
+async function withTools(uri, body) {
+  const folder = await fs.mkdtemp(path.join(os.tmpdir(), 'sheaf-apps-'));
+  try {
+    await body((name, ...args) => run(name, [`--uri=${uri}`, ...args]), path.join(folder, 'data'));
+  } finally {
+    await fs.rm(folder, { recursive: true });
+  }
+}
+
+const sample = n => ({
+  _id: n,
+  text: `línea "${n}"\n行`,
+  numbers: [new Double(n), Long.fromNumber(n), new Decimal128(`${n}.10`), n + 0.1],
+  ids: { object: new ObjectId(), uuid: new UUID(), bytes: new Binary(Buffer.from([0, n % 256])) },
+  times: { date: new Date(n * 1e9), stamp: new Timestamp({ t: n + 1, i: 1 }) },
+  others: [null, n % 2 === 0, /^a.c/i, new MinKey(), new MaxKey(), [], {}],
+});
+
+const bytesOf = async collection => (await collection.find({}, { raw: true }).sort('_id').toArray()).map(raw => raw.toString('hex'));
+
+module.exports = {
+  'mongodump and mongorestore keep documents, indexes and validators': ({ uri, db }) => withTools(uri, async (tool, file) => {
+    const samples = await db.createCollection('samples', { validator: { text: { $type: 'string' } } });
+    await samples.insertMany(range(1500).map(sample));
+    await samples.createIndexes([{ key: { text: 1 }, unique: true }, { key: { 'times.date': -1, _id: 1 }, name: 'recent' }]);
+    await db.createCollection('empty');
+    const state = async () => ({
+      collections: Object.fromEntries((await db.listCollections().toArray()).map(({ name, options }) => [name, options])),
+      indexes: Object.fromEntries((await samples.indexes()).map(index => [index.name, index])),
+      documents: await bytesOf(samples),
+    });
+    const before = await state();
+    await tool('mongodump', `--db=${db.databaseName}`, `--archive=${file}`, '--gzip');
+    await db.dropDatabase();
+    await tool('mongorestore', `--archive=${file}`, '--gzip', '--stopOnError');
+    assert.deepEqual(await state(), before);
+    await assert.rejects(samples.insertOne({ text: sample(0).text }), { code: 11000 });
+    await assert.rejects(samples.insertOne({ text: 5 }), { code: 121 });
+  }),
+
+  'mongoexport and mongoimport keep every type, and merge CSV': ({ uri, db }) => withTools(uri, async (tool, file) => {
+    const [samples, copy] = [db.collection('samples'), db.collection('copy')];
+    const where = name => [`--db=${db.databaseName}`, `--collection=${name}`];
+    await samples.insertMany(range(300).map(sample));
+    await tool('mongoexport', ...where('samples'), '--jsonFormat=canonical', `--out=${file}`);
+    await tool('mongoimport', ...where('copy'), '--drop', `--file=${file}`);
+    assert.deepEqual(await bytesOf(copy), await bytesOf(samples));
+
+    await fs.writeFile(file, '_id,text\n299,changed\n300,added\n');
+    await tool('mongoimport', ...where('copy'), '--type=csv', '--headerline', '--mode=merge', `--file=${file}`);
+    const query = ['--query={"_id": {"$gte": 299}}', '--sort={"_id": -1}'];
+    const { stdout } = await tool('mongoexport', ...where('copy'), '--type=csv', '--fields=_id,text,numbers.2', ...query);
+    assert.equal(stdout, '_id,text,numbers.2\n300,added,\n299,changed,299.10\n');
+  }),
+};

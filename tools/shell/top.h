@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace sheaf::shell {
+
+struct TopOptions {
+  std::string target;
+  double interval_seconds = 1;
+  std::uint32_t count = 0;  // 0 goes on until the process is stopped.
+  std::uint32_t rows = 10;
+};
+
+// Reports a server's rates and hot spots again and again, and returns the exit status. At a terminal each report
+// replaces the last. The first covers the time since the server started.
+int run_top(const TopOptions& options);
+
+}  // namespace sheaf::shell
