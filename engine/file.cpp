@@ -53,7 +53,8 @@ bool File::try_lock() {
 }
 
 void File::fail_to(std::string_view action) const {
-  fail(ErrorCode::FileStreamFailed, "cannot {} {}: {}", action, path_, std::generic_category().message(errno));
+  const ErrorCode code = errno == ENOSPC || errno == EDQUOT ? ErrorCode::OutOfDiskSpace : ErrorCode::FileStreamFailed;
+  fail(code, "cannot {} {}: {}", action, path_, std::generic_category().message(errno));
 }
 
 }  // namespace sheaf

@@ -8,7 +8,7 @@
 
 namespace sheaf {
 
-// An open file. Every failure throws FileStreamFailed with the path and the system's reason.
+// An open file. Every failure throws FileStreamFailed, or OutOfDiskSpace, with the path and the system's reason.
 class File {
  public:
   // `flags` are those of open(2). A new file is private to its owner.

@@ -21,7 +21,16 @@ add_dependencies(server_tests sheafd)
 target_link_libraries(server_tests PRIVATE absl::strings OpenSSL::Crypto)
 target_compile_definitions(server_tests PRIVATE SHEAFD_PATH="$<TARGET_FILE:sheafd>")
 
+file(GLOB sources CONFIGURE_DEPENDS reliability/*.cpp)
+add_executable(reliability_tests ${sources})
+sheaf_configure_target(reliability_tests)
+target_link_libraries(reliability_tests PRIVATE sheaf_test_support Sheaf::rocksdb)
+target_compile_definitions(reliability_tests PRIVATE SHEAF_STORES="${CMAKE_CURRENT_SOURCE_DIR}/reliability/stores")
+add_test(NAME reliability COMMAND reliability_tests)
+set_tests_properties(reliability PROPERTIES TIMEOUT 600)
+
 add_subdirectory(acceptance)
+add_subdirectory(fuzz)
 
 add_subdirectory(api)
 if(PROJECT_IS_TOP_LEVEL)

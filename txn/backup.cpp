@@ -11,48 +11,53 @@ namespace {
 constexpr std::int64_t batch_bytes = 1 << 20;
 constexpr std::size_t cache_bytes = 1 << 20;  // The copy is only written.
 
-void check_is_unused(const std::string& path) {
+const std::string& unused(const std::string& path) {
   std::error_code unreadable;  // The store names that cause when it is opened.
   for (const auto& entry : std::filesystem::directory_iterator(path, unreadable)) {
     if (entry.path().filename() == "lost+found") continue;
-    fail(ErrorCode::InvalidPath, "{} is not empty, and a backup never overwrites: choose another directory", path);
+    fail(ErrorCode::InvalidPath, "{} is not empty, and a copy never overwrites: choose another directory", path);
   }
-}
-
-void write_durably(storage::Store& store, storage::Batch& batch) {
-  store.write(batch);
-  store.sync();
+  return path;
 }
 
 }  // namespace
 
-Backup back_up(Engine& engine, const std::string& path, Interrupt& interrupt) {
-  check_is_unused(path);
-  storage::Store copy(path, cache_bytes);
-  const std::string marker = make_key(KeySpace::UnfinishedBackup);
-  storage::Batch opening;
-  opening.put(marker, {});
-  write_durably(copy, opening);
+Copy::Copy(const std::string& path) : store_(unused(path), cache_bytes) {
+  batch_->put(make_key(KeySpace::UnfinishedBackup), {});
+  write_batch();
+  store_.sync();
+}
 
+void Copy::add(std::string_view key, std::string_view value) {
+  batch_->put(key, value);
+  bytes_ += std::ssize(key) + std::ssize(value);
+  if (bytes_ >= written_bytes_ + batch_bytes) write_batch();
+}
+
+void Copy::finish() {
+  batch_->erase(make_key(KeySpace::UnfinishedBackup));
+  write_batch();
+  store_.sync();
+}
+
+void Copy::write_batch() {
+  store_.write(*batch_);
+  batch_.emplace();
+  written_bytes_ = bytes_;
+}
+
+Backup back_up(Engine& engine, const std::string& path, Interrupt& interrupt) {
+  Copy copy(path);
   const SnapshotPtr snapshot = engine.snapshots().latest();
   engine.sync().wait_for(snapshot->time);
-  Backup backup{.time = snapshot->time};
-  storage::Iterator source =
-      engine.store().iterate(snapshot->stored, {.lower = "", .upper = "\xFF"}, storage::Direction::Forward);
-  while (source.valid()) {
-    interrupt.check();
-    storage::Batch batch;
-    for (const std::int64_t end = backup.bytes + batch_bytes; source.valid() && backup.bytes < end; source.advance()) {
-      batch.put(source.key(), source.value());
-      backup.bytes += std::ssize(source.key()) + std::ssize(source.value());
-    }
-    copy.write(batch);
+  storage::Iterator source = engine.store().iterate(snapshot->stored, {.upper = "\xFF"}, storage::Direction::Forward);
+  for (; source.valid(); source.advance()) {
+    interrupt.poll();
+    copy.add(source.key(), source.value());
   }
-
-  storage::Batch closing;
-  closing.erase(marker);
-  write_durably(copy, closing);
-  return backup;
+  interrupt.check();
+  copy.finish();
+  return {.time = snapshot->time, .bytes = copy.bytes()};
 }
 
 }  // namespace sheaf::txn

@@ -2,6 +2,7 @@
 
 #include "engine/clock.h"
 #include "engine/fail.h"
+#include "engine/storage/patch.h"
 #include "txn/key_space.h"
 
 namespace sheaf::txn {
@@ -11,6 +12,8 @@ namespace {
 constexpr std::size_t framing_per_write = 8;
 constexpr std::size_t framing_per_batch = 96;
 
+constexpr std::size_t least_patched_size = 4096;
+
 Timestamp at_second(std::uint64_t seconds) { return seconds << 32; }
 Timestamp wall_time() { return at_second(wall_ms() / 1000); }
 
@@ -18,7 +21,7 @@ Timestamp wall_time() { return at_second(wall_ms() / 1000); }
 
 Engine::Engine(const std::string& path, const EngineOptions& options)
     : options_(options),
-      store_(path, options.block_cache_bytes, options.medium),
+      store_(path, options.block_cache_bytes, options.medium, options.tuning),
       stored_clock_(load_clock()),
       next_id_(stored_clock_.next_id),
       last_drawn_(std::max(wall_time(), at_second(stored_clock_.seconds + 1))),
@@ -28,7 +31,7 @@ Engine::Engine(const std::string& path, const EngineOptions& options)
       sync_(store_, snapshots_),
       change_log_(*this) {
   if (read(*snapshots_.latest(), make_key(KeySpace::UnfinishedBackup))) {
-    fail(ErrorCode::UnsupportedFormat, "{} is a backup that was not finished: remove it, and take another", path);
+    fail(ErrorCode::UnsupportedFormat, "{} is a copy that was not finished: remove it, and take another", path);
   }
   change_log_.recover();
 }
@@ -40,6 +43,12 @@ Engine::ClockRecord Engine::load_clock() {
 
 SnapshotPtr Engine::take_snapshot(Timestamp time) {
   return std::make_shared<const Snapshot>(Snapshot{.time = time, .stored = store_.snapshot()});
+}
+
+void Engine::skip_doubtful_ids() {
+  next_id_ += std::uint64_t{1} << 40;
+  WriteSet only_the_clock;
+  commit(only_the_clock, nullptr, nullptr);
 }
 
 Timestamp Engine::draw_timestamp() {
@@ -71,16 +80,24 @@ void Engine::unpin(Timestamp time, bool is_serializable) {
   if (is_serializable) commit_log_.close(time);
 }
 
-void Engine::commit(const WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot) {
+void Engine::stage(std::string_view key, WriteSet::Write& write, storage::Batch& batch) {
+  if (!write.value) return batch.erase(key);
+  const bool is_large = write.tracked && write.value->size() >= least_patched_size;
+  const SharedBytes base = is_large ? keys_.base_for_patch(key) : nullptr;
+  const std::optional<std::string> patch = base ? storage::make_patch(*base, *write.value) : std::nullopt;
+  write.is_patched = patch.has_value();
+  patch ? batch.patch(key, *patch) : batch.put(key, *write.value);
+}
+
+void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot) {
   // Most of the validation can be done without holding up other commits.
   const Timestamp validated = reads != nullptr ? commit_log_.validate(*reads, snapshot, snapshot->time) : 0;
   storage::Batch batch(changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch);
   for (const std::string& prefix : changes.erased_prefixes) batch.erase_prefix(prefix);
-  for (const auto& [key, write] : changes.writes) write.value ? batch.put(key, *write.value) : batch.erase(key);
+  for (auto& [key, write] : changes.writes) stage(key, write, batch);
 
   SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.
   const std::lock_guard lock(commit_mutex_);
-  sync_.check_health();
   if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
   previous = snapshots_.latest();
   const Timestamp time = draw_timestamp();
@@ -105,7 +122,7 @@ void Engine::commit(const WriteSet& changes, const ReadSet* reads, const Snapsho
   stored_clock_ = clock;
   for (const auto& [key, total] : totals) keys_.record(key, time, total);
   for (const auto& [key, write] : changes.writes) {
-    if (write.tracked) keys_.record(key, time, write.value);
+    if (write.tracked) keys_.record(key, time, write.value, write.is_patched);
   }
   commit_log_.append(time, changes);
   for (const auto& observer : changes.observers) observer(time);

@@ -20,6 +20,7 @@ struct EngineOptions {
   std::size_t key_table_bytes = std::size_t{128} << 20;
   std::size_t max_transaction_bytes = std::size_t{1} << 30;
   std::size_t commit_log_bytes = std::size_t{128} << 20;
+  storage::Tuning tuning;
 };
 
 // One open store with what its transactions share. Thread-safe. It outlives every Transaction.
@@ -50,6 +51,9 @@ class Engine {
   // A number that no commit, before or after any restart, has used or will get again.
   std::uint64_t allocate_id() { return next_id_++; }
 
+  // For a salvaged store, whose record of the next id may be lost or outdated. Nothing else may be using it yet.
+  void skip_doubtful_ids();
+
   // A timestamp above all that were drawn before, by commits or by this function.
   Timestamp draw_timestamp();
 
@@ -63,7 +67,7 @@ class Engine {
   // The caller holds a claim on each key that another could be writing. Given what a serializable transaction has read
   // at its pinned snapshot, it throws Conflict if any of that has changed. Such a transaction thus reads and writes as
   // if at the moment of its commit.
-  void commit(const WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot);
+  void commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot);
 
  private:
   // Stored with a commit whenever it has changed, so that neither timestamps nor ids repeat after a restart.
@@ -75,6 +79,7 @@ class Engine {
   };
 
   ClockRecord load_clock();
+  void stage(std::string_view key, WriteSet::Write& write, storage::Batch& batch);
   SnapshotPtr take_snapshot(Timestamp time);
 
   const EngineOptions options_;

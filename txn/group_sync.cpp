@@ -1,8 +1,9 @@
 #include "txn/group_sync.h"
 
 #include <condition_variable>
+#include <exception>
 
-#include "engine/fail.h"
+#include "sheaf/error.h"
 
 namespace sheaf::txn {
 namespace {
@@ -15,7 +16,6 @@ struct GroupSync::Waiting {
   std::mutex mutex;  // Never held across the sync.
   std::condition_variable sync_ended;
   bool syncing = false;
-  std::string failure;  // Written once, before failed_ is set.
 };
 
 GroupSync::GroupSync(storage::Store& store, const Snapshots& snapshots)
@@ -23,45 +23,43 @@ GroupSync::GroupSync(storage::Store& store, const Snapshots& snapshots)
       snapshots_(snapshots),
       durable_(snapshots.latest_time()),
       waiting_(std::make_unique<Waiting>()),
-      background_(background_interval_ms, [this] { sync_in_background(); }) {}
+      background_(background_interval_ms, [this] {
+        sync_in_background();
+        store_.maintain();
+      }) {}
 
 GroupSync::~GroupSync() { sync_in_background(); }
 
 // The first to find no sync running starts one, which covers every commit published by then. Those who come during it
-// wait, and one of them starts the next.
+// wait, and one of them starts the next. After a failed one, each of them learns the cause by trying.
 void GroupSync::wait_for(Timestamp time) {
   if (durable_ >= time) return;
   std::unique_lock lock(waiting_->mutex);
   waiting_->sync_ended.wait(lock, [&] { return durable_ >= time || !waiting_->syncing; });
   if (durable_ >= time) return;
-  check_health();
   waiting_->syncing = true;
   lock.unlock();
 
   const Timestamp covered = snapshots_.latest_time();
+  std::exception_ptr failure;
   try {
     store_.sync();
     durable_ = covered;
-  } catch (const Error& error) {
-    waiting_->failure = error.what();
-    failed_ = true;
+  } catch (...) {
+    failure = std::current_exception();
   }
 
   lock.lock();
   waiting_->syncing = false;
   lock.unlock();
   waiting_->sync_ended.notify_all();
-  check_health();
-}
-
-void GroupSync::check_health() const {
-  if (failed_) fail(ErrorCode::FileStreamFailed, "{}; writes are refused until it is opened again", waiting_->failure);
+  if (failure) std::rethrow_exception(failure);
 }
 
 void GroupSync::sync_in_background() noexcept {
   try {
     wait_for(snapshots_.latest_time());
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): check_health() reports it to every later writer.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store reports it to every later writer.
   }
 }
 

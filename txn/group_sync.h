@@ -15,13 +15,11 @@ class GroupSync {
   GroupSync(storage::Store& store, const Snapshots& snapshots);
   ~GroupSync();
 
-  // Returns once every commit up to `time`, which is published, is on disk.
+  // Returns once every commit up to `time`, which is published, is on disk. If it throws, those after
+  // durable_time() are in doubt: they are visible, and become durable if the store resumes before the process ends.
   void wait_for(Timestamp time);
 
   Timestamp durable_time() const { return durable_.load(); }
-
-  // After a failed sync nobody knows what the log holds. From then on this throws, and so does wait_for().
-  void check_health() const;
 
  private:
   struct Waiting;
@@ -31,7 +29,6 @@ class GroupSync {
   storage::Store& store_;
   const Snapshots& snapshots_;
   std::atomic<Timestamp> durable_;
-  std::atomic<bool> failed_ = false;
   std::unique_ptr<Waiting> waiting_;
   PeriodicTask background_;  // Last, so that it stops first.
 };

@@ -15,7 +15,10 @@ struct Entry {
   Timestamp changed_at = 0;
   std::optional<SharedBytes> value;
   bool recently_used = false;
+  std::uint8_t patches_left = 0;
 };
+
+constexpr std::uint8_t max_successive_patches = 32;
 
 // What the allocator, the hash table and the eviction queue add to the bytes themselves.
 constexpr std::size_t entry_overhead = 152;
@@ -130,12 +133,20 @@ void KeyTable::fill(std::string_view key, Timestamp snapshot, const SharedBytes&
   if (entry.changed_at <= snapshot) shard.cache(entry, value);
 }
 
-void KeyTable::record(std::string_view key, Timestamp committed, const SharedBytes& value) {
+void KeyTable::record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched) {
   Shard& shard = shard_of(key);
   const std::lock_guard lock(shard.mutex);
   Entry& entry = shard.find_or_add(key);
   entry.changed_at = committed;
+  entry.patches_left = is_patched ? entry.patches_left - 1 : max_successive_patches;
   shard.cache(entry, value);
+}
+
+SharedBytes KeyTable::base_for_patch(std::string_view key) {
+  Shard& shard = shard_of(key);
+  const std::lock_guard lock(shard.mutex);
+  const Entry* entry = shard.find(key);
+  return entry != nullptr && entry->patches_left > 0 ? entry->value.value_or(nullptr) : nullptr;
 }
 
 bool KeyTable::changed_after(std::string_view key, Timestamp snapshot) {

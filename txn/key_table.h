@@ -34,7 +34,10 @@ class KeyTable {
   // Offers what the store had at `snapshot`. It is kept only if it is known to be the newest.
   void fill(std::string_view key, Timestamp snapshot, const SharedBytes& value);
   // Called for each key of a commit, before the commit is published.
-  void record(std::string_view key, Timestamp committed, const SharedBytes& value);
+  void record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched = false);
+  // The newest value of a key that the caller has claimed, if that is at hand and the next may be stored as a patch.
+  // A read from the store applies every patch since the last whole value, so they are rationed.
+  SharedBytes base_for_patch(std::string_view key);
 
   bool changed_after(std::string_view key, Timestamp snapshot);
 

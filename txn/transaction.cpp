@@ -70,9 +70,18 @@ Tally Transaction::get_tally(std::string_view key) {
 
 Scan Transaction::scan(storage::KeyRange range, storage::Direction direction, ReadSet::KeyTest wants) {
   storage::Iterator stored = engine_.store().iterate(snapshot()->stored, range, direction);
+  if (scans_.size() == scans_.capacity()) {
+    std::erase_if(scans_, std::mem_fn(&storage::Iterator::Handle::has_expired));
+    scans_.reserve(2 * scans_.size());  // So that this is rare, however many stay.
+  }
+  scans_.emplace_back(stored);
   const std::string& start = direction == storage::Direction::Forward ? range.lower : range.upper;
   ReadSet::Range* read = reads_ ? reads_->add_range({.lower = start, .upper = start}, std::move(wants)) : nullptr;
   return {std::move(stored), changes_.writes, std::move(range), direction, read};
+}
+
+void Transaction::park_scans() {
+  for (const storage::Iterator::Handle& scan : scans_) scan.park();
 }
 
 void Transaction::depend_on(const std::string& prefix) {
@@ -170,6 +179,7 @@ void Transaction::roll_back() {
 void Transaction::restart() {
   release();
   changes_ = {};
+  scans_.clear();
   if (reads_) *reads_ = {};
   racing_keys_.clear();
   ended_ = false;

@@ -72,6 +72,8 @@ class Transaction {
   // `wants` tells a serializable transaction which keys matter, if the caller will skip some.
   Scan scan(storage::KeyRange range, storage::Direction direction = storage::Direction::Forward,
             ReadSet::KeyTest wants = nullptr);
+  // For a pause of any length, such as a cursor's between two batches: see Iterator::Handle.
+  void park_scans();
   // Counts as a read of the keys under the prefix, for a caller that knows them from memory.
   void depend_on(const std::string& prefix);
 
@@ -133,6 +135,7 @@ class Transaction {
   SnapshotPtr snapshot_;  // Pinned, in a multi-statement transaction.
   WriteSet changes_;
   std::unique_ptr<ReadSet> reads_;  // Only in a serializable one.
+  std::vector<storage::Iterator::Handle> scans_;
   std::vector<std::string> claims_;
   std::string turn_;  // The key that it last had a turn on, or empty.
   std::vector<std::string> racing_keys_;

@@ -26,8 +26,9 @@ struct Tally {
 // What a transaction will change when it commits. Private to it until then.
 struct WriteSet {
   struct Write {
-    SharedBytes value;  // Null erases the key.
-    bool tracked;       // Whether the key table records it.
+    SharedBytes value;        // Null erases the key.
+    bool tracked;             // Whether the key table records it.
+    bool is_patched = false;  // Set by the commit.
   };
 
   // In key order, which scans need and RocksDB inserts fastest.

@@ -1,6 +1,7 @@
 #include "engine/storage/directory.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,22 +18,17 @@ namespace fs = std::filesystem;
 constexpr std::string_view marker_name = "SHEAF";
 constexpr std::string_view marker_opening = "Sheaf format ";
 
-template <class Test>
-bool has_entry(const std::string& path, Test test) {
-  return std::any_of(fs::directory_iterator(path), fs::directory_iterator(),
-                     [&](const fs::directory_entry& entry) { return test(entry.path().filename()); });
-}
-
 // A fresh volume has lost+found, and tools leave files such as .gitkeep.
 bool has_content(const std::string& path) {
-  return has_entry(path, [](const fs::path& name) {
+  return std::any_of(fs::directory_iterator(path), fs::directory_iterator(), [](const fs::directory_entry& entry) {
+    const fs::path name = entry.path().filename();
     return name != marker_name && name != "lost+found" && !name.native().starts_with('.');
   });
 }
 
 File open_marker(const std::string& path) try {
   if (fs::exists(path) && !fs::is_directory(path)) fail(ErrorCode::InvalidPath, "{} is not a directory", path);
-  if (fs::create_directories(path)) fs::permissions(path, fs::perms::owner_all);
+  fs::create_directories(path);
   if (::access(path.c_str(), W_OK) != 0) {
     fail(ErrorCode::FileStreamFailed, "the data directory {} is not writable: {}", path,
          std::generic_category().message(errno));
@@ -71,14 +67,20 @@ Directory::Directory(const std::string& path) : path_(path), marker_(open_marker
     check_format({text, size}, path);
     return;
   }
+  if (::chmod(path.c_str(), S_IRWXU) != 0) {
+    fail(ErrorCode::FileStreamFailed, "cannot make {} private ({}): name a new directory inside it", path,
+         std::generic_category().message(errno));
+  }
   marker_.append(fmt::format("{}{}\n", marker_opening, format_version));
   marker_.sync();
   File(path, O_RDONLY).sync();
   File(path + "/..", O_RDONLY).sync();
 }
 
-bool Directory::has_tables() const {
-  return has_entry(path_, [](const fs::path& name) { return name.extension() == ".sst"; });
+void Directory::require_existing(const std::string& path) {
+  std::error_code unreadable;
+  if (fs::exists(fs::path(path) / marker_name, unreadable)) return;
+  fail(ErrorCode::InvalidPath, "{} is not a Sheaf data directory", path);
 }
 
 }  // namespace sheaf::storage

@@ -1,63 +1,43 @@
 #include "engine/storage/store.h"
 
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/slice_transform.h>
-#include <rocksdb/table.h>
+
+#include <algorithm>
 
 #include "engine/bytes.h"
+#include "engine/clock.h"
 #include "engine/fail.h"
+#include "engine/storage/log_keeper.h"
+#include "engine/storage/options.h"
+#include "engine/storage/status.h"
+#include "engine/storage/sweeper.h"
 
 namespace sheaf::storage {
 namespace {
 
-void check(const rocksdb::Status& status, std::string_view action) {
-  if (status.ok()) return;
-  const ErrorCode code = status.IsIOError() ? ErrorCode::FileStreamFailed : ErrorCode::InternalError;
-  fail(code, "the store could not {}: {}", action, status.ToString());
+constexpr std::int64_t upkeep_interval_ms = 1000;
+
+// A store must never be created over these, which are all that is left if RocksDB's own CURRENT is lost.
+bool has_data_files(rocksdb::Env& environment, const std::string& path) {
+  std::vector<std::string> names;
+  check(environment.GetChildren(path, &names), "list its files");
+  return std::ranges::any_of(names, [](const auto& name) { return name.ends_with(".sst") || name.ends_with(".log"); });
 }
 
-rocksdb::Options make_options(std::size_t block_cache_bytes) {
-  rocksdb::BlockBasedTableOptions tables;
-  tables.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
-  tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  tables.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
-
-  rocksdb::Options options;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
-  options.compression = rocksdb::kLZ4Compression;
-  options.level_compaction_dynamic_level_bytes = true;
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-
-  // Writes arrive one at a time, so RocksDB's own ways of sharing the work only cost.
-  options.allow_concurrent_memtable_write = false;
-  options.enable_write_thread_adaptive_yield = false;
-  options.memtable_insert_with_hint_prefix_extractor.reset(
-      rocksdb::NewFixedPrefixTransform(Store::locality_prefix_size));
-
-  // Every insert looks for unique keys that are not there.
-  options.memtable_whole_key_filtering = true;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-
-  // Reserving space ahead would make an empty store take 70 MB.
-  options.allow_fallocate = false;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
+// A file that RocksDB knows of and cannot find is damage too.
+rocksdb::Status as_damage(const rocksdb::Status& opening) {
+  const bool lacks_file = opening.IsPathNotFound() || opening.IsNotFound() || opening.IsInvalidArgument();
+  return lacks_file ? rocksdb::Status::Corruption(opening.ToString()) : opening;
 }
 
 }  // namespace
-
-KeyRange KeyRange::with_prefix(const std::string& prefix) { return {.lower = prefix, .upper = prefix_end(prefix)}; }
 
 Batch::Batch(std::size_t expected_bytes) : changes_(std::make_unique<rocksdb::WriteBatch>(expected_bytes)) {}
 Batch::~Batch() = default;
 
 void Batch::put(std::string_view key, std::string_view value) { check(changes_->Put(key, value), "stage a write"); }
+void Batch::patch(std::string_view key, std::string_view patch) { check(changes_->Merge(key, patch), "stage a write"); }
 void Batch::erase(std::string_view key) { check(changes_->Delete(key), "stage a write"); }
 
 // RocksDB 7.8 keeps range tombstones in a skip list of their own, yet would insert one at the hint for its prefix,
@@ -67,65 +47,38 @@ void Batch::erase_prefix(const std::string& prefix) {
   check(changes_->DeleteRange(prefix, prefix_end(prefix)), "stage a write");
 }
 
-// RocksDB keeps pointers to the bounds. Without bounds a seek would run over all the tombstones beyond the range.
-struct Iterator::State {
-  KeyRange range;
-  Direction direction;
-  rocksdb::Slice lower{range.lower};
-  rocksdb::Slice upper{range.upper};
-  std::unique_ptr<rocksdb::Iterator> position;
-};
-
-Iterator::Iterator(std::unique_ptr<State> state) : state_(std::move(state)) {
-  seek(state_->direction == Direction::Forward ? state_->range.lower : state_->range.upper);
-}
-
-Iterator::Iterator(Iterator&&) noexcept = default;
-Iterator::~Iterator() = default;
-
-std::string_view Iterator::value() const { return state_->position->value().ToStringView(); }
-
-void Iterator::advance() {
-  state_->direction == Direction::Forward ? state_->position->Next() : state_->position->Prev();
-  read_position();
-}
-
-void Iterator::seek(std::string_view boundary) {
-  rocksdb::Iterator& position = *state_->position;
-  if (state_->direction == Direction::Forward) {
-    position.Seek(boundary);
-  } else {
-    position.SeekForPrev(boundary);
-    if (position.Valid() && position.key() == boundary) position.Prev();
-  }
-  read_position();
-}
-
-void Iterator::read_position() {
-  valid_ = state_->position->Valid();
-  if (valid_) {
-    key_ = state_->position->key().ToStringView();
-  } else {
-    check(state_->position->status(), "read");
-  }
-}
-
-Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medium) : path_(path) {
+Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medium, const Tuning& tuning) try
+    : path_(path), health_(std::make_shared<Health>()) {
   rocksdb::Options options = make_options(block_cache_bytes);
+  options.write_buffer_size = tuning.memtable_bytes;
+  options.listeners.push_back(health_);
+  rocksdb::Env* const system = tuning.environment != nullptr ? tuning.environment : rocksdb::Env::Default();
   if (medium == Medium::Disk) {
-    options.create_if_missing = !directory_.emplace(path).has_tables();
+    directory_.emplace(path);
+    logs_ = std::make_shared<LogKeeper>(system->GetFileSystem(), path, health_);
+    environment_ = rocksdb::NewCompositeEnv(logs_);
+    options.create_if_missing = !has_data_files(*system, path);
   } else {
-    memory_.reset(rocksdb::NewMemEnv(rocksdb::Env::Default()));
-    options.env = memory_.get();
+    environment_.reset(rocksdb::NewMemEnv(system));
     options.create_if_missing = true;
     options.avoid_flush_during_shutdown = true;
   }
+  options.env = environment_.get();
   rocksdb::DB* opened = nullptr;
-  check(rocksdb::DB::Open(options, path, &opened), "open");
+  check(as_damage(rocksdb::DB::Open(options, path, &opened)), "open");
   db_.reset(opened);
+  sweeper_ = std::make_unique<Sweeper>(*db_);
+  check_writable();
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::StoreDamaged) throw;
+  fail(error.code(), "{}. Restore a backup, or copy what is left with: sheaf salvage {} NEW_DIRECTORY", error.what(),
+       path);
 }
 
-Store::~Store() = default;
+Store::~Store() {
+  upkeep_due_ms_ = 0;
+  maintain();
+}
 
 Snapshot Store::snapshot() {
   return {db_->GetSnapshot(), [db = db_.get()](const rocksdb::Snapshot* taken) { db->ReleaseSnapshot(taken); }};
@@ -142,13 +95,7 @@ std::optional<std::string> Store::get(const Snapshot& snapshot, std::string_view
 }
 
 Iterator Store::iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction) const {
-  auto state = std::make_unique<Iterator::State>(range, direction);
-  rocksdb::ReadOptions options;
-  options.snapshot = snapshot.get();
-  options.iterate_lower_bound = &state->lower;
-  options.iterate_upper_bound = &state->upper;
-  state->position.reset(db_->NewIterator(options));
-  return Iterator(std::move(state));
+  return {*db_, sweeper_.get(), snapshot, range, direction};
 }
 
 std::uint64_t Store::approximate_size(const KeyRange& range) const {
@@ -159,13 +106,55 @@ std::uint64_t Store::approximate_size(const KeyRange& range) const {
 }
 
 void Store::write(Batch& batch) {
+  check_writable();
   rocksdb::WriteOptions options;
-  options.disableWAL = memory_ != nullptr;
-  check(db_->Write(options, batch.changes_.get()), "write");
+  options.disableWAL = logs_ == nullptr;
+  options.no_slowdown = health_->is_compaction_failing();
+  const rocksdb::Status status = db_->Write(options, batch.changes_.get());
+  check(status.IsIncomplete() ? health_->cause() : status, "write");
 }
 
 void Store::sync() {
-  if (!memory_) check(db_->SyncWAL(), "sync its log");
+  if (!logs_) return;
+  check(db_->SyncWAL(), "sync its log");
+  if (is_log_broken()) check(health_->cause(), "write its log");
+}
+
+bool Store::is_log_broken() const { return health_->is_log_broken(); }
+
+void Store::check_writable() const {
+  if (health_->refuses_writes()) check(health_->cause(), "write");
+}
+
+// What the broken log lacks is in the memtable, so a flush saves it. RocksDB begins a new log with a flush, but not if
+// there is nothing to flush: hence the write, of a key that nothing uses.
+void Store::resume() {
+  if (health_->is_stopped()) check(db_->Resume(), "resume writing");
+  if (is_log_broken()) {
+    check(db_->Delete({}, ""), "resume writing");
+    const std::uint64_t faults = health_->log_faults();
+    rocksdb::FlushOptions at_once;
+    at_once.allow_write_stall = true;
+    check(db_->Flush(at_once), "resume writing");
+    health_->mend_log(faults);
+  }
+  check_writable();
+}
+
+void Store::maintain() noexcept {
+  if (!logs_) return;
+  const bool is_due = steady_ms() >= upkeep_due_ms_;
+  try {
+    if (is_due && health_->refuses_writes()) resume();
+    logs_->record(is_due);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): writers are told, and an old watermark is safe.
+  }
+  if (is_due) upkeep_due_ms_ = steady_ms() + upkeep_interval_ms;
+}
+
+void Store::verify_checksums() const {
+  check(db_->VerifyChecksum(), "verify its files");
+  if (logs_) logs_->verify();
 }
 
 }  // namespace sheaf::storage

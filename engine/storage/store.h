@@ -1,37 +1,33 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "engine/storage/directory.h"
+#include "engine/storage/iterator.h"
 
 namespace rocksdb {
-class DB;
 class Env;
-class Snapshot;
 class WriteBatch;
 }  // namespace rocksdb
 
 // An ordered map of bytes on RocksDB. Every failure throws an Error. The Store outlives its snapshots and iterators.
 namespace sheaf::storage {
 
-// Keys from `lower` up to, and not including, `upper`.
-struct KeyRange {
-  static KeyRange with_prefix(const std::string& prefix);
-
-  std::string lower;
-  std::string upper;
-};
-
-enum class Direction { Forward, Backward };
-
 enum class Medium { Disk, Memory };
 
-// Keeps the store's content at one moment readable.
-using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
+// What tests change.
+struct Tuning {
+  std::size_t memtable_bytes = std::size_t{64} << 20;
+  rocksdb::Env* environment = nullptr;  // Its files take the place of the system's. It outlives the store.
+};
+
+class Health;
+class LogKeeper;
 
 // Changes that are applied together or not at all.
 class Batch {
@@ -40,6 +36,7 @@ class Batch {
   ~Batch();
 
   void put(std::string_view key, std::string_view value);
+  void patch(std::string_view key, std::string_view patch);  // Made from the key's present value: see patch.h.
   void erase(std::string_view key);
   void erase_prefix(const std::string& prefix);  // It must be shorter than Store::locality_prefix_size.
 
@@ -49,40 +46,19 @@ class Batch {
   std::unique_ptr<rocksdb::WriteBatch> changes_;
 };
 
-// Walks one range in one direction, and starts on its first key. key() and value() last until it moves.
-class Iterator {
- public:
-  Iterator(Iterator&&) noexcept;
-  ~Iterator();
-
-  bool valid() const { return valid_; }
-  std::string_view key() const { return key_; }
-  std::string_view value() const;
-
-  void advance();
-  // Going forward, to the first key at or above `boundary`. Going backward, to the last key below it.
-  void seek(std::string_view boundary);
-
- private:
-  friend class Store;
-  struct State;
-
-  explicit Iterator(std::unique_ptr<State> state);
-  void read_position();
-
-  std::unique_ptr<State> state_;
-  std::string_view key_;
-  bool valid_ = false;
-};
-
 // Thread-safe, except that callers serialise write().
+//
+// When the disk fails, writes are refused with the cause until maintain() finds it working again, and reads go on. A
+// damaged file gives StoreDamaged.
 class Store {
  public:
   // Keys that agree in this many leading bytes are expected to be written near each other.
   static constexpr std::size_t locality_prefix_size = 10;
 
-  // A store in memory starts empty, and leaves `path` to its callers' temporary files.
-  Store(const std::string& path, std::size_t block_cache_bytes, Medium medium = Medium::Disk);
+  // A store in memory starts empty, and leaves `path` to its callers' temporary files. One on disk throws
+  // StoreDamaged, before it changes any file, if its logs lack something that is on record as synced.
+  Store(const std::string& path, std::size_t block_cache_bytes, Medium medium = Medium::Disk,
+        const Tuning& tuning = {});
   ~Store();
 
   const std::string& path() const { return path_; }
@@ -92,16 +68,32 @@ class Store {
   Iterator iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction) const;
   std::uint64_t approximate_size(const KeyRange& range) const;  // In bytes, on disk and in memory.
 
-  // Returns once the operating system has the batch: it then survives the process, and sync() makes it survive the
-  // machine.
+  // If it throws, the batch is not applied, now or after a restart. Otherwise the operating system has it, unless
+  // is_log_broken(): it then survives the process, and sync() makes it survive the machine.
   void write(Batch& batch);
+  // If it throws, the batches that it would have covered stay applied, and are in doubt until a later one succeeds.
   void sync();
 
+  bool is_log_broken() const;
+  void check_writable() const;  // Throws what write() would be refused with.
+
+  // For one thread to call several times a second. It records how far the logs are synced, and resumes writing.
+  void maintain() noexcept;
+
+  // Reads every table and log from the disk, past the cache.
+  void verify_checksums() const;
+
  private:
+  void resume();  // Throws if the disk still fails.
+
   std::string path_;
-  std::optional<Directory> directory_;    // On disk.
-  std::unique_ptr<rocksdb::Env> memory_;  // Or else the files in memory.
+  std::optional<Directory> directory_;  // On disk.
+  std::shared_ptr<Health> health_;
+  std::shared_ptr<LogKeeper> logs_;  // On disk.
+  std::unique_ptr<rocksdb::Env> environment_;
   std::unique_ptr<rocksdb::DB> db_;
+  std::unique_ptr<Sweeper> sweeper_;
+  std::int64_t upkeep_due_ms_ = 0;  // On the steady clock. Only maintain() uses it.
 };
 
 }  // namespace sheaf::storage

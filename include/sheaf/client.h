@@ -113,11 +113,17 @@ struct OpenOptions {
 };
 
 /// Opens the store in a directory, and creates it if that is missing or empty. Throws DBPathInUse while it is open
-/// elsewhere, in this process too, and UnsupportedFormat if the directory holds something else.
+/// elsewhere, in this process too, UnsupportedFormat if the directory holds something else, and StoreDamaged rather
+/// than lose a commit that was synced.
 [[nodiscard]] Client open(const std::string& path, const OpenOptions& options = {});
 
 /// A new, empty store that is gone once it closes. Only a sort too large for memory uses a file, in the system's
 /// temporary directory.
 [[nodiscard]] Client open_in_memory(const OpenOptions& options = {});
+
+/// For a store that throws StoreDamaged, and has no backup. Makes a new store in `new_path`, which must be missing or
+/// empty, of all that can still be read, except the change log. Returns a sentence for each loss. `damaged_path` must
+/// not be open, and is left as it is.
+[[nodiscard]] std::vector<std::string> salvage(const std::string& damaged_path, const std::string& new_path);
 
 }  // namespace sheaf

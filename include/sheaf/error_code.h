@@ -107,10 +107,12 @@
   ROW(InterruptedAtShutdown, 11600) \
   ROW(Interrupted, 11601) \
   ROW(MergeStageNoMatchingDocument, 13113) \
+  ROW(OutOfDiskSpace, 14031) \
   ROW(IDLFailedToParse, 40414) \
   ROW(IDLUnknownField, 40415) \
   ROW(WouldDeadlock, 1000000001) \
   ROW(TooManyConflicts, 1000000002) \
+  ROW(StoreDamaged, 1000000003) \
   ROW(TooManyCursors, 1000000004)
 // clang-format on
 

@@ -7,6 +7,7 @@
 #include "query/api/backend.h"
 #include "query/command/instance.h"
 #include "query/command/request.h"
+#include "query/repair/salvage.h"
 
 namespace sheaf {
 namespace detail {
@@ -173,6 +174,10 @@ Client open(const std::string& path, const OpenOptions& options) {
   const std::string absolute = std::filesystem::absolute(path, unknown);
   return detail::Access::client(
       std::make_shared<detail::Embedded>(unknown ? path : absolute, options, storage::Medium::Disk));
+}
+
+std::vector<std::string> salvage(const std::string& damaged_path, const std::string& new_path) {
+  return query::salvage(damaged_path, new_path);
 }
 
 Client open_in_memory(const OpenOptions& options) {

@@ -78,6 +78,7 @@ constexpr Command commands[] = {
     {"update", run_update, Write, write, explain_update},
     {"updateUser", run_update_user, ManageUsers, Writes},
     {"usersInfo", run_users_info, by_target},
+    {"validate", run_validate, Administer},
 };
 static_assert(std::ranges::is_sorted(commands, {}, &Command::name));
 

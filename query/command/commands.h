@@ -55,6 +55,9 @@ CommandFunction run_create, run_coll_mod, run_drop, run_drop_database, run_renam
 CommandFunction run_create_indexes, run_drop_indexes, run_list_indexes;
 CommandFunction run_list_collections, run_list_databases, run_coll_stats, run_db_stats;
 
+// validate.cpp
+CommandFunction run_validate;
+
 // sessions.cpp
 CommandFunction run_commit_transaction, run_abort_transaction, run_start_session, run_refresh_sessions,
     run_end_sessions, run_kill_sessions, run_kill_all_sessions;

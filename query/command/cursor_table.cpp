@@ -18,6 +18,7 @@ bool has_lost_its_transaction(const CursorOwner& owner) {
 }  // namespace
 
 std::int64_t CursorTable::add(std::unique_ptr<Cursor> cursor, std::size_t max_cursors) {
+  cursor->owner.transaction->park_scans();
   std::int64_t id = random_id();
   const std::lock_guard lock(mutex_);
   if (entries_.size() >= max_cursors) {
@@ -43,6 +44,7 @@ std::unique_ptr<Cursor> CursorTable::take(std::int64_t id, Interrupt& interrupt,
 }
 
 void CursorTable::give_back(std::int64_t id, std::unique_ptr<Cursor> cursor) {
+  if (cursor) cursor->owner.transaction->park_scans();
   Entries::node_type closed;
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(id);

@@ -183,10 +183,15 @@ class Dispatch {
     const bool promises = fields_.in_transaction ? command_ != nullptr && command_->run == run_commit_transaction
                                                  : command_ != nullptr && command_->has(Command::Writes);
     std::optional<Error>& failure = operation_.write_concern.unsatisfiable;
+    // With a broken log, a commit has not even reached the operating system.
+    const bool waits = operation_.write_concern.is_durable || engine.store().is_log_broken();
     try {
-      if (promises && operation_.write_concern.is_durable && !operation_.only_reads) engine.sync().wait_for(time);
+      if (promises && waits && !operation_.only_reads) engine.sync().wait_for(time);
     } catch (const Error& error) {
-      failure = error;
+      failure.emplace(error.code(), fmt::format("it is unknown whether recent commits will last: {}", error.what()));
+      if (fields_.in_transaction && !operation_.failure) {
+        reply.open_array("errorLabels").push("UnknownTransactionCommitResult").close();
+      }
     }
     if (failure && command_ != nullptr) {
       add_error_fields(*failure, reply.open_document("writeConcernError"));

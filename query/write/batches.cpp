@@ -42,6 +42,8 @@ void fill(Batch& batch, std::size_t end, txn::Transaction& transaction, const Ba
 
 void run_in_batches(const WriteContext& context, std::size_t& next, std::size_t end, const BatchedWork& work) {
   while (next < end) {
+    // Otherwise each item of an unordered request would fill a whole batch, only to be refused.
+    if (context.open_transaction == nullptr) context.catalog.engine().store().check_writable();
     Batch batch{.first = next};
     context.run([&](txn::Transaction& transaction) {
       fill(batch, end, transaction, work, context.interrupt);

@@ -292,4 +292,17 @@ void refresh_collated_indexes(const WriteContext& context) {
   transaction.commit();
 }
 
+void rebuild_indexes(const WriteContext& context, const CollectionPtr& collection) {
+  txn::Transaction transaction(context.catalog.engine());
+  std::vector<Index> fresh;
+  fresh.reserve(collection->indexes.size());
+  for (const Index& index : collection->indexes) {
+    fresh.push_back(context.catalog.define_index(transaction, index.spec()));
+  }
+  IndexBuilder builder(context, collection, std::move(fresh));
+  builder.start();
+  builder.load();
+  builder.replace_namesakes();
+}
+
 }  // namespace sheaf::query

@@ -30,4 +30,7 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
 // has a collation again. It runs before anything else uses the store.
 void refresh_collated_indexes(const WriteContext& context);
 
+// Builds every index of the collection again from its documents. Nothing else may be using the store.
+void rebuild_indexes(const WriteContext& context, const CollectionPtr& collection);
+
 }  // namespace sheaf::query

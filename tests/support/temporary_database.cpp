@@ -18,12 +18,20 @@ void throw_if_error(bson::ValueView report) {
 
 }  // namespace
 
-TemporaryDatabase::TemporaryDatabase() { reopen(); }
+TemporaryDatabase::TemporaryDatabase() : TemporaryDatabase(txn::EngineOptions()) {}
+
+TemporaryDatabase::TemporaryDatabase(const txn::EngineOptions& options)
+    : options_(std::make_unique<txn::EngineOptions>(options)) {
+  reopen();
+}
+
 TemporaryDatabase::~TemporaryDatabase() = default;
 
+void TemporaryDatabase::close() { instance_.reset(); }
+
 void TemporaryDatabase::reopen() {
-  instance_.reset();
-  instance_ = std::make_unique<query::Instance>(directory_.path());
+  close();
+  instance_ = std::make_unique<query::Instance>(directory_.path(), query::InstanceOptions{.engine = *options_});
 }
 
 bson::Document TemporaryDatabase::reply_to(bson::DocumentView command) {

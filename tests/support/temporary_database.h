@@ -8,6 +8,10 @@
 #include "tests/support/documents.h"
 #include "tests/support/temporary_directory.h"
 
+namespace sheaf::txn {
+struct EngineOptions;
+}
+
 namespace sheaf::query {
 class Instance;
 class Peer;
@@ -20,10 +24,12 @@ namespace sheaf::test {
 class TemporaryDatabase {
  public:
   TemporaryDatabase();
+  explicit TemporaryDatabase(const txn::EngineOptions& options);
   ~TemporaryDatabase();
 
   query::Instance& instance() { return *instance_; }
   const std::string& path() const { return directory_.path(); }
+  void close();
   void reopen();
 
   // Throws the error of the command, or its first write error.
@@ -54,6 +60,7 @@ class TemporaryDatabase {
 
  private:
   TemporaryDirectory directory_;
+  std::unique_ptr<const txn::EngineOptions> options_;
   std::unique_ptr<query::Instance> instance_;
 };
 

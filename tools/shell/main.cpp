@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <span>
 
+#include "tools/shell/check.h"
 #include "tools/shell/export.h"
 #include "tools/shell/import.h"
 #include "tools/shell/login.h"
@@ -81,6 +82,24 @@ int backup_command(CLI::App& app, const Words& words) {
   return 0;
 }
 
+int check_command(CLI::App& app, const Words& words) {
+  std::string target;
+  declare_target(app, target);
+  parse(app, words);
+  return run_check(target);
+}
+
+int salvage_command(CLI::App& app, const Words& words) {
+  std::string damaged;
+  std::string copy;
+  app.add_option("DAMAGED", damaged, "A data directory that is not in use. It is left as it is")
+      ->required()
+      ->type_name("");
+  app.add_option("NEW_DIRECTORY", copy, "Missing or empty, with room for twice the other")->required()->type_name("");
+  parse(app, words);
+  return run_salvage(damaged, copy);
+}
+
 int top_command(CLI::App& app, const Words& words) {
   TopOptions options;
   declare_target(app, options.target);
@@ -105,6 +124,8 @@ const std::vector<Subcommand>& subcommands() {
       {"import", "Stores the documents of a JSON array or of JSON Lines, in Extended JSON.", import_command},
       {"export", "Writes a collection as Extended JSON that keeps every type.", export_command},
       {"backup", "Copies a store as it is at one moment, while it goes on serving.", backup_command},
+      {"check", "Verifies checksums, documents and indexes.", check_command},
+      {"salvage", "Copies what can be read of a damaged store, and says what was lost.", salvage_command},
       {"top", "Shows a server's load and the documents that writers compete for, live.", top_command},
   };
   return rows;
@@ -125,7 +146,7 @@ int shell_command(CLI::App& app, const Words& words) {
   app.add_flag("--norc")->description("Not needed: no start-up file is read");
   app.set_version_flag("--version", "sheaf " SHEAF_VERSION);
   std::string footer = "Subcommands, each with its own --help:";
-  for (const Subcommand& row : subcommands()) footer += fmt::format("\n  sheaf {:6}  {}", row.name, row.summary);
+  for (const Subcommand& row : subcommands()) footer += fmt::format("\n  sheaf {:7}  {}", row.name, row.summary);
   app.footer(footer);
   parse(app, words);
   return run_shell(options);

@@ -121,6 +121,7 @@ const std::map<std::string_view, Expectation>& expectations() {
       {"update", {"'c'", writers}},
       {"updateUser", {"'u'", managers}},
       {"usersInfo", {"1", managers}},
+      {"validate", {"'c'", {"dbAdmin"}}},
   };
   return all;
 }

@@ -1,0 +1,145 @@
+#include "engine/storage/remains.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+
+#include <filesystem>
+#include <optional>
+
+#include "engine/bytes.h"
+#include "engine/fail.h"
+#include "engine/storage/directory.h"
+#include "engine/storage/log_format.h"
+#include "engine/storage/options.h"
+#include "engine/storage/status.h"
+#include "engine/storage/watermark.h"
+
+namespace sheaf::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t cache_bytes = std::size_t{32} << 20;
+constexpr std::string_view beyond_all_keys = "\xFF";
+
+// Cuts the write-ahead logs at the first damage, so that what is replayed has no hole. False if the manifest is
+// damaged.
+bool cut_logs(const fs::path& folder, Losses& losses) {
+  rocksdb::FileSystem& files = *rocksdb::FileSystem::Default();
+  SyncedLengths synced;
+  try {
+    synced = Watermark::read(files, folder);
+  } catch (const Error&) {
+    losses.files.emplace_back("SYNCED is damaged, so a loss at the very end of the log would go unnoticed");
+  }
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    if (is_write_ahead_log(file.path().native())) synced.try_emplace(file.path().filename(), 0);
+  }
+  bool is_manifest_whole = true;
+  bool follows_damage = false;
+  for (const auto& [name, length] : synced) {  // Their numbers are padded, so this is the order of writing.
+    const LogContent content = inspect_log(files, folder / name);
+    if (is_manifest(name)) {
+      is_manifest_whole = is_manifest_whole && content.intact_bytes >= length;
+      continue;
+    }
+    const std::uint64_t kept = follows_damage ? 0 : content.intact_bytes;
+    if (fs::exists(folder / name)) fs::resize_file(folder / name, kept);
+    if (kept >= std::max(length, content.intact_bytes)) continue;
+    losses.files.push_back(fmt::format(
+        "the commits in {} from byte {} on are lost: {} synced bytes, and {} or more commits", name, kept,
+        length - std::min(kept, length), content.later_records + (follows_damage ? content.intact_records : 0)));
+    follows_damage = true;
+  }
+  return is_manifest_whole;
+}
+
+std::unique_ptr<rocksdb::DB> open_copy(const fs::path& folder, Losses& losses) {
+  rocksdb::Options options = make_options(cache_bytes);
+  options.disable_auto_compactions = true;
+  rocksdb::DB* opened = nullptr;
+  const rocksdb::Status status = cut_logs(folder, losses) ? rocksdb::DB::Open(options, folder, &opened)
+                                                          : rocksdb::Status::Corruption("its manifest");
+  if (status.ok()) return std::unique_ptr<rocksdb::DB>(opened);
+  if (status.IsNoSpace()) check(status, "open its copy");
+
+  losses.is_consistent = false;
+  losses.files.push_back(
+      fmt::format("the list of tables was made again from those that can be opened ({})", status.ToString()));
+  check(rocksdb::RepairDB(folder, options), "list its tables again");
+  check(rocksdb::DB::Open(options, folder, &opened), "open its copy");
+  return std::unique_ptr<rocksdb::DB>(opened);
+}
+
+// Reads keys around the damaged blocks of tables.
+class Reader {
+ public:
+  Reader(rocksdb::DB& db, const KeyValueSink& take) : db_(db), take_(take) {}
+
+  void read_all(std::vector<KeyRange>& gaps) {
+    std::string from;
+    for (;;) {
+      std::string last = from;
+      if (read({from, std::string(beyond_all_keys)}, Direction::Forward, last)) return;
+      from = first_readable_after(last);
+      // That may lie well beyond the damage, so the stretch in between is read from its other end.
+      std::string first = from;
+      read({last + '\0', from}, Direction::Backward, first);
+      gaps.push_back({last, first});
+    }
+  }
+
+ private:
+  // False if it met damage. Leaves the last key that it read in `reached`.
+  bool read(const KeyRange& range, Direction direction, std::string& reached) {
+    std::optional<Iterator> keys;
+    for (;;) {
+      if (!succeeds([&] { keys ? keys->advance() : void(keys.emplace(db_, nullptr, nullptr, range, direction)); }))
+        return false;
+      if (!keys->valid()) return true;
+      reached = keys->key();
+      take_(keys->key(), keys->value());
+    }
+  }
+
+  // Tries ever larger steps: each value of the key's last byte, then of the byte before, and so on.
+  std::string first_readable_after(std::string key) {
+    if (key.empty()) key.push_back('\0');
+    while (key < beyond_all_keys) {
+      key = prefix_end(key);
+      if (succeeds([&] { Iterator(db_, nullptr, nullptr, {key, std::string(beyond_all_keys)}, Direction::Forward); }))
+        break;
+    }
+    return key;
+  }
+
+  static bool succeeds(const std::function<void()>& reading) try {
+    reading();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
+  rocksdb::DB& db_;
+  const KeyValueSink& take_;
+};
+
+}  // namespace
+
+Losses read_remains(const std::string& path, const std::string& scratch, const KeyValueSink& take) try {
+  Directory::require_existing(path);
+  const Directory held(path);
+  fs::create_directory(scratch);
+  for (const fs::directory_entry& file : fs::directory_iterator(path)) {
+    if (file.is_regular_file()) fs::copy_file(file, fs::path(scratch) / file.path().filename());
+  }
+  Losses losses;
+  Reader(*open_copy(scratch, losses), take).read_all(losses.gaps);
+  if (!losses.gaps.empty()) losses.is_consistent = false;
+  fs::remove_all(scratch);
+  return losses;
+} catch (const fs::filesystem_error& error) {
+  fail(ErrorCode::FileStreamFailed, "cannot copy {}: {}", error.path1().string(), error.code().message());
+}
+
+}  // namespace sheaf::storage

@@ -1,0 +1,15 @@
+option(SHEAF_FUZZERS "Build the libFuzzer programs, which needs Clang" OFF)
+
+if(SHEAF_FUZZERS)
+  foreach(name bson wire command)
+    add_executable(${name}_fuzzer ${name}_fuzzer.cpp entry.cpp)
+    sheaf_configure_target(${name}_fuzzer)
+    target_link_libraries(${name}_fuzzer PRIVATE sheaf_server -fsanitize=fuzzer)
+  endforeach()
+  target_sources(command_fuzzer PRIVATE mutator.cpp ../support/random_values.cpp)
+else()
+  # Never built. It gives clang-tidy their compile commands.
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${sources})
+  sheaf_configure_target(fuzzers)
+endif()

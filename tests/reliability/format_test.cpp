@@ -1,0 +1,125 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "query/auth/peer.h"
+#include "query/command/instance.h"
+#include "tests/support/temporary_database.h"
+
+// The stores in stores/ are never changed. Each must open, whole, in every later version.
+namespace sheaf::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view every_type = R"({_id: 1, double: 1.5, string: 'grüße', document: {a: 1}, array: [1, [2]],
+  binary: {$binary: {base64: 'AAE=', subType: '80'}}, undefined: {$undefined: true}, id: {$oid: '0123456789abcdef01234567'},
+  bool: true, date: Date(-5), null: null, regex: {$regularExpression: {pattern: '^a', options: 'i'}},
+  pointer: {$dbPointer: {$ref: 'c', $id: {$oid: '0123456789abcdef01234567'}}}, code: {$code: 'f'}, symbol: {$symbol: 's'},
+  scoped: {$code: 'f', $scope: {a: 1}}, int: 7, stamp: {$timestamp: {t: 1, i: 2}}, long: 9007199254740993L, decimal: 1.10D,
+  min: {$minKey: 1}, max: {$maxKey: 1}})";
+
+constexpr std::string_view every_index = R"([
+  {v: 2, key: {int: 1}, name: 'unique', unique: true, sparse: true}, {v: 2, key: {array: 1, long: -1}, name: 'multikey'},
+  {v: 2, key: {string: 'hashed'}, name: 'hashed'}, {v: 2, key: {'$**': 1}, name: 'wildcard', wildcardProjection: {pad: 0}},
+  {v: 2, key: {double: 1}, name: 'partial', hidden: true, partialFilterExpression: {bool: true}},
+  {v: 2, key: {never: 1}, name: 'ttl', expireAfterSeconds: 5}])";
+
+struct Stored : TemporaryDatabase {
+  static std::string large(int n) { return fmt::format("{{_id: 2, n: {}, pad: '{}'}}", n, std::string(5000, 'x')); }
+
+  // Sent with and without a login, since their sessions are stored apart.
+  void increment_in_both_sessions() {
+    const query::Deployment guarded{.requires_login = true};
+    query::Peer ada(guarded, {});
+    txn::Transaction reader(instance().engine);
+    ada.log_in(query::User::find(reader, "test", "ada").value());
+    for (query::Peer* sender : {&ada, static_cast<query::Peer*>(nullptr)}) {
+      peer = sender;
+      run("{update: 'c', updates: [{q: {_id: 2}, u: {$inc: {n: 1}}}], " + retryable('A', 1) + "}");
+    }
+  }
+
+  std::string key_spaces() {
+    std::set<char> spaces;
+    txn::Transaction reader(instance().engine);
+    for (txn::Scan all = reader.scan({.upper = "\xFF"}); all.next();) spaces.insert(all.key().front());
+    return {spaces.begin(), spaces.end()};
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(format, Stored)
+
+BOOST_AUTO_TEST_CASE(a_store_of_format_1_opens_whole) {
+  close();
+  fs::remove_all(path());
+  fs::copy(SHEAF_STORES "/format-1", path());
+  reopen();
+
+  BOOST_TEST(key_spaces() == "cdilmnostuwz");
+  BOOST_TEST(find() == value(fmt::format("[{}, {}]", every_type, large(2))));
+  for (const bson::Value indexes = value(every_index); const bson::ValueView index : indexes.as_array()) {
+    const bson::Value listed = results("{listIndexes: 'c'}");
+    BOOST_TEST(std::ranges::count(listed.as_array(), index) == 1, index);
+  }
+  for (const char* name : {"c", "capped"}) {
+    BOOST_TEST(run(fmt::format("{{validate: '{}', full: true}}", name))["errors"] == value("[]"));
+  }
+  BOOST_TEST(results("{find: 'view'}") == value("[{_id: 'b'}]"));
+  BOOST_TEST(error_from("{insert: 'capped', documents: [{_id: 'B'}]}") == ErrorCode::DuplicateKey);
+  BOOST_TEST(error_from("{insert: 'capped', documents: [{_id: 1}]}") == ErrorCode::DocumentValidationFailure);
+
+  // Each was applied before, and so is not again.
+  increment_in_both_sessions();
+  commit('B', 1);
+  BOOST_TEST(find("{_id: 2}") == value('[' + large(2) + ']'));
+
+  const bson::Value start = at(run("{find: 'start'}"), "cursor.firstBatch.0.token");
+  bson::Builder watch;
+  watch.add("aggregate", "c")
+      .open_array("pipeline")
+      .open_document()
+      .open_document("$changeStream")
+      .add("resumeAfter", start);
+  watch.add("fullDocumentBeforeChange", "required").close().close().close().add("cursor", bson::DocumentView());
+  BOOST_TEST(at(run(watch.finish_view()), "cursor.firstBatch.1.fullDocumentBeforeChange") == value(large(1)));
+}
+
+// Makes such a store in the present format, as `new-store` in the working directory: reliability_tests -t format/make
+BOOST_AUTO_TEST_CASE(make, *boost::unit_test::disabled()) {
+  run("{create: 'c', changeStreamPreAndPostImages: {enabled: true}}");
+  run(fmt::format("{{createIndexes: 'c', indexes: {}}}", every_index));
+  run(fmt::format("{{insert: 'c', documents: [{}, {}], {}}}", every_type, large(0), starting('B', 1)));
+  commit('B', 1);
+  run("{create: 'capped', capped: true, size: 4096, max: 1, collation: {locale: 'de', strength: 2}, validator: {_id: "
+      "{$type: 'string'}}}");
+  run("{insert: 'capped', documents: [{_id: 'a'}, {_id: 'b'}]}");
+  run("{create: 'view', viewOn: 'capped', pipeline: [{$limit: 5}], collation: {locale: 'de', strength: 2}}");
+  run("{createUser: 'ada', pwd: 'pencil', roles: ['readWrite']}");
+  reopen();  // What came before is now in a table, and the rest stays in the log.
+
+  const bson::Value token =
+      at(run("{aggregate: 'c', pipeline: [{$changeStream: {}}], cursor: {}}"), "cursor.postBatchResumeToken");
+  run(bson::Builder()
+          .add("insert", "start")
+          .open_array("documents")
+          .open_document()
+          .add("token", token)
+          .close()
+          .close()
+          .finish());
+  increment_in_both_sessions();
+  txn::Transaction unfinished(instance().engine);
+  query::Catalog::mark_unfinished(unfinished, instance().engine.allocate_id());
+  unfinished.commit();
+  BOOST_TEST(key_spaces() == "cdgilmnostuwz");
+  close();
+  fs::copy(path(), "new-store");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace sheaf::test
