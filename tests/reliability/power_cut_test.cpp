@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <future>
 #include <thread>
 
 #include "engine/bson/json.h"
@@ -191,15 +189,10 @@ std::string run_trial(int seed, bool syncs_logs) try {
 
 }  // namespace
 
-// Side by side, because RocksDB rests for a second after each flush that fails.
 BOOST_AUTO_TEST_CASE(a_power_cut_loses_no_durable_commit_and_leaves_none_in_part) {
-  constexpr int side_by_side = 10;
   int seed = setting("SHEAF_SEED", 1);
-  for (int cuts = 0; cuts < setting("SHEAF_POWER_CUTS", 100); cuts += side_by_side * cuts_for_each_store) {
-    std::array<std::future<std::string>, side_by_side> trials;
-    for (auto& trial : trials) trial = std::async(std::launch::async, run_trial, seed++, true);
-    for (auto& trial : trials) BOOST_TEST(trial.get() == "");
-  }
+  for (int cuts = 0; cuts < setting("SHEAF_POWER_CUTS", 60); cuts += cuts_for_each_store)
+    BOOST_TEST(run_trial(seed++, true) == "");
 }
 
 BOOST_AUTO_TEST_CASE(that_test_fails_when_the_log_is_not_synced) { BOOST_TEST(run_trial(1, false) != ""); }

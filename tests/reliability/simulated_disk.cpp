@@ -1,13 +1,21 @@
 #include "tests/reliability/simulated_disk.h"
 
 #include <rocksdb/file_system.h>
+#include <unistd.h>
 
 #include <functional>
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "tests/support/random_values.h"
+
+// RocksDB rests for a second after each flush that fails, which here is no more than a waste of time.
+extern "C" int usleep(useconds_t microseconds) {  // NOLINT(readability-inconsistent-declaration-parameter-name)
+  std::this_thread::sleep_for(std::chrono::microseconds(std::min<useconds_t>(microseconds, 1000)));
+  return 0;
+}
 
 namespace sheaf::test {
 namespace {
