@@ -145,6 +145,16 @@ BOOST_FIXTURE_TEST_CASE(a_backup_opens_as_it_is_and_never_overwrites, Workplace)
   CHECK_HOLDS(run("sheaf backup nothing other").errors, "there is no data directory");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_damaged_log_is_refused_with_advice_that_works, Workplace) {
+  import("{\"_id\": 1}");
+  BOOST_TEST(run("sheaf check data").output == "test.c: 1 document, ok\n");
+  run("sheaf data --eval 'db.c.insertOne({_id: 2})' && truncate -s 10 data/*.log");
+  CHECK_HOLDS(run("sheaf check data").errors, "sheaf salvage");
+
+  CHECK_HOLDS(run("sheaf salvage data rescued").output, "are lost");
+  BOOST_TEST(run("sheaf export rescued c --relaxed").output == "{\"_id\": 1}\n");
+}
+
 BOOST_FIXTURE_TEST_CASE(top_names_a_hot_document_as_text, Served) {
   write("a.js", R"(db.c.insertOne({_id: "\x9B", v: 2}); db.c.updateOne({_id: "\x9B", v: 1}, {$inc: {v: 1}}))");
   const Outcome outcome = run(fmt::format("sheaf {0} a.js && sheaf top {0} -n 2 --interval 0.05", uri));
