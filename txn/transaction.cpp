@@ -156,7 +156,8 @@ void Transaction::lock_shared(const std::string& name, const Interrupt& interrup
 
 void Transaction::lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt) {
   release_claims();  // As above.
-  const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock, names.empty() ? "" : names.front());
+  const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock,
+                          names.empty() ? std::string_view() : names.front());
   engine_.locks().take_exclusively(names, interrupt);
   exclusive_locks_ = std::move(names);
 }

@@ -45,8 +45,7 @@ void fuzz(std::string_view input) {
   static std::optional<query::Instance> instance;
   static int runs = 0;
   // Now and then afresh, because each run leaves erased keys for the later ones to walk over.
-  if (runs++ % 100 == 0)
-    instance.emplace("/tmp", query::InstanceOptions{.engine = {.medium = storage::Medium::Memory}});
+  if (runs++ % 30 == 0) instance.emplace("/tmp", query::InstanceOptions{.engine = {.medium = storage::Medium::Memory}});
   for (const auto [position, command] : bson::validate(input)) {
     if (command.is_document() && !is_left_out(command.as_document().front().name))
       run(*instance, command.as_document());

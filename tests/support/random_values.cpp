@@ -46,7 +46,7 @@ std::uint64_t Random::next() {
 Value random_number(Random& random) {
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
   const std::int64_t centre = random.pick<std::int64_t>({0, 1L << 31, 1L << 53, 1L << 60, most - 2});
-  const std::int64_t near = centre + static_cast<std::int64_t>(random.below(5)) - 2;
+  const std::int64_t near = centre - 2 + static_cast<std::int64_t>(random.below(5));
   const std::int64_t integer = random.one_in(2) ? near : -near - 1;
   const auto real = static_cast<double>(integer);
   switch (random.below(8)) {

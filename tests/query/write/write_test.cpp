@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "engine/clock.h"
 #include "query/command/instance.h"
 #include "query/write/expiry.h"
@@ -117,6 +119,16 @@ BOOST_AUTO_TEST_CASE(a_batch_keeps_what_it_wrote_before_the_document_that_it_wai
   BOOST_TEST(error_from("{insert: 'c', documents: [{_id: 1}, {_id: 2}], maxTimeMS: 50}") ==
              ErrorCode::MaxTimeMSExpired);
   BOOST_TEST(find() == value("[{_id: 1}]"));
+}
+
+BOOST_AUTO_TEST_CASE(a_large_document_is_the_same_after_any_number_of_patches) {
+  insert(fmt::format("{{_id: 1, list: [], pad: '{}', n: 0}}", std::string(5000, 'x')));
+  for (int round = 0; round < 80; ++round) {
+    update("{_id: 1}", round % 3 == 2 ? "{$pop: {list: -1}}" : "{$push: {list: 'one'}, $inc: {n: 1}}");
+    if (round == 50) reopen();
+    BOOST_REQUIRE(find() == find("{_id: 1}"));  // A scan reads the store, and a lookup the cache.
+  }
+  BOOST_TEST(at(run("{find: 'c'}"), "cursor.firstBatch.0.n") == value("54"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
