@@ -1,5 +1,7 @@
 #include "engine/storage/log_keeper.h"
 
+#include <filesystem>
+
 #include "engine/fail.h"
 #include "engine/storage/log_format.h"
 
@@ -40,9 +42,10 @@ void require_intact(rocksdb::FileSystem& files, const std::string& path, std::ui
        synced, intact);
 }
 
-const std::string& verified(rocksdb::FileSystem& files, const std::string& directory) {
-  for (const auto& [name, synced] : Watermark::read(files, directory))
-    require_intact(files, directory + '/' + name, synced);
+std::string verified(rocksdb::FileSystem& files, std::string directory) {
+  for (const auto& [name, synced] : Watermark::read(files, directory)) {
+    require_intact(files, std::filesystem::path(directory) / name, synced);
+  }
   return directory;
 }
 
@@ -52,7 +55,9 @@ const std::string& verified(rocksdb::FileSystem& files, const std::string& direc
 struct LogKeeper::Log {
   IOStatus append(const rocksdb::Slice& bytes) {
     IOStatus status = file->Write(written, bytes, {}, nullptr);
-    if (status.ok() && (written += bytes.size()) > stretch_end) begin_stretch();
+    if (!status.ok()) return status;
+    written += bytes.size();
+    if (written > stretch_end) begin_stretch();
     return status;
   }
 

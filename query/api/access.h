@@ -12,7 +12,7 @@ struct Access {
   }
   static bson::ValueView view(const Array& array) { return bson::ArrayView(view(array.fields_)).as_value(); }
   static bson::ValueView view(const Value& value) {
-    return {static_cast<bson::Type>(value.type_), {value.shared_ ? value.shared_.get() : value.small_, value.size_}};
+    return {value.type_, {value.shared_ ? value.shared_.get() : value.small_, value.size_}};
   }
 
   // Takes the builder's bytes.

@@ -47,7 +47,7 @@ Document build(const Fields& fields) {
 }
 
 bson::ValueView typed(const Value& value, Type type) {
-  if (value.type() != type) fail_as(value, bson::type_name(static_cast<bson::Type>(type)));
+  if (value.type() != type) fail_as(value, bson::type_name(type));
   return Access::view(value);
 }
 
@@ -96,9 +96,7 @@ Array Access::as_array(Document fields) {
   return array;
 }
 
-Value Access::copy_of(bson::ValueView value) {
-  return Value(static_cast<Type>(value.type()), value.bytes().data(), value.bytes().size());
-}
+Value Access::copy_of(bson::ValueView value) { return Value(value.type(), value.bytes().data(), value.bytes().size()); }
 
 Value Access::part(const Document& whole, bson::ValueView inner) {
   // A string is never copied, so that a view of it outlives the Value.

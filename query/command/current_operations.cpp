@@ -16,7 +16,6 @@ namespace sheaf::query {
 namespace {
 
 using bson::Builder;
-using bson::Value;
 using OpenTransaction = txn::SessionTable::OpenTransaction;
 
 constexpr std::string_view kind_names[] = {"insert", "query", "update", "remove", "getmore", "command"};
@@ -53,6 +52,7 @@ class Survey {
 
   std::vector<bson::Document> list(bool with_idle_transactions) const {
     std::vector<bson::Document> entries;
+    entries.reserve(requests_.size() + transactions_.size());
     for (const Running& request : requests_) entries.push_back(describe(request));
     for (const OpenTransaction& transaction : transactions_) {
       const auto is_its_statement = [&](const Running& request) { return request.transaction_id == transaction.id; };

@@ -270,7 +270,8 @@ void append_hashed(std::string& out, ValueView value, std::optional<std::string_
 Value convert(const Value& value, ConversionTarget target) {
   Converted converted = try_convert(value, target);
   if (!converted) {
-    fail(ErrorCode::ConversionFailure, "{} cannot be converted to {}", bson::describe(value), type_name(target.type));
+    fail(ErrorCode::ConversionFailure, "{} cannot be converted to {}", bson::describe(value),
+         bson::type_name(target.type));
   }
   return std::move(*converted);
 }

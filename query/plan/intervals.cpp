@@ -75,7 +75,8 @@ std::string bound_text(bson::ValueView value) {
 Interval Interval::everything() { return {.low = Value::borrow(bson::min_key), .high = Value::borrow(bson::max_key)}; }
 
 Interval Interval::of_rank(bson::Rank rank) {
-  const auto least = std::ranges::find(least_values(), rank, [](const Value& value) { return rank_of(value.type()); });
+  const auto least =
+      std::ranges::find(least_values(), rank, [](const Value& value) { return bson::rank_of(value.type()); });
   if (least->bytes().empty()) return point(*least);
   return {.low = *least, .high = *std::next(least), .includes_high = false};
 }

@@ -14,7 +14,7 @@ using bson::Value;
 using Kind = Predicate::Kind;
 
 bool is_usable(bson::ValueView operand, const IndexedField& field) {
-  const Rank rank = rank_of(operand.type());
+  const Rank rank = bson::rank_of(operand.type());
   return field.has_query_collation || (rank != Rank::String && rank != Rank::Document && rank != Rank::Array);
 }
 
@@ -48,7 +48,7 @@ void add_regex(const Value& regex, const IndexedField& field, Bounds& bounds) {
 
 // A comparison holds only within the operand's type, unless the operand is MinKey or MaxKey.
 bool add_range(const Predicate& leaf, const IndexedField& field, Bounds& bounds) {
-  const Rank rank = rank_of(leaf.operand.type());
+  const Rank rank = bson::rank_of(leaf.operand.type());
   const bool crosses_types = rank == Rank::MinKey || rank == Rank::MaxKey;
   // These can be true of an array as a whole while false of all its elements.
   if (field.array_parts != 0 && (crosses_types || rank == Rank::Array)) return false;
@@ -67,7 +67,7 @@ bool add_types(const Predicate& leaf, Bounds& bounds) {
   for (const Value& number : leaf.values) {
     const bson::Type type = *bson::type_from_number(number.as_int32());
     if (type == bson::Type::Array) return false;
-    bounds.intervals.push_back(Interval::of_rank(rank_of(type)));
+    bounds.intervals.push_back(Interval::of_rank(bson::rank_of(type)));
   }
   bounds.exact = false;
   return true;
@@ -128,7 +128,7 @@ bson::ValueView constant_of(bson::ValueView expression) {
 // An expression compares across types. It tells missing from null, which a key does not, so the constant must be above
 // both.
 std::optional<Bounds> bounds_of_comparison(Kind kind, bson::ValueView constant, const IndexedField& field) {
-  if (rank_of(constant.type()) <= Rank::Null || !is_usable(constant, field)) return std::nullopt;
+  if (bson::rank_of(constant.type()) <= Rank::Null || !is_usable(constant, field)) return std::nullopt;
   const Value operand = Value::copy_of(constant);
   const Interval interval =
       kind == Kind::Equal ? Interval::point(operand) : cut_at(Interval::everything(), kind, operand);

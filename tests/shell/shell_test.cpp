@@ -171,7 +171,7 @@ BOOST_FIXTURE_TEST_CASE(a_password_is_asked_for_and_never_shown, Served) {
   CHECK_HOLDS(terminal.enter("db.runCommand('connectionStatus')"), "user: 'ada'");
 
   const std::string listing = R"js( --eval 'print(process.argv, fs.readFileSync("/proc/self/cmdline", "utf8"))')js";
-  CHECK_HOLDS(run("sheaf " + uri + "/test -u ada -p hunter2" + listing + " | grep -c hunter2").output, "0");
+  BOOST_TEST(run("sheaf " + uri + "/test -u ada -p hunter2" + listing + " | grep -c hunter2").output == "0\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_directory_in_use_gets_advice, AtThePrompt) {
