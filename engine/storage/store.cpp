@@ -4,6 +4,7 @@
 #include <rocksdb/env.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "engine/bytes.h"
 #include "engine/clock.h"
@@ -126,6 +127,18 @@ void Store::check_writable() const {
   if (health_->refuses_writes()) check(health_->cause(), "write");
 }
 
+// RocksDB 7.8 no longer waits for a flush once it has been resumed, and reports success. So the wait is ours.
+void Store::flush() {
+  rocksdb::FlushOptions at_once;
+  at_once.allow_write_stall = true;
+  check(db_->Flush(at_once), "resume writing");
+  for (std::uint64_t unflushed = 1;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    db_->GetIntProperty(rocksdb::DB::Properties::kNumImmutableMemTable, &unflushed);
+    if (unflushed == 0) return;
+    if (health_->is_stopped()) check(health_->cause(), "resume writing");
+  }
+}
+
 // What the broken log lacks is in the memtable, so a flush saves it. RocksDB begins a new log with a flush, but not if
 // there is nothing to flush: hence the write, of a key that nothing uses.
 void Store::resume() {
@@ -133,9 +146,7 @@ void Store::resume() {
   if (is_log_broken()) {
     check(db_->Delete({}, ""), "resume writing");
     const std::uint64_t faults = health_->log_faults();
-    rocksdb::FlushOptions at_once;
-    at_once.allow_write_stall = true;
-    check(db_->Flush(at_once), "resume writing");
+    flush();
     health_->mend_log(faults);
   }
   check_writable();

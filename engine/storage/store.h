@@ -84,7 +84,9 @@ class Store {
   void verify_checksums() const;
 
  private:
-  void resume();  // Throws if the disk still fails.
+  // Both throw if the disk still fails.
+  void flush();
+  void resume();
 
   std::string path_;
   std::optional<Directory> directory_;  // On disk.

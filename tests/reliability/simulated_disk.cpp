@@ -55,12 +55,14 @@ using Listing = std::map<std::string, ContentPtr>;
 
 // Every member is guarded by `mutex`.
 struct Machine {
-  enum class Kind { Write, Growth, Sync, Removal };
+  enum class Kind { Write, Growth, NewTable, Sync, Removal };
 
   IOStatus admit(Kind kind) {
     if (power_left-- <= 0) return IOStatus::IOError("no power");
     if (fault_due-- > 0) return IOStatus::OK();
-    if (fault == Fault::Full && kind == Kind::Growth) return IOStatus::NoSpace("No space left on device");
+    const bool lacks_room = fault == Fault::Full ? kind == Kind::Growth || kind == Kind::NewTable
+                                                 : fault == Fault::NoRoomForTables && kind == Kind::NewTable;
+    if (lacks_room) return IOStatus::NoSpace("No space left on device");
     const bool fails = fault == (kind == Kind::Sync ? Fault::SyncsFail : Fault::WritesFail);
     return fails ? IOStatus::IOError("Input/output error") : IOStatus::OK();
   }
@@ -172,7 +174,11 @@ class Files final : public rocksdb::FileSystemWrapper {
                            std::unique_ptr<rocksdb::FSWritableFile>* result, Debug) override {
     const auto content = std::make_shared<Content>(Content{.is_log = path.ends_with(".log")});
     *result = std::make_unique<OpenFile>(machine, content);
-    return change(Machine::Kind::Growth, [&](Listing& files) { files[path] = content; });
+    const auto kind = path.ends_with(".sst") ? Machine::Kind::NewTable : Machine::Kind::Growth;
+    IOStatus status = change(kind, [&](Listing& files) { files[path] = content; });
+    // A real flush is slow to fail, which leaves time to act as if it had succeeded.
+    if (!status.ok() && kind == Machine::Kind::NewTable) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return status;
   }
   IOStatus ReopenWritableFile(const std::string& path, const FileOptions&, std::unique_ptr<rocksdb::FSWritableFile>*,
                               Debug) override {

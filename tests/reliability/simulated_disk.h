@@ -14,7 +14,7 @@ namespace sheaf::test {
 // as Linux does, so that the next one succeeds without it.
 class SimulatedDisk {
  public:
-  enum class Fault { None, Full, WritesFail, SyncsFail };
+  enum class Fault { None, Full, NoRoomForTables, WritesFail, SyncsFail };
 
   explicit SimulatedDisk(std::uint64_t seed);
   ~SimulatedDisk();
