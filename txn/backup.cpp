@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t batch_bytes = 1 << 20;
 constexpr std::size_t cache_bytes = 1 << 20;  // The copy is only written.
 
-const std::string& unused(const std::string& path) {
+std::string unused(std::string path) {
   std::error_code unreadable;  // The store names that cause when it is opened.
   for (const auto& entry : std::filesystem::directory_iterator(path, unreadable)) {
     if (entry.path().filename() == "lost+found") continue;

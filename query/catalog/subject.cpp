@@ -27,7 +27,7 @@ std::string describe(bson::DocumentView subject) {
   if (subject.empty()) return "data";
   const std::string_view name = subject["ns"].as_string();
   if (!subject.contains("_id")) return fmt::format("the collection {}", name);
-  const std::string document = fmt::format("the document with _id {} in {}", bson::describe(subject["_id"]), name);
+  std::string document = fmt::format("the document with _id {} in {}", bson::describe(subject["_id"]), name);
   if (!subject.contains("index")) return document;
   return fmt::format("the key in the index {} of {}", subject["index"].as_string(), document);
 }

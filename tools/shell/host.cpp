@@ -47,7 +47,7 @@ void define_store(Engine& engine, Connections& connections) {
     return Bytes{std::string(reply.bson())};
   });
   engine.define("begin", procedure([&](const Arguments& given) {
-                  const std::string level = given.text(1);
+                  const std::string& level = given.text(1);
                   const Isolation isolation = level == "serializable" ? Isolation::Serializable
                                               : level == "snapshot"   ? Isolation::Snapshot
                                                                       : Isolation::Default;
