@@ -28,7 +28,11 @@ class CollectionState {
  public:
   explicit CollectionState(RecordId last_record) : last_record_(last_record) {}
 
+  // Even the insertion of a record up to this id is tracked, so the key table can answer for it without an index.
+  static constexpr RecordId last_tracked_record = 128;
+
   RecordId allocate_record() { return ++last_record_; }
+  RecordId last_record() const { return last_record_; }  // No snapshot or write set has a later one.
 
   // No record below this exists any more. It spares a capped collection a walk over those that it has dropped.
   RecordId oldest_record() const { return oldest_record_; }

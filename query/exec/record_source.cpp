@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/fail.h"
+#include "query/catalog/collection_state.h"
 #include "query/exec/index_reader.h"
 #include "txn/transaction.h"
 
@@ -22,8 +23,8 @@ SharedBytes fetch(Context& context, const Collection& collection, RecordId recor
 
 class CollectionScan final : public RecordSource {
  public:
-  CollectionScan(Context& context, const Collection& collection, storage::Direction direction)
-      : context_(context), records_(context.transaction.scan(collection.records(), direction)) {}
+  CollectionScan(Context& context, storage::KeyRange records, storage::Direction direction)
+      : context_(context), records_(context.transaction.scan(std::move(records), direction)) {}
 
   std::optional<Record> next() override {
     context_.interrupt().poll();
@@ -35,6 +36,42 @@ class CollectionScan final : public RecordSource {
  private:
   Context& context_;
   txn::Scan records_;
+};
+
+// Reads a small collection forward, id by id. The key table has its documents whole and shares them, where an iterator
+// would have to be opened, apply a large document's patches and copy it.
+class SmallCollectionScan final : public RecordSource {
+ public:
+  // A serializable transaction has to record the range, and not only the ids that are in use so far.
+  static bool suits(const Context& context, const Collection& collection, storage::Direction direction) {
+    return collection.state->last_record() <= CollectionState::last_tracked_record &&
+           direction == storage::Direction::Forward && !context.transaction.is_serializable();
+  }
+
+  SmallCollectionScan(Context& context, const Collection& collection) : context_(context), collection_(collection) {}
+
+  std::optional<Record> next() override {
+    while (record_ < CollectionState::last_tracked_record) {
+      if (record_ >= collection_.state->last_record()) return std::nullopt;
+      context_.interrupt().poll();
+      document_ = context_.transaction.get(collection_.record_key(++record_));
+      if (!document_) continue;
+      ++context_.documents_examined;
+      return Record{.id = record_, .document = bson::DocumentView(document_->data())};
+    }
+    if (!overflow_) {
+      storage::KeyRange rest{.lower = collection_.record_key(record_ + 1), .upper = collection_.records().upper};
+      overflow_.emplace(context_, std::move(rest), storage::Direction::Forward);
+    }
+    return overflow_->next();
+  }
+
+ private:
+  Context& context_;
+  const Collection& collection_;
+  RecordId record_ = 0;
+  SharedBytes document_;
+  std::optional<CollectionScan> overflow_;  // Between two batches, a transaction may add any number of documents.
 };
 
 // One index scan after another.
@@ -144,7 +181,10 @@ class IndexMerge final : public RecordSource {
 
 std::unique_ptr<RecordSource> open_source(Context& context, const Collection& collection, const Plan& plan,
                                           const SortPattern& sort) {
-  if (plan.scans.empty()) return std::make_unique<CollectionScan>(context, collection, plan.direction);
+  if (plan.scans.empty() && SmallCollectionScan::suits(context, collection, plan.direction)) {
+    return std::make_unique<SmallCollectionScan>(context, collection);
+  }
+  if (plan.scans.empty()) return std::make_unique<CollectionScan>(context, collection.records(), plan.direction);
   if (plan.scans.size() > 1 && plan.is_sorted && !sort.empty()) {
     return std::make_unique<IndexMerge>(context, collection, plan.scans, sort);
   }

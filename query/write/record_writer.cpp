@@ -125,7 +125,11 @@ void RecordWriter::insert(const bson::Document& document) {
     log({.kind = ChangeEntry::Kind::Insert, .id = document["_id"], .after = document.as_value()});
   const RecordId record = collection_.state->allocate_record();
   write_entries(changes, record);
-  transaction_.write_untracked(collection_.record_key(record), document.shared_bytes());
+  if (record <= CollectionState::last_tracked_record) {
+    transaction_.write_claimed(collection_.record_key(record), document.shared_bytes());  // No one else has the id.
+  } else {
+    transaction_.write_untracked(collection_.record_key(record), document.shared_bytes());
+  }
   transaction_.add_to_tally(collection_.size_key(), {.count = 1, .bytes = size_of(document)});
   if (collection_.options.cap) enforce_cap(record);
 }
