@@ -4,6 +4,7 @@
 #include "engine/fail.h"
 #include "engine/storage/patch.h"
 #include "txn/key_space.h"
+#include "txn/wait.h"
 
 namespace sheaf::txn {
 namespace {
@@ -97,7 +98,8 @@ void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& 
   for (auto& [key, write] : changes.writes) stage(key, write, batch);
 
   SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.
-  const std::lock_guard lock(commit_mutex_);
+  std::unique_lock lock(commit_mutex_, std::defer_lock);
+  if (!try_between_yields([&] { return lock.try_lock(); })) lock.lock();
   if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
   previous = snapshots_.latest();
   const Timestamp time = draw_timestamp();

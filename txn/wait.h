@@ -2,10 +2,23 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
 #include "engine/interrupt.h"
 
 namespace sheaf::txn {
+
+// For what another thread holds for less time than it takes to sleep and be woken. It yields rather than spins, since
+// the holder may be waiting for this very core. False if the caller had better sleep after all.
+template <class Attempt>
+bool try_between_yields(Attempt attempt) {
+  constexpr int max_attempts = 20;
+  for (int attempts = 0; attempts < max_attempts; ++attempts) {
+    if (attempt()) return true;
+    std::this_thread::yield();
+  }
+  return false;
+}
 
 // Waits until `ready()`, or throws what `interrupt` does. Triggering an Interrupt wakes nobody, so this looks at it
 // between short waits.
