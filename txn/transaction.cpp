@@ -4,6 +4,7 @@
 
 #include "engine/contention_listener.h"
 #include "engine/fail.h"
+#include "txn/wait.h"
 
 namespace sheaf::txn {
 namespace {
@@ -219,6 +220,8 @@ bool Transaction::await(std::string_view key, std::string_view subject, KeyReque
   if (want != KeyRequest::Want::Turn) claims_.emplace_back(key);
   if (engine_.keys().try_grant(key, request)) return true;
   const ReportedWait wait(interrupt, ContentionListener::Awaited::Key, key, subject);
+  const auto try_again = [&] { return engine_.keys().try_grant(key, request); };
+  if (want == KeyRequest::Want::Claim && try_between_yields(try_again)) return true;
   return engine_.keys().wait(key, request, interrupt);
 }
 
