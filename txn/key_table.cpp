@@ -1,5 +1,6 @@
 #include "txn/key_table.h"
 
+#include <absl/container/fixed_array.h>
 #include <absl/container/node_hash_map.h>
 
 #include <deque>
@@ -28,8 +29,23 @@ std::size_t cost_of(const std::optional<SharedBytes>& value) {
   return value && *value ? (*value)->capacity() + value_overhead : 0;
 }
 
-// Debian's Abseil has a string_view of its own.
-absl::string_view as_lookup(std::string_view key) { return {key.data(), key.size()}; }
+// Most keys are just too long for a std::string to hold in place, which would cost each lookup another cache miss.
+class StoredKey {
+ public:
+  explicit StoredKey(std::string_view key) : bytes_(key.begin(), key.end()) {}
+  operator std::string_view() const { return {bytes_.data(), bytes_.size()}; }
+
+ private:
+  absl::FixedArray<char, 32> bytes_;
+};
+
+struct KeyHash : absl::Hash<std::string_view> {
+  using is_transparent = void;
+};
+
+struct KeyEqual : std::equal_to<std::string_view> {
+  using is_transparent = void;
+};
 
 }  // namespace
 
@@ -39,14 +55,14 @@ class KeyTable::Shard {
   Shard(const Snapshots& snapshots, std::size_t budget) : snapshots_(snapshots), budget_(budget) {}
 
   Entry* find(std::string_view key) {
-    const auto found = entries_.find(as_lookup(key));
+    const auto found = entries_.find(key);
     return found == entries_.end() ? nullptr : &found->second;
   }
 
   Entry& find_or_add(std::string_view key) {
     if (Entry* found = find(key)) return *found;
     evict();
-    Node& node = *entries_.emplace(key, Entry{.changed_at = forgotten_}).first;
+    Node& node = *entries_.try_emplace(key, Entry{.changed_at = forgotten_}).first;
     queue_.push_back(&node);
     used_ += key.size() + entry_overhead;
     return node.second;
@@ -68,7 +84,7 @@ class KeyTable::Shard {
   std::mutex mutex;
 
  private:
-  using Map = absl::node_hash_map<std::string, Entry>;
+  using Map = absl::node_hash_map<StoredKey, Entry, KeyHash, KeyEqual>;
   using Node = Map::value_type;
 
   // The work for one call is bounded, because an old transaction can make every entry one that must stay.
@@ -93,8 +109,9 @@ class KeyTable::Shard {
         continue;
       }
       forgotten_ = std::max(forgotten_, entry.changed_at);
-      used_ -= node->first.size() + entry_overhead;
-      entries_.erase(entries_.find(node->first));
+      const std::string_view key = node->first;
+      used_ -= key.size() + entry_overhead;
+      entries_.erase(entries_.find(key));
     }
   }
 
