@@ -118,6 +118,28 @@ BOOST_AUTO_TEST_CASE(a_transactions_cursor_returns_once_a_document_that_it_gives
   BOOST_TEST(at(get_more(first, "{" + continuing('a', 1) + "}"), "cursor.nextBatch") == value("[{_id: 2, a: [5, 6]}]"));
 }
 
+BOOST_AUTO_TEST_CASE(a_scan_of_a_small_collection_sees_its_own_snapshot_whoever_read_the_ids_before) {
+  insert("{_id: 1}");
+  run("{insert: 'c', documents: [{_id: 2}], " + starting('a', 1) + "}");
+  BOOST_TEST(results("{find: 'c', " + starting('b', 1) + "}") == value("[{_id: 1}]"));
+  commit('a', 1);
+
+  BOOST_TEST(find() == value("[{_id: 1}, {_id: 2}]"));
+  BOOST_TEST(results("{find: 'c', " + continuing('b', 1) + "}") == value("[{_id: 1}]"));
+}
+
+BOOST_AUTO_TEST_CASE(a_transactions_cursor_goes_on_through_a_collection_that_it_has_made_large) {
+  insert("{_id: 'first'}, {_id: 'second'}");
+  const bson::Document first = run("{find: 'c', batchSize: 1, " + starting('a', 1) + "}");
+  for (int id = 0; id < 300; ++id) {
+    run("{insert: 'c', documents: [{_id: " + std::to_string(id) + "}], " + continuing('a', 1) + "}");
+  }
+  const bson::Document rest = get_more(first, "{" + continuing('a', 1) + "}");
+
+  BOOST_TEST(at(rest, "cursor.nextBatch").as_array().size() == 301);
+  BOOST_TEST(at(rest, "cursor.nextBatch.300") == value("{_id: 299}"));
+}
+
 BOOST_AUTO_TEST_CASE(a_malformed_command_leaves_its_transaction_open_and_a_failed_one_aborts_it) {
   run("{insert: 'c', documents: [{_id: 1}], " + starting('a', 1) + "}");
 
