@@ -11,6 +11,9 @@ namespace sheaf::storage {
 //
 // RocksDB deems most failures fatal, and resumes by itself after the rest only when 64 MB are free. As its listener,
 // this makes every failure of the disk one that Store::resume() can end.
+//
+// A flush that was scheduled must not start while RocksDB is stopped and not resuming. Version 7.8 would skip it, yet
+// take it for scheduled from then on, and Resume() would wait for it for ever.
 class Health final : public rocksdb::EventListener {
  public:
   // The write-ahead log lacks something that is in memory, or may. Only a flush makes that durable.
@@ -37,12 +40,14 @@ class Health final : public rocksdb::EventListener {
 
  private:
   void note(const rocksdb::Status& cause);
+  void let_scheduled_flush_start() const;
 
   std::atomic<std::uint64_t> log_faults_ = 0;
   std::atomic<bool> is_stopped_ = false;
   std::atomic<bool> is_compaction_failing_ = false;
-  mutable std::mutex mutex_;  // A leaf.
-  rocksdb::Status cause_;     // Guarded by mutex_. Set before the flag that it explains.
+  std::atomic<rocksdb::DB*> db_ = nullptr;  // Known from the end of its first compaction.
+  mutable std::mutex mutex_;                // A leaf.
+  rocksdb::Status cause_;                   // Guarded by mutex_. Set before the flag that it explains.
 };
 
 }  // namespace sheaf::storage

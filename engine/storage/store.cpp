@@ -142,7 +142,12 @@ void Store::flush() {
 // What the broken log lacks is in the memtable, so a flush saves it. RocksDB begins a new log with a flush, but not if
 // there is nothing to flush: hence the write, of a key that nothing uses.
 void Store::resume() {
-  if (health_->is_stopped()) check(db_->Resume(), "resume writing");
+  if (health_->is_stopped()) {
+    // A job that failed during Resume() would end it early, and strand its flush: see Health. A pause waits them out.
+    check(db_->PauseBackgroundWork(), "resume writing");
+    check(db_->ContinueBackgroundWork(), "resume writing");
+    check(db_->Resume(), "resume writing");
+  }
   if (is_log_broken()) {
     check(db_->Delete({}, ""), "resume writing");
     const std::uint64_t faults = health_->log_faults();

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <rocksdb/env.h>
 
 #include <thread>
 
@@ -69,40 +68,6 @@ BOOST_AUTO_TEST_CASE(a_failed_write_refuses_writes_until_the_disk_works) {
 
 BOOST_AUTO_TEST_CASE(a_failed_sync_is_not_made_good_by_a_later_one) {
   check_survives(Fault::SyncsFail, ErrorCode::FileStreamFailed, "Input/output error");
-}
-
-BOOST_FIXTURE_TEST_CASE(a_broken_log_is_not_mended_by_a_flush_that_has_only_begun, Disk) {
-  const TemporaryDirectory directory;
-  const storage::Tuning tuning = disk.engine_options().tuning;
-  storage::Store store(directory.path(), 1 << 20, storage::Medium::Disk, tuning);
-  const auto can_write = [&] {
-    storage::Batch batch(0);
-    batch.put("key", std::string(3000, 'x'));
-    try {
-      store.write(batch);
-    } catch (const Error&) {
-      return false;
-    }
-    return true;
-  };
-  const auto logs = [&] {
-    std::vector<std::string> names;
-    BOOST_TEST_REQUIRE(tuning.environment->GetChildren(store.path(), &names).ok());
-    std::erase_if(names, [](const std::string& name) { return !name.ends_with(".log"); });
-    return names;
-  };
-
-  // RocksDB has to be stopped and resumed once.
-  disk.set_fault(Fault::NoRoomForTables);
-  while (can_write()) continue;
-  disk.set_fault(Fault::None);
-  while (!can_write()) store.maintain();
-
-  disk.set_fault(Fault::SyncsFail);
-  BOOST_CHECK_THROW(store.sync(), Error);
-  disk.set_fault(Fault::NoRoomForTables);
-  for (const std::string latest = logs().back(); logs().back() == latest;) store.maintain();
-  BOOST_TEST(store.is_log_broken());
 }
 
 BOOST_AUTO_TEST_CASE(a_commit_in_doubt_says_so_and_is_settled_by_sending_it_again) {

@@ -48,6 +48,7 @@ struct Content {
   std::string durable;
   std::set<std::size_t> dirty;  // By sector.
   bool is_log = false;
+  bool is_manifest = false;
 };
 
 using ContentPtr = std::shared_ptr<Content>;
@@ -74,6 +75,7 @@ struct Machine {
   Fault fault = Fault::None;
   std::int64_t fault_due = 0;
   bool syncs_logs = true;
+  std::function<void()> before_table = [] {};
 };
 
 class OpenFile final : public rocksdb::FSSequentialFile,
@@ -103,6 +105,7 @@ class OpenFile final : public rocksdb::FSSequentialFile,
   // One that fails has written a half.
   IOStatus Write(std::uint64_t offset, const Slice& bytes, Options, Debug) override {
     const std::lock_guard lock(machine_.mutex);
+    if (content_->is_manifest && machine_.fault == Fault::NoRoomInManifest) return IOStatus::NoSpace();
     const bool grows = offset + bytes.size() > content_->cached.size();
     IOStatus status = machine_.admit(grows ? Machine::Kind::Growth : Machine::Kind::Write);
     if (machine_.power_left >= -1)
@@ -172,9 +175,11 @@ class Files final : public rocksdb::FileSystemWrapper {
   }
   IOStatus NewWritableFile(const std::string& path, const FileOptions&,
                            std::unique_ptr<rocksdb::FSWritableFile>* result, Debug) override {
-    const auto content = std::make_shared<Content>(Content{.is_log = path.ends_with(".log")});
+    const auto content = std::make_shared<Content>(
+        Content{.is_log = path.ends_with(".log"), .is_manifest = path.find("/MANIFEST-") != std::string::npos});
     *result = std::make_unique<OpenFile>(machine, content);
     const auto kind = path.ends_with(".sst") ? Machine::Kind::NewTable : Machine::Kind::Growth;
+    if (kind == Machine::Kind::NewTable) machine.before_table();
     IOStatus status = change(kind, [&](Listing& files) { files[path] = content; });
     // A real flush is slow to fail, which leaves time to act as if it had succeeded.
     if (!status.ok() && kind == Machine::Kind::NewTable) std::this_thread::sleep_for(std::chrono::milliseconds(20));
@@ -292,6 +297,8 @@ void SimulatedDisk::set_fault(Fault fault, std::int64_t after_operations) {
   state_->machine.fault = fault;
   state_->machine.fault_due = after_operations;
 }
+
+void SimulatedDisk::before_each_table(std::function<void()> hook) { state_->machine.before_table = std::move(hook); }
 
 void SimulatedDisk::ignore_syncs_of_logs() {
   const std::lock_guard lock(state_->machine.mutex);

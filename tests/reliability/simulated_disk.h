@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "txn/engine.h"
@@ -14,7 +15,7 @@ namespace sheaf::test {
 // as Linux does, so that the next one succeeds without it.
 class SimulatedDisk {
  public:
-  enum class Fault { None, Full, NoRoomForTables, WritesFail, SyncsFail };
+  enum class Fault { None, Full, NoRoomForTables, NoRoomInManifest, WritesFail, SyncsFail };
 
   explicit SimulatedDisk(std::uint64_t seed);
   ~SimulatedDisk();
@@ -29,6 +30,9 @@ class SimulatedDisk {
 
   void set_fault(Fault fault, std::int64_t after_operations = 0);
   void ignore_syncs_of_logs();
+
+  // Runs on the thread that is about to create a table. No store may be open.
+  void before_each_table(std::function<void()> hook);
 
  private:
   struct State;
