@@ -1,5 +1,7 @@
 #include "query/common/sort_pattern.h"
 
+#include <algorithm>
+
 #include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
 #include "engine/fail.h"
@@ -18,6 +20,7 @@ SortPattern SortPattern::parse(bson::DocumentView specification) {
     const std::int64_t sign = bson::truncate_to_integer(direction).value_or(0);
     if (sign != 1 && sign != -1) fail(ErrorCode{15975}, "the sort direction of '{}' must be 1 or -1", path);
     check_field_path(path);
+    if (std::ranges::count(pattern.paths_, path) > 0) fail(ErrorCode{7472500}, "the sort names '{}' twice", path);
     if (pattern.paths_.size() == max_key_fields) {
       fail(ErrorCode{13103}, "a sort takes at most {} fields", max_key_fields);
     }

@@ -94,7 +94,7 @@ std::optional<storage::Direction> direction_for(const IndexScan& scan, std::size
     if (field == spec.paths.size() || spec.kinds[field] == FieldKind::Hashed) return std::nullopt;
     if (array_parts(field) != 0 && !meets_every_key) return std::nullopt;
     if (is_constant(field)) continue;
-    while (is_constant(next) && next < field) ++next;
+    while (next < field && is_constant(next)) ++next;
     const bool opposite = sort.is_descending(wanted) != (spec.kinds[field] == FieldKind::Descending);
     if (next++ != field || reversed.value_or(opposite) != opposite) return std::nullopt;
     reversed = opposite;

@@ -203,6 +203,12 @@ std::vector<Index> define_missing(const WriteContext& context, txn::Transaction&
   Collection extended = collection;
   for (const bson::DocumentView given : specifications) {
     IndexSpec spec = IndexSpec::parse(given, collection.options.collator, ignore_unknown_options);
+    // Not part of parse(), so that a stored index with such a key still opens.
+    for (const auto [path, kind] : spec.key) {
+      if (std::ranges::count(spec.key, path, &bson::Field::name) > 1) {
+        fail(ErrorCode::BadValue, "the index key names '{}' twice", path);
+      }
+    }
     if (is_new(spec, extended.indexes)) {
       extended.indexes.push_back(context.catalog.define_index(transaction, std::move(spec)));
     }

@@ -58,6 +58,13 @@ BOOST_AUTO_TEST_CASE(past_its_budget_a_sort_needs_the_disk_unless_it_has_a_limit
   BOOST_TEST(results("{find: 'c', sort: {a: 1}, limit: 1, allowDiskUse: false}") == value("[{_id: 4999, a: -4999}]"));
 }
 
+BOOST_AUTO_TEST_CASE(neither_a_sort_nor_an_index_can_name_a_field_twice) {
+  insert("{_id: 1}");
+
+  BOOST_TEST(error_from("{find: 'c', sort: {_id: 1, _id: 1}}") == ErrorCode{7472500});
+  BOOST_TEST(error_of([&] { create_index("{a: 1, a: -1}"); }) == ErrorCode::BadValue);
+}
+
 BOOST_AUTO_TEST_CASE(without_a_limit_the_sort_follows_an_inclusion_as_in_mongodb_with_or_without_an_index) {
   insert("{_id: 1, a: [5, {y: 'z'}]}, {_id: 2, a: {y: 'b'}}");
   const auto first_id = [&](const std::string& options) {
