@@ -64,7 +64,7 @@ struct LogKeeper::Log {
   // A sync that changes no file size is up to twice as fast. So while syncs are frequent, the log is written over
   // zeros. If there is no room for those, the writes themselves will find out.
   void begin_stretch() {
-    static const std::string zeros(stretch_size, '\0');
+    static const auto& zeros = *new std::string(stretch_size, '\0');  // A static store writes as it closes.
     if (syncs_in_stretch.exchange(0) >= frequent_syncs) file->Write(written, zeros, {}, nullptr).PermitUncheckedError();
     stretch_end = written + stretch_size;
   }

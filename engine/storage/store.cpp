@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <thread>
+#include <tuple>
 
 #include "engine/bytes.h"
 #include "engine/clock.h"
 #include "engine/fail.h"
 #include "engine/storage/log_keeper.h"
 #include "engine/storage/options.h"
+#include "engine/storage/process_exit.h"
 #include "engine/storage/status.h"
 #include "engine/storage/sweeper.h"
 
@@ -70,6 +72,7 @@ Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medi
   db_.reset(opened);
   sweeper_ = std::make_unique<Sweeper>(*db_);
   check_writable();
+  note_opened(*db_);
 } catch (const Error& error) {
   if (error.code() != ErrorCode::StoreDamaged) throw;
   fail(error.code(), "{}. Restore a backup, or copy what is left with: sheaf salvage {} NEW_DIRECTORY", error.what(),
@@ -79,6 +82,7 @@ Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medi
 Store::~Store() {
   upkeep_due_ms_ = 0;
   maintain();
+  if (!note_closing(*db_)) std::ignore = db_.release();
 }
 
 Snapshot Store::snapshot() {

@@ -4,6 +4,7 @@
 
 #include "engine/clock.h"
 #include "engine/fail.h"
+#include "engine/storage/process_exit.h"
 #include "query/api/backend.h"
 #include "query/command/instance.h"
 #include "query/command/request.h"
@@ -53,6 +54,7 @@ class Embedded final : public Backend {
 
   // Otherwise each run of a short program would leave its sessions' records behind.
   ~Embedded() override {
+    if (storage::is_process_exiting()) return;
     try {
       Command end{.database = admin_database(), .kind = Command::Kind::Other};
       end.body.open_array("endSessions");

@@ -199,6 +199,17 @@ BOOST_AUTO_TEST_CASE(an_open_store_is_served_until_the_server_is_destroyed) {
   BOOST_TEST(open_in_memory()["a"]["items"].count_documents() == 0);
 }
 
+std::optional<Client> global_client;
+
+// The rest of the test is the exit status of this program.
+BOOST_AUTO_TEST_CASE(a_global_may_hold_a_store_that_was_opened_after_it_until_the_process_ends) {
+  global_client = open_in_memory();
+  const Collection kept = (*global_client)["test"]["kept"];
+  global_client->with_transaction([&](Transaction& transaction) { kept.insert_one(transaction, {{"_id", 1}}); });
+
+  BOOST_TEST(kept.count_documents() == 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace sheaf::test
