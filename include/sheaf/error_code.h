@@ -91,6 +91,7 @@
   ROW(TooManyLogicalSessions, 261) \
   ROW(OperationNotSupportedInTransaction, 263) \
   ROW(IndexBuildAborted, 276) \
+  ROW(ClientDisconnect, 279) \
   ROW(ChangeStreamFatalError, 280) \
   ROW(ChangeStreamHistoryLost, 286) \
   ROW(TransactionExceededLifetimeLimitSeconds, 290) \
