@@ -154,6 +154,7 @@ Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zo
   if (unit != TimeUnit::Millisecond && (amount > spec.most || amount < -spec.most)) {
     fail(ErrorCode{5976500}, "{} {}s is more than the range of dates", amount, spec.name);
   }
+  if (amount == 0) return date;
   if (unit <= TimeUnit::Hour) return in_range(advance(date.milliseconds, amount, spec.size), overflow);
 
   const LocalTime time(date, zone);
@@ -162,10 +163,9 @@ Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zo
     const std::int64_t month = time.month() + amount * spec.size;
     day = day_of(time.year(), month, std::min(time.day_of_month(), days_in_month(time.year(), month)));
   }
-  // Of a time that the clocks showed twice, take the one with the offset of the start.
   const std::int64_t local = day * seconds_per_day + time.second_of_day();
-  const bool keeps_offset = zone.offset_at(local - time.offset_seconds()) == time.offset_seconds();
-  return in_range(date_at(local, time.millisecond(), keeps_offset ? TimeZone(time.offset_seconds()) : zone), overflow);
+  const std::int64_t utc = zone.to_utc(local, floor_divide(date.milliseconds, 1000));
+  return in_range(advance(time.millisecond(), utc, 1000), overflow);
 }
 
 std::int64_t count_units(Date start, Date end, TimeUnit unit, const TimeZone& zone, Weekday week_start) {

@@ -8,6 +8,8 @@
 
 namespace sheaf::query {
 
+class ZoneRules;
+
 // A zone of the tz database, or a fixed offset. Immutable, cheap to copy, and safe to share between threads.
 class TimeZone {
  public:
@@ -22,13 +24,13 @@ class TimeZone {
   // Local time is UTC plus this many seconds. Both functions count seconds since 1970.
   std::int64_t offset_at(std::int64_t utc) const;
 
-  // A local time that the clocks skipped is read with the offset from before the change.
-  std::int64_t to_utc(std::int64_t local) const;
+  // These rules are MongoDB's. A local time that the clocks skipped is read with the offset from before the change. One
+  // that they showed twice is read with daylight saving time, the first, only if that was in force at the instant
+  // `starting_from`. If the change was of another kind, it is the first west of Greenwich and the second east of it.
+  std::int64_t to_utc(std::int64_t local, std::int64_t starting_from = 0) const;
 
  private:
-  struct Rules;
-
-  const Rules* rules_ = nullptr;  // They live as long as the process.
+  const ZoneRules* rules_ = nullptr;  // They live as long as the process.
   std::int64_t fixed_offset_ = 0;
 };
 

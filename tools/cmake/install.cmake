@@ -29,9 +29,10 @@ set(CPACK_PACKAGE_DESCRIPTION "The C++ library with its CMake package, the serve
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
-# The development packages of dependencies.cmake, for programs that link Sheaf. dpkg adds what ours load.
+# The development packages of dependencies.cmake, for programs that link Sheaf, and the time zones.
+# dpkg adds the libraries that ours load.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   libabsl-dev libbson-dev libfmt-dev libicu-dev libintelrdfpmath-dev libmongoc-dev libpcre2-dev librocksdb-dev
-  libssl-dev nlohmann-json3-dev pkg-config)
+  libssl-dev nlohmann-json3-dev pkg-config tzdata)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)
