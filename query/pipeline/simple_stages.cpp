@@ -98,12 +98,19 @@ class RedactStage final : public Stage {
  public:
   static constexpr std::string_view keep = "keep", prune = "prune", descend = "descend";
 
-  RedactStage(const ExpressionPtr& rule, Run& run, StagePtr input)
-      : rule_(*rule), environment_(run.context.environment), input_(std::move(input)) {}
+  // The expression sees each level as $$CURRENT, and so through its field paths. $$ROOT stays the whole document.
+  struct Rule {
+    std::size_t current_slot;
+    ExpressionPtr expression;
+  };
+
+  RedactStage(const Rule& rule, Run& run, StagePtr input)
+      : rule_(rule), environment_(run.context.environment), input_(std::move(input)) {}
 
   Output next() override {
     while (const Output document = input_->next()) {
-      const std::string_view verdict = judge(*document);
+      root_ = *document;
+      const std::string_view verdict = judge(root_);
       if (verdict == prune) continue;
       if (verdict == keep) return document;
       output_.reset();
@@ -114,9 +121,10 @@ class RedactStage final : public Stage {
   }
 
  private:
-  std::string_view judge(DocumentView document) {
+  std::string_view judge(DocumentView level) {
     environment_.interrupt->poll();
-    const bson::Value result = rule_.evaluate(document, environment_);
+    environment_.bind(rule_.current_slot, bson::Value::borrow(level.as_value()));
+    const bson::Value result = rule_.expression->evaluate(root_, environment_);
     for (const std::string_view verdict : {keep, prune, descend}) {
       if (result.is_string() && result.as_string() == verdict) return verdict;
     }
@@ -136,9 +144,10 @@ class RedactStage final : public Stage {
     }
   }
 
-  const Expression& rule_;
+  const Rule& rule_;
   Environment& environment_;
   StagePtr input_;
+  DocumentView root_;
   bson::Builder output_;
 };
 
@@ -264,7 +273,8 @@ void parse_redact(const StageSite& site) {
   site.scope().define_constant("KEEP", bson::Value(RedactStage::keep));
   site.scope().define_constant("PRUNE", bson::Value(RedactStage::prune));
   site.scope().define_constant("DESCEND", bson::Value(RedactStage::descend));
-  site.add_stage<RedactStage>(parse_expression(site.argument, site.scope()));
+  const std::size_t current_slot = site.scope().declare("CURRENT");
+  site.add_stage<RedactStage>(RedactStage::Rule{current_slot, parse_expression(site.argument, site.scope())});
 }
 
 }  // namespace stages
