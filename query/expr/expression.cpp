@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "query/common/path.h"
+#include "query/common/stack.h"
 #include "query/expr/operator.h"
 
 namespace sheaf::query {
@@ -172,6 +173,7 @@ ExpressionPtr parse_document(bson::DocumentView document, Scope& scope) {
 ExpressionPtr make_constant(const bson::Value& value) { return std::make_shared<expr::Constant>(value); }
 
 ExpressionPtr parse_expression(bson::ValueView specification, Scope& scope) {
+  if (specification.is_container()) check_stack_for_parsing();
   if (specification.is_document()) return expr::parse_document(specification.as_document(), scope);
   if (specification.is_array()) return make_call(expr::array_literal, expr::parse_list(specification, scope), scope);
   if (specification.is_string() && specification.as_string().starts_with('$')) {

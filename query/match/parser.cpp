@@ -8,6 +8,7 @@
 #include "engine/bson/number.h"
 #include "engine/fail.h"
 #include "query/common/path.h"
+#include "query/common/stack.h"
 #include "query/expr/expression.h"
 #include "query/match/leaf_operators.h"
 #include "query/match/schema.h"
@@ -176,6 +177,7 @@ constexpr Operator path_operators[] = {
 static_assert(std::ranges::is_sorted(path_operators, {}, &Operator::name));
 
 Predicate parse_operators(std::string_view path, DocumentView operators, Scope& scope) {
+  check_stack_for_parsing();
   Predicate all = always();
   for (const auto [name, argument] : operators) {
     const Operator* row = find_operator(path_operators, name);
@@ -298,6 +300,7 @@ bool is_impossible(const Predicate& node) {
 }  // namespace
 
 Predicate parse_predicate(DocumentView filter, Scope& scope) {
+  check_stack_for_parsing();
   Predicate all = always();
   for (const bson::Field clause : filter) join(Kind::And, all, parse_clause(clause, scope));
 

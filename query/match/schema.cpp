@@ -6,6 +6,7 @@
 
 #include "engine/bson/json.h"
 #include "engine/fail.h"
+#include "query/common/stack.h"
 #include "query/match/schema_keywords.h"
 
 namespace sheaf::query {
@@ -142,6 +143,7 @@ Schema::Schema(bson::ValueView specification) {
   if (!specification.is_document()) {
     fail(ErrorCode::TypeMismatch, "a schema must be a document, not {}", bson::describe(specification));
   }
+  check_stack_for_parsing();
   specification_ = specification.as_document();
 
   bson::ValueView arguments[std::size(schema::keywords)];

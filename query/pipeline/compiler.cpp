@@ -5,6 +5,7 @@
 #include "engine/bson/json.h"
 #include "engine/fail.h"
 #include "query/catalog/catalog.h"
+#include "query/common/stack.h"
 #include "query/pipeline/stages.h"
 
 namespace sheaf::query {
@@ -14,7 +15,7 @@ using namespace stages;
 using Place = Compiler::Place;
 
 constexpr std::size_t max_stages = 1000;  // In one pipeline.
-// With every sub-pipeline and view. Stages call each other, so this bounds the stack.
+// With every sub-pipeline and view. Stages call each other, and this many fit the stack of a server's thread.
 constexpr std::size_t max_stages_in_command = 5000;
 constexpr std::size_t max_nesting = 20;
 constexpr std::size_t max_view_depth = 20;
@@ -186,6 +187,7 @@ void Compiler::add_source(const Namespace& name, Draft& draft) {
 }
 
 void Compiler::add_stages(const Namespace& name, bson::ValueView stages, Place place, Draft& draft) {
+  check_stack_for_parsing();
   const std::vector<bson::DocumentView> all = split_stages(stages);
   stage_count_ += 1 + all.size();
   if (stage_count_ > max_stages_in_command) {

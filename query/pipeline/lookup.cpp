@@ -4,6 +4,7 @@
 #include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
 #include "engine/fail.h"
+#include "query/common/stack.h"
 #include "query/pipeline/bindings.h"
 #include "query/pipeline/join.h"
 #include "query/pipeline/needed_fields.h"
@@ -37,6 +38,7 @@ class AttachStage final : public Stage {
       : attachment_(attachment), run_(run), input_(std::move(input)) {}
 
   Output next() override {
+    check_stack_for_stages();
     const Output outer = input_->next();
     if (!outer) return std::nullopt;
     array_.reset(bson::Type::Array);
@@ -63,6 +65,7 @@ class UnwoundAttachStage final : public Stage {
       : attachment_(attachment), run_(run), input_(std::move(input)), writer_(*attachment.unwind) {}
 
   Output next() override {
+    check_stack_for_stages();
     for (;;) {
       if (!found_) {
         outer_ = input_->next();

@@ -6,6 +6,7 @@
 #include "query/common/path.h"
 #include "query/match/parser.h"
 #include "query/pipeline/needed_fields.h"
+#include "query/pipeline/stage_chain.h"
 
 namespace sheaf::query {
 namespace {
@@ -69,7 +70,8 @@ StagePtr open_step(Run& run, Steps steps, StagePtr input) {
 }
 
 StagePtr open_steps(Run& run, Steps steps, StagePtr input) {
-  for (; !steps.empty(); steps = steps.subspan(1)) input = open_step(run, steps, std::move(input));
+  StageChain chain;
+  for (; !steps.empty(); steps = steps.subspan(1)) input = open_step(run, steps, chain.link(std::move(input)));
   return input;
 }
 

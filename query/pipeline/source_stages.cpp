@@ -2,6 +2,7 @@
 #include "engine/fail.h"
 #include "query/catalog/catalog.h"
 #include "query/catalog/statistics.h"
+#include "query/common/stack.h"
 #include "query/exec/basic_stages.h"
 #include "query/expr/expression.h"
 #include "query/pipeline/needed_fields.h"
@@ -55,6 +56,7 @@ class UnionStage final : public Stage {
   UnionStage(const Pipeline& other, Run& run, StagePtr input) : other_(other), run_(run), source_(std::move(input)) {}
 
   Output next() override {
+    check_stack_for_stages();
     const Output document = source_->next();
     if (document || std::exchange(is_on_other_, true)) return document;
     source_ = other_.open(run_);
@@ -76,6 +78,7 @@ class FacetStage final : public Stage {
   FacetStage(const Facets& facets, Run& run, StagePtr input) : facets_(facets), run_(run), input_(std::move(input)) {}
 
   Output next() override {
+    check_stack_for_stages();
     StagePtr input = std::move(input_);
     if (!input) return std::nullopt;
     Spool spool(run_.context);

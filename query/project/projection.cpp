@@ -8,6 +8,7 @@
 #include "engine/bson/number.h"
 #include "engine/fail.h"
 #include "query/common/path.h"
+#include "query/common/stack.h"
 #include "query/match/matcher.h"
 #include "query/match/parser.h"
 #include "query/match/test.h"
@@ -90,6 +91,7 @@ class ProjectionParser {
 
  private:
   void parse_fields(std::string_view parent, DocumentView fields) {
+    check_stack_for_parsing();
     for (const auto [name, value] : fields) {
       const std::string path = join_path(parent, name);
       if (name.ends_with(".$")) {
@@ -198,6 +200,7 @@ ProjectionPtr parse_project(Field stage, Scope& scope) {
 }
 
 void add_computed_fields(ProjectionNode& root, std::string_view parent, DocumentView fields, Scope& scope) {
+  check_stack_for_parsing();
   for (const auto [name, value] : fields) {
     const std::string path = join_path(parent, name);
     check_field_path(path);

@@ -6,6 +6,7 @@
 
 #include "engine/fail.h"
 #include "query/common/path.h"
+#include "query/common/stack.h"
 
 namespace sheaf::query {
 namespace {
@@ -69,6 +70,7 @@ class Projector {
 
   // A computed field needs a document to be in, which takes the place of a scalar or of a missing value.
   void descend(const ProjectionNode& node, Field field, bool slices) {
+    check_stack_for_parsing();
     if (field.value.is_array()) {
       out_.open_array(field.name);
       for (const Field element : field.value.as_document()) {
