@@ -118,6 +118,7 @@ class Call {
   }
 
   const bson::Collator* collator() const { return environment_.collator; }
+  Interrupt& interrupt() const { return *environment_.interrupt; }
   void poll(std::uint64_t work = 1) const { environment_.interrupt->poll(work); }
   int compare(ValueView left, ValueView right) const;  // By the collation. It polls, so a sort can be stopped.
   void bind(std::size_t variable, Value value) const {

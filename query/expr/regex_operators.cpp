@@ -60,12 +60,12 @@ void add_match(Builder& out, const Regex::Captures& captures, std::size_t code_p
   out.close();
 }
 
-Value matches(const Call&, const Regex* regex, std::string_view text) {
-  return Value(regex != nullptr && regex->matches(text));
+Value matches(const Call& call, const Regex* regex, std::string_view text) {
+  return Value(regex != nullptr && regex->matches(text, call.interrupt()));
 }
 
-Value find_first(const Call&, const Regex* regex, std::string_view text) {
-  const std::optional<Regex::Captures> captures = regex != nullptr ? regex->find(text) : std::nullopt;
+Value find_first(const Call& call, const Regex* regex, std::string_view text) {
+  const std::optional<Regex::Captures> captures = regex != nullptr ? regex->find(text, call.interrupt()) : std::nullopt;
   if (!captures) return Value::null();
   Builder match;
   add_match(match, *captures, count_code_points(text.substr(0, offset_in(text, *captures->front()))));
@@ -77,7 +77,7 @@ Value find_all(const Call& call, const Regex* regex, std::string_view text) {
   std::size_t offset = 0;
   std::size_t counted = 0;  // The bytes that `code_points` covers.
   std::size_t code_points = 0;
-  while (const auto captures = regex != nullptr ? regex->find(text, offset) : std::nullopt) {
+  while (const auto captures = regex != nullptr ? regex->find(text, call.interrupt(), offset) : std::nullopt) {
     call.poll(work_of_a_match);
     const std::string_view match = *captures->front();
     const std::size_t start = std::max(offset_in(text, match), counted);

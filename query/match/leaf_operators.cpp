@@ -102,8 +102,10 @@ Predicate make_regex(std::string_view path, bson::Regex regex) {
   Predicate leaf = make_leaf(Kind::Regex, path);
   leaf.operand = Value(regex);
   leaf.test = make_test(Subject::ValueOrElement, [compiled = Regex(regex.pattern, regex.options),
-                                                  written = leaf.operand](ValueView value, Environment&) {
-    if (value.is_string() || value.type() == Type::Symbol) return compiled.matches(value.as_string());
+                                                  written = leaf.operand](ValueView value, Environment& environment) {
+    if (value.is_string() || value.type() == Type::Symbol) {
+      return compiled.matches(value.as_string(), *environment.interrupt);
+    }
     return value.is_identical_to(written);
   });
   return leaf;

@@ -51,7 +51,7 @@ struct OtherMembers {
     std::int32_t position = 0;
     for (const Field member : container.as_document()) {
       const bool is_rejected =
-          !is_covered(position, member.name) && !(schema && schema->accepts(member.value, interrupt));
+          !is_covered(position, member.name, interrupt) && !(schema && schema->accepts(member.value, interrupt));
       if (is_rejected && !go_on_after(position, member)) return;
       ++position;
     }
@@ -86,7 +86,7 @@ struct OtherMembers {
 
   Keyword keyword;
   std::optional<Schema> schema;
-  std::function<bool(std::int32_t position, std::string_view name)> is_covered;
+  std::function<bool(std::int32_t position, std::string_view name, Interrupt&)> is_covered;
 };
 
 // The argument is a schema, true for any value, or false for none.
@@ -156,7 +156,7 @@ struct PatternProperties {
     Field first_rejected(ValueView document, Interrupt& interrupt) const {
       for (const Field field : document.as_document()) {
         interrupt.poll();
-        if (regex.matches(field.name) && !schema.accepts(field.value, interrupt)) return field;
+        if (regex.matches(field.name, interrupt) && !schema.accepts(field.value, interrupt)) return field;
       }
       return {};
     }
@@ -252,14 +252,15 @@ MaybeRule parse_items(const Keyword& keyword) {
     const bson::ArrayView listed = keyword.argument.as_array();
     return rule_of(ListedItems{std::vector<Schema>(listed.begin(), listed.end())});
   }
-  return rule_of(OtherMembers{keyword, Schema(keyword.argument), [](std::int32_t, std::string_view) { return false; }});
+  return rule_of(OtherMembers{keyword, Schema(keyword.argument),
+                              [](std::int32_t, std::string_view, Interrupt&) { return false; }});
 }
 
 MaybeRule parse_additional_items(const Keyword& keyword) {
   const ValueView items = keyword.siblings["items"];
   const auto listed = static_cast<std::int32_t>(items.is_array() ? items.as_array().size() : 0);
-  MaybeRule rule =
-      other_members(keyword, [listed](std::int32_t position, std::string_view) { return position < listed; });
+  MaybeRule rule = other_members(
+      keyword, [listed](std::int32_t position, std::string_view, Interrupt&) { return position < listed; });
   return items.is_array() ? std::move(rule) : std::nullopt;
 }
 
@@ -290,9 +291,9 @@ MaybeRule parse_additional_properties(const Keyword& keyword) {
   std::vector<Regex> patterns;
   for (const Field pattern : fields_of("patternProperties")) patterns.push_back(compile_name_pattern(pattern.name));
 
-  return other_members(keyword, [names, patterns](std::int32_t, std::string_view name) {
+  return other_members(keyword, [names, patterns](std::int32_t, std::string_view name, Interrupt& interrupt) {
     return std::ranges::binary_search(names, name) ||
-           std::ranges::any_of(patterns, [&](const Regex& pattern) { return pattern.matches(name); });
+           std::ranges::any_of(patterns, [&](const Regex& pattern) { return pattern.matches(name, interrupt); });
   });
 }
 

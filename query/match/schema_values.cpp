@@ -20,13 +20,17 @@ using bson::Builder;
 using bson::Type;
 using bson::ValueView;
 
+auto plain_explanation(const Keyword& keyword, const char* reason) {
+  return [keyword, reason](ValueView value, Interrupt&, Builder& out) {
+    keyword.quote(out).add("reason", reason).add("consideredValue", value);
+  };
+}
+
 // A rule that needs no more explanation than its keyword, a reason and the value.
 template <class Function>
 Schema::Rule plain_rule(const Keyword& keyword, const char* reason, Function accepts) {
   return {[accepts = std::move(accepts)](ValueView value, Interrupt&) { return accepts(value); },
-          [keyword, reason](ValueView value, Interrupt&, Builder& out) {
-            keyword.quote(out).add("reason", reason).add("consideredValue", value);
-          }};
+          plain_explanation(keyword, reason)};
 }
 
 // Values have one key if they are equal but for the order of their documents' fields.
@@ -146,8 +150,9 @@ MaybeRule parse_multiple_of(const Keyword& keyword) {
 
 MaybeRule parse_pattern(const Keyword& keyword) {
   const Regex pattern(keyword.require(Type::String).as_string(), "");
-  return plain_rule(keyword, "the pattern does not match the string",
-                    [pattern](ValueView value) { return pattern.matches(value.as_string()); });
+  return Schema::Rule{
+      [pattern](ValueView value, Interrupt& interrupt) { return pattern.matches(value.as_string(), interrupt); },
+      plain_explanation(keyword, "the pattern does not match the string")};
 }
 
 MaybeRule parse_size_limit(const Keyword& keyword) {
