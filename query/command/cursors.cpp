@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::int64_t default_first_batch = 101;
 constexpr std::int64_t default_await_ms = 1000;
+// As in MongoDB, there is room for what a change event or a pipeline adds to a document of the largest size.
+constexpr std::size_t max_result_size = bson::max_document_size + 16 * 1024;
 
 // Adds documents to the open array, up to a count and to the size of a document. Returns how many.
 std::int64_t fill_batch(Cursor& cursor, std::int64_t wanted, bson::Builder& reply, bool& ended) {
@@ -23,9 +25,8 @@ std::int64_t fill_batch(Cursor& cursor, std::int64_t wanted, bson::Builder& repl
       return count;
     }
     const std::size_t size = document->bytes().size();
-    if (size > bson::max_document_size) {
-      fail(ErrorCode::BSONObjectTooLarge, "a result has {} bytes, and a document may have {}", size,
-           bson::max_document_size);
+    if (size > max_result_size) {
+      fail(ErrorCode::BSONObjectTooLarge, "a result has {} bytes, and may have {}", size, max_result_size);
     }
     if (count > 0 && reply.size() - start + size > bson::max_document_size) {
       cursor.held_over = bson::Document::copy_of(*document);
