@@ -5,7 +5,7 @@
 namespace sheaf {
 
 // Places inside a call where a test can stop a thread, to force a race.
-enum class PausePoint { AfterRead, DatabaseListed, IndexLoaded };
+enum class PausePoint { AfterRead, DatabaseListed, IndexLoaded, IndexBuildAwaited };
 
 // Empty except on the threads that tests start.
 inline thread_local std::function<void(PausePoint)>* pause_handler = nullptr;

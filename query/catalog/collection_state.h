@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "query/catalog/index.h"
+#include "query/catalog/running_builds.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::query {
@@ -43,10 +44,13 @@ class CollectionState {
   // The caller shares the collection's lock.
   void note_change(txn::Transaction& writer, RecordId record) const;
 
+  RunningBuilds& running_builds() { return running_builds_; }
+
  private:
   std::atomic<RecordId> last_record_;
   std::atomic<RecordId> oldest_record_ = 0;
   std::vector<std::weak_ptr<ChangeCapture>> captures_;  // Guarded by the collection's lock.
+  RunningBuilds running_builds_;
 };
 
 }  // namespace sheaf::query

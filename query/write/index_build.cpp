@@ -229,8 +229,11 @@ void store_with(const WriteContext& context, txn::Transaction& transaction, Coll
 IndexBuildResult create_indexes(const WriteContext& context, const Namespace& name,
                                 std::span<const bson::DocumentView> specifications, bool ignore_unknown_options) {
   IndexBuildResult result;
+  std::shared_ptr<CollectionState> state;  // Of the collection, once there is something to build or to wait for.
+  RunningBuilds::Specs wanted;
+  std::optional<RunningBuilds::Entry> listed;  // Until the indexes are stored, or their entries erased.
   std::optional<IndexBuilder> builder;
-  // Returns false if the work needs the exclusive lock and `exclusive` is not set.
+  // Returns false if the work needs the exclusive lock and `exclusive` is not set, or must wait for another build.
   const auto attempt = [&](txn::Transaction& transaction, bool exclusive) {
     CollectionPtr collection = context.catalog.for_write(transaction, name, context.interrupt);
     result.created_collection = !collection;
@@ -242,21 +245,33 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
     if (!exclusive && !(is_empty && Catalog::is_uncommitted(transaction, name))) return false;
     if (is_empty) {
       store_with(context, transaction, *collection, missing);
-    } else {
-      builder.emplace(context, collection, std::move(missing)).start();
+      return true;
     }
+    listed.reset();
+    state = collection->state;
+    wanted.clear();
+    for (const Index& index : missing) wanted.push_back(index.spec());
+    // The exclusive lock makes one step of looking and listing.
+    if (state->running_builds().overlaps(wanted)) return false;
+    listed.emplace(state->running_builds(), wanted);
+    builder.emplace(context, collection, std::move(missing)).start();
     return true;
   };
 
   // Applications ask for their indexes at every start, and that must not wait for open transactions.
-  bool done = false;
-  context.run([&](txn::Transaction& transaction) { done = attempt(transaction, false); });
-  if (done) return result;
-  if (context.open_transaction != nullptr) {
-    fail(ErrorCode::OperationNotSupportedInTransaction,
-         "a transaction can only index a collection that it has created and that is still empty");
+  for (bool done = false;;) {
+    context.run([&](txn::Transaction& transaction) { done = attempt(transaction, false); });
+    if (done) return result;
+    if (context.open_transaction != nullptr) {
+      fail(ErrorCode::OperationNotSupportedInTransaction,
+           "a transaction can only index a collection that it has created and that is still empty");
+    }
+    context.run_exclusively({name}, [&](txn::Transaction& transaction) { done = attempt(transaction, true); });
+    if (done) break;
+    // With no lock held, since the other build needs it to finish. That may also fail, so everything is decided again.
+    pause_at(PausePoint::IndexBuildAwaited);
+    state->running_builds().wait_for_overlapping(wanted, context.interrupt);
   }
-  context.run_exclusively({name}, [&](txn::Transaction& transaction) { attempt(transaction, true); });
   if (!builder) return result;
 
   try {

@@ -22,6 +22,7 @@ struct IndexBuildResult {
 //
 // After each step the entries are exactly those of one snapshot, so a duplicate that turns up did exist at that moment.
 // A build that fails erases its entries, and one that the process does not survive is erased at the next start.
+// If one of the indexes is being built already, it first waits for that build to end.
 IndexBuildResult create_indexes(const WriteContext& context, const Namespace& name,
                                 std::span<const bson::DocumentView> specifications,
                                 bool ignore_unknown_options = false);

@@ -227,15 +227,45 @@ BOOST_AUTO_TEST_CASE(a_drop_during_a_build_fails_it_and_nothing_is_left) {
   BOOST_TEST(count_keys(txn::KeySpace::Data) == 0);
 }
 
-BOOST_AUTO_TEST_CASE(two_builds_of_one_index_leave_one) {
+BOOST_AUTO_TEST_CASE(a_second_request_for_an_index_waits_for_the_first_and_builds_nothing) {
   insert("{_id: 1, a: 1}");
-  PausedThread slower(PausePoint::IndexLoaded, [&] { create_index("{a: 1}"); });
+  PausedThread first(PausePoint::IndexLoaded, [&] { create_index("{a: 1}"); });
+  bson::Document reply;
+  PausedThread second(PausePoint::IndexBuildAwaited,
+                      [&] { reply = run("{createIndexes: 'c', indexes: [{key: {a: 1}, name: '{a: 1}'}]}"); });
+  BOOST_TEST(count_keys(txn::KeySpace::Garbage) == 1);
 
-  create_index("{a: 1}");
-  slower.finish();
+  first.finish();
+  second.finish();
 
+  BOOST_TEST(reply["note"] == value("'all indexes already exist'"));
   BOOST_TEST(results("{listIndexes: 'c'}").as_array().size() == 2);
   BOOST_TEST(count_keys(txn::KeySpace::Data) == 3);
+}
+
+BOOST_AUTO_TEST_CASE(a_request_that_waited_for_a_failed_build_builds_the_index_itself) {
+  insert("{_id: 1, a: 1}");
+  PausedThread first(PausePoint::IndexLoaded, [&] { create_index("{a: 1}", "unique: true"); });
+  PausedThread second(PausePoint::IndexBuildAwaited, [&] { create_index("{a: 1}", "unique: true"); });
+  insert("{_id: 2, a: 1}");
+  BOOST_TEST(error_of([&] { first.finish(); }) == ErrorCode::DuplicateKey);
+
+  update("{_id: 2}", "{a: 0}");
+  second.finish();
+
+  BOOST_TEST(ids_by_index("{a: 1}") == value("[{_id: 2}, {_id: 1}]"));
+}
+
+BOOST_AUTO_TEST_CASE(waiting_for_a_build_obeys_the_time_limit_and_other_indexes_do_not_wait) {
+  insert("{_id: 1, a: 1}");
+  PausedThread first(PausePoint::IndexLoaded, [&] { create_index("{a: 1}"); });
+
+  BOOST_TEST(error_from("{createIndexes: 'c', indexes: [{key: {a: 1}, name: 'other'}], maxTimeMS: 20}") ==
+             ErrorCode::MaxTimeMSExpired);
+  create_index("{b: 1}");
+  first.finish();
+
+  BOOST_TEST(results("{listIndexes: 'c'}").as_array().size() == 3);
 }
 
 BOOST_AUTO_TEST_CASE(what_an_interrupted_build_stored_is_erased_at_the_next_start) {
