@@ -1,14 +1,34 @@
 #include "txn/session_table.h"
 
-#include <absl/container/node_hash_map.h>
+#include <absl/hash/hash.h>
 
+#include <algorithm>
 #include <limits>
+#include <list>
+#include <unordered_map>
 
 #include "engine/clock.h"
 #include "engine/fail.h"
+#include "txn/key_space.h"
 #include "txn/wait.h"
 
 namespace sheaf::txn {
+namespace {
+
+// A sweep marks a session with the record of a statement that no write has. Like any record, it is ignored once the
+// session has moved on to a higher number.
+constexpr std::uint32_t mark_statement = std::numeric_limits<std::uint32_t>::max();
+constexpr std::size_t sessions_swept_at_once = 4096;
+
+bool has_session_records(Engine& engine) {
+  Transaction reader(engine);
+  const auto has_any = [&](KeySpace space) {
+    return reader.scan(storage::KeyRange::with_prefix(make_key(space))).next();
+  };
+  return has_any(KeySpace::Session) || has_any(KeySpace::OwnedSession);
+}
+
+}  // namespace
 
 // `session` belongs to the holder, or to whoever has the table's mutex while there is none. The mutex guards the rest.
 struct SessionTable::Slot {
@@ -35,11 +55,24 @@ struct SessionTable::Slot {
             .began_ms = session.open_since_ms()};
   }
 
+  void load() {
+    if (needs_loading) session.recover();
+    needs_loading = false;
+  }
+
+  bool is_marked() const { return session.earlier_outcome(mark_statement) != nullptr; }
+
+  // A marked session that has come back to retry stays, or the next sweep would take it for unused.
+  bool is_evictable() const { return holder == nullptr && !open && !is_marked(); }
+
   Session session;
+  bool needs_loading = false;  // Like `session`, it belongs to the holder.
   std::optional<OpenTransaction> open;
   Interrupt* holder = nullptr;
   bool killed = false;  // While it was held: check_in() aborts the transaction.
+  bool is_being_swept = false;
   std::int64_t used_ms = steady_ms();
+  std::list<Slot*>::iterator place;  // In State::by_use.
 };
 
 struct SessionTable::State {
@@ -49,36 +82,83 @@ struct SessionTable::State {
     if (const auto found = slots.find(id); found != slots.end()) action(found->second);
   }
 
+  // The caller of each of these holds the mutex.
+  Slot& add(Engine& engine, const SessionId& id, TransactionCounts& counts) {
+    std::list<Slot*> place(1);  // Allocated first, so that a failure leaves nothing half done.
+    Slot& slot = slots.try_emplace(id, engine, id, counts).first->second;
+    slot.needs_loading = has_stored_sessions;
+    slot.place = place.begin();
+    *slot.place = &slot;
+    by_use.splice(by_use.end(), place);
+    return slot;
+  }
+
+  void erase(Slot& slot) {
+    end_sweep(slot);
+    by_use.erase(slot.place);
+    slots.erase(SessionId(slot.session.id()));
+  }
+
+  void end_sweep(Slot& slot) { slots_being_swept -= std::exchange(slot.is_being_swept, false) ? 1 : 0; }
+
+  void move_to_back(const Slot& slot) { by_use.splice(by_use.end(), by_use, slot.place); }
+
+  // Evicts the idle sessions that were used longest ago, until one more fits.
+  void make_room(std::size_t max_sessions) {
+    for (std::size_t unseen = slots.size(); slots.size() - slots_being_swept >= max_sessions; --unseen) {
+      if (unseen == 0) {
+        fail(ErrorCode::TooManyLogicalSessions,
+             "{} sessions have a request running or a transaction open: end some, or raise maxSessions", max_sessions);
+      }
+      Slot& oldest = *by_use.front();
+      if (oldest.is_evictable()) {
+        has_stored_sessions = true;
+        erase(oldest);
+      } else {
+        move_to_back(oldest);
+      }
+    }
+  }
+
   std::mutex mutex;
   std::condition_variable checked_in;
-  absl::node_hash_map<SessionId, Slot> slots;
+  std::unordered_map<SessionId, Slot, absl::Hash<SessionId>> slots;  // Guarded by mutex.
+  std::list<Slot*> by_use;            // Guarded by mutex. Every slot, the least recently used first.
+  std::size_t slots_being_swept = 0;  // Guarded by mutex. They do not count against the limit.
+  // Whether the store may have records of a session that is not in memory. Set under the mutex, and never cleared.
+  std::atomic<bool> has_stored_sessions = false;
+
+  std::mutex expiry_mutex;              // Held throughout expire(), and taken before `mutex`.
+  std::vector<SessionId> unswept;       // Guarded by expiry_mutex.
+  std::int64_t swept_ms = steady_ms();  // Guarded by expiry_mutex.
 };
 
 Session* SessionTable::Checkout::get() const { return slot_ ? &slot_->session : nullptr; }
 
 SessionTable::SessionTable(Engine& engine) : engine_(engine), state_(std::make_unique<State>()) {
-  for (const SessionId& id : Session::stored_ids(engine)) {
-    state_->slots.try_emplace(id, engine, id, counts_).first->second.session.recover();
-  }
+  state_->has_stored_sessions = has_session_records(engine);
 }
 
 SessionTable::~SessionTable() = default;
 
 SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& interrupt, std::size_t max_sessions) {
   std::unique_lock lock(state_->mutex);
-  if (state_->slots.size() >= max_sessions && !state_->slots.contains(id)) {
-    fail(ErrorCode::TooManyLogicalSessions, "there are {} sessions already: end some, or raise maxSessions",
-         max_sessions);
-  }
   Slot* slot = nullptr;
-  // Found again after each wait, in which expire() may have forgotten it.
+  // Found again after each wait, in which it may have been evicted or forgotten.
   wait_until(state_->checked_in, lock, interrupt, [&] {
-    slot = &state_->slots.try_emplace(id, engine_, id, counts_).first->second;
+    const auto found = state_->slots.find(id);
+    if (found == state_->slots.end()) state_->make_room(max_sessions);
+    slot = found != state_->slots.end() ? &found->second : &state_->add(engine_, id, counts_);
     return slot->holder == nullptr;
   });
   slot->holder = &interrupt;
   slot->used_ms = steady_ms();
-  return {*this, *slot};
+  state_->move_to_back(*slot);
+  lock.unlock();
+
+  Checkout checkout(*this, *slot);
+  slot->load();
+  return checkout;
 }
 
 void SessionTable::check_in(Slot& slot) {
@@ -86,6 +166,7 @@ void SessionTable::check_in(Slot& slot) {
     const std::lock_guard lock(state_->mutex);
     if (std::exchange(slot.killed, false)) slot.session.abort_transaction();
     slot.note_transaction();
+    state_->end_sweep(slot);
     slot.holder = nullptr;
   }
   state_->checked_in.notify_all();
@@ -110,10 +191,14 @@ void SessionTable::end(const SessionId& id) {
 }
 
 void SessionTable::refresh(const SessionId& id) {
-  state_->with_slot(id, [](Slot& slot) { slot.used_ms = steady_ms(); });
+  state_->with_slot(id, [this](Slot& slot) {
+    slot.used_ms = steady_ms();
+    state_->move_to_back(slot);
+  });
 }
 
 void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms) {
+  const std::lock_guard expiring(state_->expiry_mutex);
   Interrupt holder;
   std::vector<Checkout> idle;
   {
@@ -124,19 +209,72 @@ void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_
         ++counts_.expired;
       }
       if (slot.holder != nullptr || slot.used_ms >= idle_since_ms) continue;
-      slot.holder = &holder;
       idle.emplace_back(*this, slot);
+      slot.holder = &holder;
     }
   }
-  if (idle.empty()) return;
+  if (!idle.empty()) {
+    // The sessions are held meanwhile, so none can write a new record that this would erase.
+    Transaction eraser(engine_);
+    for (const Checkout& checkout : idle) checkout.get()->erase_records(eraser);
+    eraser.commit();
+    discard(idle);
+  }
+  sweep_stored(idle_since_ms);
+}
 
-  // The sessions are held meanwhile, so none can write a new record that this would erase.
-  Transaction eraser(engine_);
-  for (const Checkout& checkout : idle) checkout.get()->erase_records(eraser);
-  eraser.commit();
+// A session that is only in the store has no time of last use. So a sweep marks it, and the next, a whole timeout
+// later, erases it if it has written nothing since. Each call does a part of one sweep.
+void SessionTable::sweep_stored(std::int64_t idle_since_ms) {
+  std::vector<SessionId>& unswept = state_->unswept;
+  if (unswept.empty()) {
+    if (!state_->has_stored_sessions || state_->swept_ms >= idle_since_ms) return;
+    unswept = Session::stored_ids(engine_);
+  }
+  // A part that fails, as on a full disk, is left to the next sweep.
+  const std::size_t remaining = unswept.size() - std::min(unswept.size(), sessions_swept_at_once);
+  const std::vector<SessionId> part(unswept.begin() + static_cast<std::ptrdiff_t>(remaining), unswept.end());
+  unswept.resize(remaining);
+  if (unswept.empty()) unswept.shrink_to_fit();
+  state_->swept_ms = steady_ms();
 
-  const std::lock_guard lock(state_->mutex);
-  for (Checkout& checkout : idle) state_->slots.erase(SessionId(checkout.slot_.release()->session.id()));
+  Interrupt holder;
+  std::vector<Checkout> held;
+  held.reserve(part.size());
+  {
+    const std::lock_guard lock(state_->mutex);
+    for (const SessionId& id : part) {
+      if (state_->slots.contains(id)) continue;
+      Slot& slot = state_->add(engine_, id, counts_);
+      slot.holder = &holder;
+      slot.is_being_swept = true;
+      ++state_->slots_being_swept;
+      held.emplace_back(*this, slot);
+    }
+  }
+
+  Transaction writer(engine_);
+  for (const Checkout& checkout : held) {
+    Slot& slot = *checkout.slot_;
+    slot.load();
+    if (slot.is_marked()) {
+      slot.session.erase_records(writer);
+    } else if (slot.session.number() >= 0) {
+      slot.session.record_outcome(writer, mark_statement, 1, {});
+    }
+  }
+  writer.commit();
+  discard(held);
+  state_->swept_ms = steady_ms();  // The next sweep comes a whole timeout after the last mark.
+}
+
+// Takes held sessions out of memory.
+void SessionTable::discard(std::vector<Checkout>& checkouts) {
+  {
+    const std::lock_guard lock(state_->mutex);
+    for (Checkout& checkout : checkouts) state_->erase(*checkout.slot_.release());
+  }
+  state_->checked_in.notify_all();
 }
 
 std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() const {
@@ -160,7 +298,7 @@ bool SessionTable::kill_transaction(std::uint64_t id, std::optional<std::uint64_
 
 std::size_t SessionTable::size() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->slots.size();
+  return state_->slots.size() - state_->slots_being_swept;
 }
 
 }  // namespace sheaf::txn

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "txn/session.h"
 
 namespace sheaf::txn {
 
 // The sessions that have used a transaction number. Thread-safe. Times are on the steady clock.
+//
+// The table is a cache of the sessions' stored records. When it is full it evicts an idle session and leaves the
+// records in the store, from which the session is loaded if it returns. So eviction, like a restart, never lets a
+// retried write be applied twice.
 class SessionTable {
   struct Slot;
 
@@ -30,12 +35,12 @@ class SessionTable {
     std::unique_ptr<Slot, CheckIn> slot_;
   };
 
-  // Recovers the sessions that the store has records of.
   explicit SessionTable(Engine& engine);
   ~SessionTable();
 
   // Waits for the session's running request, if it has one. `interrupt` outlives the Checkout, and kill() triggers it.
-  // Throws TooManyLogicalSessions for a new session if there are `max_sessions` already.
+  // At most `max_sessions` stay in memory. Throws TooManyLogicalSessions if that many are running a request or have a
+  // transaction open.
   Checkout check_out(const SessionId& id, Interrupt& interrupt, std::size_t max_sessions = SIZE_MAX);
 
   // Stops the running request and aborts the open transaction. The session itself goes on.
@@ -46,10 +51,11 @@ class SessionTable {
   void end(const SessionId& id);
   void refresh(const SessionId& id);
 
-  // Aborts the transactions begun before one time, and forgets the sessions unused since the other.
+  // Aborts the transactions begun before one time, and forgets the sessions unused since the other. One that is only in
+  // the store is kept for up to twice as long. One thread at a time.
   void expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms);
 
-  std::size_t size() const;
+  std::size_t size() const;  // Of the sessions in memory.
   const TransactionCounts& counts() const { return counts_; }
 
   // As its latest statement left it. One whose first statement is still running is not listed.
@@ -70,6 +76,8 @@ class SessionTable {
   struct State;
 
   void check_in(Slot& slot);
+  void sweep_stored(std::int64_t idle_since_ms);
+  void discard(std::vector<Checkout>& checkouts);
 
   Engine& engine_;
   TransactionCounts counts_;

@@ -18,8 +18,30 @@ struct Sessions : TemporaryEngine {
   template <class Use>
   ErrorCode with_session(Use use) {
     Interrupt request;
-    return error_of([&] { use(*table->check_out(id, request).get()); });
+    return error_of([&] { use(*table->check_out(id, request, max_sessions).get()); });
   }
+
+  ErrorCode use_other_session(char name) {
+    Interrupt request;
+    return error_of([&] { table->check_out({.uuid = {name}}, request, max_sessions); });
+  }
+
+  // Returns false if the write was found to be a retry.
+  bool write_once(std::int64_t number) {
+    bool is_applied = false;
+    const ErrorCode outcome = with_session([&](txn::Session& session) {
+      session.begin_retryable_write(number);
+      is_applied = session.earlier_outcome(0) == nullptr;
+      if (!is_applied) return;
+      txn::run_plain(*engine, interrupt, [&](Transaction& writer) { session.record_outcome(writer, 0, 1, "done"); });
+    });
+    BOOST_TEST(outcome == no_error);
+    return is_applied;
+  }
+
+  // As if a whole timeout had passed with no request.
+  void time_out() { table->expire(never, steady_ms() + 1); }
+  std::size_t stored_sessions() { return txn::Session::stored_ids(*engine).size(); }
 
   void begin_and_write(std::int64_t number) {
     with_session([&](txn::Session& session) {
@@ -35,6 +57,7 @@ struct Sessions : TemporaryEngine {
     });
   }
 
+  std::size_t max_sessions = SIZE_MAX;
   std::optional<txn::SessionTable> table{*engine};
 };
 
@@ -105,6 +128,66 @@ BOOST_AUTO_TEST_CASE(an_idle_session_is_forgotten_with_its_records) {
   restart();
   BOOST_TEST(table->size() == 0);
   BOOST_TEST(latest("d1") == "written");
+}
+
+BOOST_AUTO_TEST_CASE(idle_sessions_make_room_for_new_ones_before_and_after_a_restart) {
+  max_sessions = 1;
+  write_once(1);
+  BOOST_TEST(use_other_session('b') == no_error);
+  BOOST_TEST(table->size() == 1);
+
+  write_once(2);
+  restart();
+  BOOST_TEST(use_other_session('c') == no_error);
+}
+
+BOOST_AUTO_TEST_CASE(an_evicted_session_still_knows_its_last_write_and_commit) {
+  max_sessions = 1;
+  BOOST_TEST(write_once(2));
+  use_other_session('b');
+  BOOST_TEST(!write_once(2));
+  use_other_session('b');
+  BOOST_TEST(with_session([](txn::Session& session) { session.begin_retryable_write(1); }) ==
+             ErrorCode::TransactionTooOld);
+
+  begin_and_write(3);
+  commit(3);
+  use_other_session('b');
+  BOOST_TEST(commit(3) == no_error);
+}
+
+BOOST_AUTO_TEST_CASE(a_session_with_a_request_or_a_transaction_is_never_evicted) {
+  max_sessions = 1;
+  with_session([&](txn::Session&) { BOOST_TEST(use_other_session('b') == ErrorCode::TooManyLogicalSessions); });
+  begin_and_write(1);
+  BOOST_TEST(use_other_session('b') == ErrorCode::TooManyLogicalSessions);
+  BOOST_TEST(commit(1) == no_error);
+}
+
+BOOST_AUTO_TEST_CASE(an_evicted_sessions_records_last_a_whole_timeout_and_then_go) {
+  max_sessions = 1;
+  write_once(1);
+  use_other_session('b');
+  time_out();
+  BOOST_TEST(stored_sessions() == 1);
+
+  // It writes again between two sweeps.
+  write_once(2);
+  use_other_session('b');
+  time_out();
+  BOOST_TEST(stored_sessions() == 1);
+
+  time_out();
+  BOOST_TEST(stored_sessions() == 0);
+  BOOST_TEST(table->size() == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_sweep_leaves_a_commit_repeatable) {
+  begin_and_write(1);
+  commit(1);
+  restart();
+  time_out();
+  BOOST_TEST(commit(1) == no_error);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
