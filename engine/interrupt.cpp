@@ -26,6 +26,17 @@ void Interrupt::check() const {
     fail(ErrorCode::MaxTimeMSExpired, "the operation ran past its maxTimeMS");
   }
   if (parent_ != nullptr) parent_->check();
+  if (probe_ != nullptr) check_client();
+}
+
+void Interrupt::check_client() const {
+  constexpr std::int64_t probe_interval_ns = 20'000'000;
+  const std::int64_t now_ns = steady_ns();
+  if (now_ns < next_probe_ns_) return;
+  if (next_probe_ns_ != 0 && probe_->is_disconnected()) {
+    fail(ErrorCode::ClientDisconnect, "the operation was stopped, because its client has closed the connection");
+  }
+  next_probe_ns_ = now_ns + probe_interval_ns;
 }
 
 }  // namespace sheaf

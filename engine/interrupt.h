@@ -14,7 +14,16 @@ class ContentionListener;
 // statement of a transaction on any connection.
 enum class Caller : std::uint64_t { None };
 
-// Stops an operation at its time limit, or when another thread asks.
+// Tells whether the client of a request has closed its connection. Asking may cost a system call.
+class DisconnectProbe {
+ public:
+  virtual bool is_disconnected() const = 0;
+
+ protected:
+  ~DisconnectProbe() = default;
+};
+
+// Stops an operation at its time limit, when its client has gone, or when another thread asks.
 // trigger() may be called by any thread; everything else belongs to the thread that runs the operation.
 class Interrupt {
  public:
@@ -32,7 +41,11 @@ class Interrupt {
   std::optional<std::int64_t> time_left_ms() const;  // Nothing without a limit.
   void trigger(ErrorCode reason) { reason_.store(reason, std::memory_order_relaxed); }
 
-  // Throws MaxTimeMSExpired, or the reason given to trigger().
+  // For an operation whose only effect is its reply. The probe outlives this object, and may be null. It is asked only
+  // at intervals, so never by a short operation.
+  void stop_on_disconnect(const DisconnectProbe* probe) { probe_ = probe; }
+
+  // Throws MaxTimeMSExpired, ClientDisconnect, or the reason given to trigger().
   void check() const;
 
   // A check() that is cheap enough for the innermost loop. `work` weighs a step that costs many ordinary ones.
@@ -46,12 +59,16 @@ class Interrupt {
  private:
   static constexpr std::uint64_t work_between_checks = 128;
 
+  void check_client() const;
+
   const Interrupt* parent_;
   Caller caller_;
   ContentionListener* listener_;
   std::atomic<ErrorCode> reason_{};
   std::int64_t deadline_ns_ = 0;  // On the steady clock. 0 is no limit.
   std::uint64_t work_since_check_ = 0;
+  const DisconnectProbe* probe_ = nullptr;
+  mutable std::int64_t next_probe_ns_ = 0;  // On the steady clock. 0 until the first check.
 };
 
 }  // namespace sheaf

@@ -3,12 +3,13 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
 #include "engine/fail.h"
+#include "engine/thread.h"
 #include "query/command/instance.h"
 #include "server/conversation.h"
 #include "server/net/listener.h"
@@ -23,13 +24,20 @@ using query::Severity;
 // Out of descriptors or threads, trying again at once would only spin.
 constexpr std::chrono::milliseconds pause_after_failed_accept(100);
 
-// OpenSSL writes without MSG_NOSIGNAL, and a library must leave the process's handlers alone. New threads inherit this.
-void block_broken_pipe_signal() {
-  sigset_t broken_pipe;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
-}
+// It looks at the socket and reads nothing, so it serves TLS too. As in MongoDB, a client that has shut down only its
+// sending side counts as gone: until a reply is sent, TCP cannot tell it from one that has closed the connection.
+class SocketProbe final : public DisconnectProbe {
+ public:
+  SocketProbe(const Socket& socket, const std::atomic<bool>& is_stopping)
+      : socket_(socket), is_stopping_(is_stopping) {}
+
+  // A server that stops ends the input itself. It sets the flag first, so the flag is read last.
+  bool is_disconnected() const override { return socket_.has_input_ended() && (!is_stopping_ || socket_.is_broken()); }
+
+ private:
+  const Socket& socket_;
+  const std::atomic<bool>& is_stopping_;
+};
 
 bool begins_tls(std::string_view header) { return header.starts_with("\x16\x03") && !has_known_opcode(header); }
 
@@ -55,15 +63,15 @@ class Server::Impl {
     instance.connections.allowed = static_cast<std::int64_t>(settings_.max_connections);
     for (const Listener& listener : listeners_) warn_if_exposed(listener.address());
     for (const Listener& listener : listeners_) {
-      accepting_.emplace_back([this, &listener](const std::stop_token& stop) {
-        block_broken_pipe_signal();
-        const std::stop_callback on_stop(stop, [&] { listener.interrupt(); });
-        while (!stop.stop_requested()) accept_one(listener, stop);
+      accepting_.emplace_back("sheaf-accept", [this, &listener] {
+        while (!is_stopping_) accept_one(listener);
       });
     }
   }
 
   void stop() {
+    is_stopping_ = true;
+    for (const Listener& listener : listeners_) listener.interrupt();
     accepting_.clear();
 
     std::unique_lock lock(mutex_);
@@ -79,7 +87,7 @@ class Server::Impl {
  private:
   struct Connection {
     Socket socket;
-    std::jthread thread;
+    Thread thread;  // It blocks SIGPIPE, which OpenSSL's writes can raise.
   };
 
   void warn_if_exposed(const Address& address) {
@@ -93,7 +101,7 @@ class Server::Impl {
     if (settings_.tls.mode != TlsSettings::Mode::Required) warn("Data can cross the network unencrypted");
   }
 
-  void accept_one(const Listener& listener, const std::stop_token& stop) try {
+  void accept_one(const Listener& listener) try {
     std::list<Connection> accepted;
     const auto connection = accepted.insert(accepted.end(), {.socket = listener.accept()});
     std::unique_lock lock(mutex_);
@@ -102,13 +110,13 @@ class Server::Impl {
       ++instance_->connections.rejected;
       return log(Severity::Warning, "Connection refused", bson::Builder().add("cause", "--maxConns is reached"));
     }
-    connection->thread = std::jthread([this, connection, id = ++last_id_] {
+    connection->thread = Thread("sheaf-client", [this, connection, id = ++last_id_] {
       serve(connection->socket, id);
       retire(connection);
     });
     open_.splice(open_.end(), accepted);
   } catch (const std::exception& error) {
-    if (stop.stop_requested()) return;
+    if (is_stopping_) return;
     log(Severity::Warning, "Connection refused", bson::Builder().add("cause", error.what()));
     std::this_thread::sleep_for(pause_after_failed_accept);
   }
@@ -119,6 +127,8 @@ class Server::Impl {
     query::Peer peer(deployment_, {.client = near.is_path() ? near.text() : far.text(),
                                    .server = settings_.public_address.empty() ? near.text() : settings_.public_address,
                                    .is_local = far.is_local()});
+    const SocketProbe probe(socket, is_stopping_);
+    peer.disconnect_probe = &probe;
     bson::Builder about;
     about.add("client", peer.route.client).add("connectionId", id);
     if (settings_.logs_connections) log(Severity::Information, "Connection accepted", about);
@@ -168,13 +178,14 @@ class Server::Impl {
   std::optional<Tls> tls_;
   std::list<Listener> listeners_;
   query::Instance* instance_ = nullptr;
+  std::atomic<bool> is_stopping_ = false;
 
   std::mutex mutex_;
   std::condition_variable all_closed_;
   std::int32_t last_id_ = 0;        // Guarded by mutex_.
   std::list<Connection> open_;      // Guarded by mutex_.
   std::list<Connection> finished_;  // Guarded by mutex_. At most one.
-  std::vector<std::jthread> accepting_;
+  std::vector<Thread> accepting_;
 };
 
 Server::Server(Settings settings, query::Log& log) : impl_(std::make_unique<Impl>(std::move(settings), log)) {}

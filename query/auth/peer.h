@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/interrupt.h"
 #include "query/auth/user.h"
 
 namespace sheaf::query {
@@ -45,6 +46,7 @@ class Peer {
 
   const Deployment& deployment;
   const Route route;
+  const DisconnectProbe* disconnect_probe = nullptr;  // It outlives the peer's requests.
 
  private:
   std::optional<User> user_;

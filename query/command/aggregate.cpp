@@ -2,6 +2,7 @@
 
 #include "engine/bson/order.h"
 #include "engine/fail.h"
+#include "query/auth/peer.h"
 #include "query/command/current_operations.h"
 #include "query/command/explain.h"
 #include "query/command/replies.h"
@@ -42,6 +43,15 @@ struct AggregateRequest {
   bool watches() const {
     const bson::ValueView first = stages.is_array() ? stages.as_array()[0] : bson::ValueView();
     return first.is_document() && first.as_document().front().name == "$changeStream";
+  }
+
+  // Only a last stage can write.
+  bool writes() const {
+    std::string_view last;
+    for (const bson::ValueView stage : stages.is_array() ? stages.as_array() : bson::ArrayView()) {
+      if (stage.is_document()) last = stage.as_document().front().name;
+    }
+    return last == "$out" || last == "$merge";
   }
 
   std::optional<std::string_view> source;
@@ -140,6 +150,9 @@ void add_pipeline_explanation(Operation& operation, const AggregateRequest& requ
 void run_aggregate(Operation& operation, bson::Builder& reply) {
   operation.only_reads = true;
   const AggregateRequest request(operation);
+  if (operation.peer != nullptr && !request.writes()) {
+    operation.interrupt.stop_on_disconnect(operation.peer->disconnect_probe);
+  }
   if (request.explain) {
     if (operation.in_transaction) fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot explain");
     return add_pipeline_explanation(operation, request, Verbosity::QueryPlanner, reply.add("explainVersion", "1"));

@@ -2,6 +2,7 @@
 
 #include "engine/bson/number.h"
 #include "engine/fail.h"
+#include "query/auth/peer.h"
 
 namespace sheaf::query {
 namespace {
@@ -72,6 +73,13 @@ void read_api_version(Arguments& arguments) {
   arguments.ignore({"apiStrict", "apiDeprecationErrors"});
 }
 
+// The commands that can run long and whose only effect is their reply. A write goes on without its client, which need
+// not even wait for it. aggregate may be either, and decides for itself.
+bool only_replies(const Command& command) {
+  return (command.has(Command::Reads) && !command.has(Command::Writes)) || command.run == run_get_more ||
+         command.run == run_explain || command.run == run_validate;
+}
+
 }  // namespace
 
 SessionFields read_session_fields(Operation& operation) {
@@ -98,6 +106,9 @@ SessionFields read_session_fields(Operation& operation) {
 void read_common_options(Operation& operation, const Command& command, const SessionFields& fields) {
   check_session_use(command, fields, operation.database);
   read_time_limit(operation);
+  if (operation.peer != nullptr && only_replies(command)) {
+    operation.interrupt.stop_on_disconnect(operation.peer->disconnect_probe);
+  }
   read_concerns(operation, command, fields);
   read_api_version(operation.arguments);
   operation.arguments.ignore({"$clusterTime", "$readPreference", "comment"});

@@ -1,5 +1,6 @@
 #include "server/net/socket.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -7,6 +8,15 @@
 #include <array>
 
 namespace sheaf::server {
+namespace {
+
+// Errors and a complete hang-up are reported whatever is asked for.
+bool has_event(int descriptor, short events) {
+  pollfd watched{.fd = descriptor, .events = events};
+  return ::poll(&watched, 1, 0) > 0;
+}
+
+}  // namespace
 
 std::size_t Socket::read_some(std::span<char> into) {
   return std::max<ssize_t>(TEMP_FAILURE_RETRY(::recv(descriptor_, into.data(), into.size(), 0)), 0);
@@ -38,6 +48,10 @@ std::string Socket::peek(std::size_t size) const {
   bytes.resize(std::max<ssize_t>(count, 0));
   return bytes;
 }
+
+bool Socket::is_broken() const { return has_event(descriptor_, 0); }
+
+bool Socket::has_input_ended() const { return has_event(descriptor_, POLLRDHUP); }
 
 void Socket::turn_on(int level, int option) const {
   const int on = 1;

@@ -24,6 +24,11 @@ class Socket final : public Transport {
   // The next bytes, which stay unread. Fewer than `size` only if the connection is lost.
   std::string peek(std::size_t size) const;
 
+  // Whether the connection is broken, or shut down in both directions. Neither of these blocks.
+  bool is_broken() const;
+  // Whether it is that, or no more bytes will arrive, because either end has shut that direction down.
+  bool has_input_ended() const;
+
   void turn_on(int level, int option) const;
 
   // Makes a blocked call return. Only this may be called while another thread uses the socket.

@@ -60,9 +60,15 @@ class Client {
 
   void send(const std::string& bytes) const { ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL); }
 
+  void stop_sending() const { ::shutdown(socket_, SHUT_WR); }
+
   // The empty document if the server hangs up.
   bson::Document exchange(const std::string& bytes) const {
     send(bytes);
+    return receive();
+  }
+
+  bson::Document receive() const {
     std::string header(server::header_size, 0);
     if (::recv(socket_, header.data(), header.size(), MSG_WAITALL) <= 0) return {};
     std::string content(load<std::uint32_t>(header.data()) - header.size(), 0);
