@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "engine/fail.h"
+#include "engine/main_thread.h"
 #include "server/daemon/flags.h"
 #include "server/server.h"
 
@@ -109,10 +110,12 @@ void serve(const Flags& flags) {
 }  // namespace sheaf::server
 
 int main(int argument_count, char** arguments) try {
-  sheaf::server::Flags flags;
-  if (const std::optional<int> status = flags.parse(argument_count, arguments)) return *status;
-  sheaf::server::serve(flags);
-  return 0;
+  return sheaf::run_as_main_thread("sheafd", [&] {
+    sheaf::server::Flags flags;
+    if (const std::optional<int> status = flags.parse(argument_count, arguments)) return *status;
+    sheaf::server::serve(flags);
+    return 0;
+  });
 } catch (const std::exception& error) {
   std::fprintf(stderr, "sheafd: %s\n", error.what());
   return 1;

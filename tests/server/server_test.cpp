@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "tests/query/deep_input.h"
 #include "tests/server/client.h"
 
 namespace sheaf::test {
@@ -12,8 +13,8 @@ namespace {
 // The program, with its standard output and error on one pipe.
 class Sheafd {
  public:
-  explicit Sheafd(const std::string& flags)
-      : output_(::popen(fmt::format("echo $$; exec '{}' {} 2>&1", SHEAFD_PATH, flags).c_str(), "r")),
+  explicit Sheafd(const std::string& flags, std::string_view setup = "true")
+      : output_(::popen(fmt::format("{}; echo $$; exec '{}' {} 2>&1", setup, SHEAFD_PATH, flags).c_str(), "r")),
         process_(std::stoi(read_line())) {}
 
   std::string read_line() {
@@ -117,6 +118,26 @@ BOOST_AUTO_TEST_CASE(a_signal_stops_it_cleanly_while_a_client_is_connected) {
     client.exchange(message("{insert: 'c', documents: [{}], writeConcern: {w: 1}, $db: 'test'}"));
     BOOST_TEST(client.exchange(message("{count: 'c', $db: 'test'}"))["n"].as_int32() == (signal == SIGINT ? 1 : 2));
     running.signal(signal);
+    BOOST_TEST(running.exit_status() == 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_longest_pipeline_runs_whatever_the_stack_limit_is) {
+  const TemporaryDirectory directory;
+#ifdef NDEBUG
+  const std::string stage = "{$group: {_id: 1}}";
+#else
+  const std::string stage = "{$set: {_id: 1}}";  // Sanitizers make frames too large for that many of $group.
+#endif
+  const std::string longest =
+      fmt::format("{{aggregate: 'c', pipeline: {}, cursor: {{}}, $db: 'test'}}", longest_pipeline(stage));
+  for (const std::string_view limit : {"ulimit -s 64", "ulimit -s $(ulimit -Hs)"}) {
+    Sheafd running("--port 0 --dbpath " + directory.path(), limit);
+    const std::string greeting = running.read_line();
+    const Client client(std::stoi(greeting.substr(greeting.rfind(':') + 1)));
+    client.run("{insert: 'c', documents: [{}], $db: 'test'}");
+    BOOST_TEST(at(client.run(longest), "cursor.firstBatch.0") == value("{_id: 1}"));
+    running.signal(SIGTERM);
     BOOST_TEST(running.exit_status() == 0);
   }
 }

@@ -68,6 +68,16 @@ struct AtThePrompt : Workplace {
   Terminal terminal{in_folder("exec sheaf data")};
 };
 
+BOOST_FIXTURE_TEST_CASE(it_does_not_depend_on_the_stack_limit, Workplace) {
+  write("deep.js", R"(
+    db.c.insertOne({});
+    print(db.c.aggregate(Array(1000).fill({$sortByCount: '$a'})).toArray().length);
+    try { (function recurse() { recurse(); recurse(); })(); } catch (error) { print(error.name); })");
+  for (const std::string limit : {"64", "$(ulimit -Hs)"}) {
+    BOOST_TEST(run("ulimit -s " + limit + "; sheaf data deep.js").output == "1\nRangeError\n");
+  }
+}
+
 BOOST_FIXTURE_TEST_CASE(an_error_stops_a_file_and_names_its_line, Workplace) {
   write("a.js", "\xEF\xBB\xBFuse shop\r\nprint(db, {a: 1})\r\ndb.runCommand({nope: 1})\r\nprint('after')");
   const Outcome outcome = run("sheaf data a.js");

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <span>
 
+#include "engine/main_thread.h"
 #include "tools/shell/check.h"
 #include "tools/shell/export.h"
 #include "tools/shell/import.h"
@@ -182,7 +183,8 @@ Words take_words(std::span<char*> arguments) {
 }  // namespace sheaf::shell
 
 int main(int argument_count, char** arguments) try {
-  return sheaf::shell::dispatch(sheaf::shell::take_words(std::span(arguments, argument_count).subspan(1)));
+  const sheaf::shell::Words words = sheaf::shell::take_words(std::span(arguments, argument_count).subspan(1));
+  return sheaf::run_as_main_thread("sheaf", [&] { return sheaf::shell::dispatch(words); });
 } catch (const std::exception& error) {
   sheaf::shell::report(error.what());
   return 1;
