@@ -3,6 +3,7 @@ project(Sheaf VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHEAF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHEAF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(SHEAF_ASSERTIONS "Check the invariants of the code as it runs" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -24,9 +25,11 @@ include(tools/cmake/dependencies.cmake)
 function(sheaf_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${Sheaf_SOURCE_DIR}/include ${Sheaf_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${SHEAF_ASSERTIONS}>:SHEAF_ASSERTIONS>)
   # Designated initialisers leave out members on purpose. GCC 12 reports overlaps that cannot happen inside std::string.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
-                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                                           $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${SHEAF_WARNINGS_AS_ERRORS})
 endfunction()
 

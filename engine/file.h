@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,15 +18,25 @@ class File {
   // A file in `directory` that has no name, and so vanishes when it is closed or the process dies.
   static File temporary(const std::string& directory);
 
-  File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File(File&& other) noexcept
+      : path_(std::move(other.path_)),
+        descriptor_(std::exchange(other.descriptor_, -1)),
+        is_locked_(std::exchange(other.is_locked_, false)) {}
   File& operator=(File&&) = delete;
   ~File();
 
   void append(std::string_view bytes);
+  void write_at(std::uint64_t offset, std::string_view bytes);
   std::size_t read_at(std::uint64_t offset, char* into, std::size_t size) const;  // Short only at the end of the file.
   void sync();
 
+  std::int64_t size() const;
+  bool has_holes() const;
+  void truncate(std::int64_t size);
+  void allocate(std::int64_t offset, std::int64_t size);  // Takes the blocks from the disk, without writing them.
+
   // Takes an exclusive lock that lasts until the file is closed. False if another holds it, in this process too.
+  // A child of fork() does not share it.
   bool try_lock();
 
  private:
@@ -34,6 +45,10 @@ class File {
 
   std::string path_;
   int descriptor_ = -1;
+  bool is_locked_ = false;
 };
+
+// The bytes that the disk of `directory` can still take. Nothing if it does not say.
+std::optional<std::int64_t> free_disk_space(const std::string& directory);
 
 }  // namespace sheaf

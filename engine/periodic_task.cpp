@@ -1,25 +1,51 @@
 #include "engine/periodic_task.h"
 
 #include <condition_variable>
-#include <mutex>
-#include <thread>
+
+#include "engine/mutex.h"
+#include "engine/thread.h"
 
 namespace sheaf {
 
-struct PeriodicTask::Thread {
-  std::mutex mutex;
-  std::condition_variable_any resting;
-  std::jthread thread;  // Last, so that it is joined first.
+struct PeriodicTask::State {
+  // False once it is to stop.
+  bool rest(std::int64_t interval_ms) {
+    Lock lock(mutex);
+    changed.wait_for(lock, std::chrono::milliseconds(interval_ms),
+                     [this]() SHEAF_REQUIRES(mutex) { return is_due || is_stopping; });
+    is_due = false;
+    return !is_stopping;
+  }
+
+  Mutex mutex;
+  std::condition_variable changed;
+  bool is_due SHEAF_GUARDED_BY(mutex) = false;
+  bool is_stopping SHEAF_GUARDED_BY(mutex) = false;
+  Thread thread;
 };
 
-PeriodicTask::PeriodicTask(std::int64_t interval_ms, std::function<void()> work) : thread_(std::make_unique<Thread>()) {
-  thread_->thread = std::jthread([&self = *thread_, interval_ms, work = std::move(work)](const std::stop_token& stop) {
-    const auto stopping = [&] { return stop.stop_requested(); };
-    std::unique_lock lock(self.mutex);
-    while (!self.resting.wait_for(lock, stop, std::chrono::milliseconds(interval_ms), stopping)) work();
+PeriodicTask::PeriodicTask(const char* thread_name, std::int64_t interval_ms, std::function<void()> work)
+    : state_(std::make_unique<State>()) {
+  state_->thread = Thread(thread_name, [&state = *state_, interval_ms, work = std::move(work)] {
+    while (state.rest(interval_ms)) work();
   });
 }
 
-PeriodicTask::~PeriodicTask() = default;
+PeriodicTask::~PeriodicTask() { stop(); }
+
+void PeriodicTask::run_soon() {
+  const Lock lock(state_->mutex);
+  state_->is_due = true;
+  state_->changed.notify_one();
+}
+
+void PeriodicTask::stop() {
+  {
+    const Lock lock(state_->mutex);
+    state_->is_stopping = true;
+    state_->changed.notify_one();
+  }
+  state_->thread.join();
+}
 
 }  // namespace sheaf

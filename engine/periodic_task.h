@@ -6,17 +6,20 @@
 
 namespace sheaf {
 
-// Runs `work` on a thread of its own, resting `interval_ms` before each run. `work` must not throw.
+// Runs `work` on a Thread of its own, resting `interval_ms` before each run. `work` must not throw.
 // The destructor waits for a run that has begun.
 class PeriodicTask {
  public:
-  PeriodicTask(std::int64_t interval_ms, std::function<void()> work);
+  PeriodicTask(const char* thread_name, std::int64_t interval_ms, std::function<void()> work);
   ~PeriodicTask();
 
- private:
-  struct Thread;
+  void run_soon();  // Cuts the present rest short.
+  void stop();      // As the destructor.
 
-  std::unique_ptr<Thread> thread_;
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace sheaf

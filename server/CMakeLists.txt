@@ -30,7 +30,9 @@ if(Boost_FOUND AND CLI11_FOUND)
   # RocksDB is a fifth faster from its archive, without a shared library's indirect calls and thread-local lookups. The
   # libraries keep to the shared one, whose globals are sure to be ready before a user's static Client is opened.
   find_package(RocksDB CONFIG QUIET)
-  if(TARGET RocksDB::rocksdb AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+  cmake_path(GET SHEAF_rocksdb_LIBRARY PARENT_PATH rocksdb_folder)
+  cmake_path(IS_PREFIX rocksdb_folder "${RocksDB_DIR}" is_same_rocksdb)
+  if(TARGET RocksDB::rocksdb AND is_same_rocksdb AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
     target_link_libraries(sheafd PRIVATE sheaf_query sheaf_txn sheaf_engine RocksDB::rocksdb)
   endif()
 endif()

@@ -24,10 +24,18 @@ target_compile_definitions(server_tests PRIVATE SHEAFD_PATH="$<TARGET_FILE:sheaf
 file(GLOB sources CONFIGURE_DEPENDS reliability/*.cpp)
 add_executable(reliability_tests ${sources})
 sheaf_configure_target(reliability_tests)
-target_link_libraries(reliability_tests PRIVATE sheaf_test_support Sheaf::rocksdb)
-target_compile_definitions(reliability_tests PRIVATE SHEAF_STORES="${CMAKE_CURRENT_SOURCE_DIR}/reliability/stores")
+target_link_libraries(reliability_tests PRIVATE sheaf_test_support Sheaf::server Sheaf::rocksdb)
+target_compile_definitions(reliability_tests PRIVATE SHEAF_STORES="${CMAKE_CURRENT_SOURCE_DIR}/reliability/stores"
+                                                     SHEAF_IS_SANITIZED=$<CONFIG:Sanitized>)
 add_test(NAME reliability COMMAND reliability_tests)
-set_tests_properties(reliability PROPERTIES TIMEOUT 600)
+
+# A program of its own, because it replaces operator new.
+file(GLOB sources CONFIGURE_DEPENDS reliability/allocation/*.cpp)
+add_executable(allocation_tests ${sources})
+sheaf_configure_target(allocation_tests)
+target_link_libraries(allocation_tests PRIVATE sheaf_test_support Sheaf::sheaf)
+add_test(NAME allocation COMMAND allocation_tests)
+set_tests_properties(reliability allocation PROPERTIES TIMEOUT 1200)
 
 add_subdirectory(acceptance)
 add_subdirectory(fuzz)

@@ -3,12 +3,13 @@
 #include <filesystem>
 
 #include "engine/fail.h"
+#include "engine/storage/erased_prefixes.h"
 #include "txn/key_space.h"
 
 namespace sheaf::txn {
 namespace {
 
-constexpr std::int64_t batch_bytes = 1 << 20;
+constexpr std::size_t batch_bytes = 256 << 10;
 constexpr std::size_t cache_bytes = 1 << 20;  // The copy is only written.
 
 std::string unused(std::string path) {
@@ -22,16 +23,34 @@ std::string unused(std::string path) {
 
 }  // namespace
 
-Copy::Copy(const std::string& path) : store_(unused(path), cache_bytes) {
+Copy::Copy(const std::string& path, storage::Format format) : store_(unused(path), cache_bytes) {
   batch_->put(make_key(KeySpace::UnfinishedBackup), {});
   write_batch();
   store_.sync();
+  store_.raise_format(format);
 }
 
 void Copy::add(std::string_view key, std::string_view value) {
   batch_->put(key, value);
   bytes_ += std::ssize(key) + std::ssize(value);
-  if (bytes_ >= written_bytes_ + batch_bytes) write_batch();
+  if (const std::string_view group = group_of(key); group.size() == id_prefix_size) {
+    Tally& tally = tallies_[load_big_endian<std::uint64_t>(&group[1])];
+    tally = tally + Tally{.count = 1, .bytes = std::ssize(value)};
+  }
+  if (batch_->size() >= batch_bytes) write_batch();
+}
+
+void Copy::add_all(const Snapshot& snapshot, Interrupt& interrupt) {
+  storage::for_each_live_key(snapshot.stored, [&](std::string_view key, std::string_view value) {
+    interrupt.poll();
+    add(key, value);
+  });
+  interrupt.check();
+}
+
+Tally Copy::tally_of(std::uint64_t id) const {
+  const auto found = tallies_.find(id);
+  return found != tallies_.end() ? found->second : Tally();
 }
 
 void Copy::finish() {
@@ -41,23 +60,9 @@ void Copy::finish() {
 }
 
 void Copy::write_batch() {
+  store_.admit(*batch_);
   store_.write(*batch_);
   batch_.emplace();
-  written_bytes_ = bytes_;
-}
-
-Backup back_up(Engine& engine, const std::string& path, Interrupt& interrupt) {
-  Copy copy(path);
-  const SnapshotPtr snapshot = engine.snapshots().latest();
-  engine.sync().wait_for(snapshot->time);
-  storage::Iterator source = engine.store().iterate(snapshot->stored, {.upper = "\xFF"}, storage::Direction::Forward);
-  for (; source.valid(); source.advance()) {
-    interrupt.poll();
-    copy.add(source.key(), source.value());
-  }
-  interrupt.check();
-  copy.finish();
-  return {.time = snapshot->time, .bytes = copy.bytes()};
 }
 
 }  // namespace sheaf::txn

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
 #include "txn/engine.h"
 
@@ -9,12 +10,14 @@ namespace sheaf::txn {
 // A new store that is being filled. It refuses to open until it is finished.
 class Copy {
  public:
-  explicit Copy(const std::string& path);  // It must be missing or empty.
+  Copy(const std::string& path, storage::Format format);  // The path must be missing or empty.
 
   void add(std::string_view key, std::string_view value);
+  void add_all(const Snapshot& snapshot, Interrupt& interrupt);
   void finish();  // It is on disk when this returns.
 
   std::int64_t bytes() const { return bytes_; }  // Of keys and values, before compression.
+  Tally tally_of(std::uint64_t id) const;  // The keys added under an id in KeySpace::Data, and their values' bytes.
 
  private:
   void write_batch();
@@ -22,15 +25,7 @@ class Copy {
   storage::Store store_;
   std::optional<storage::Batch> batch_{std::in_place};
   std::int64_t bytes_ = 0;
-  std::int64_t written_bytes_ = 0;
+  std::unordered_map<std::uint64_t, Tally> tallies_;
 };
-
-struct Backup {
-  Timestamp time = 0;
-  std::int64_t bytes = 0;
-};
-
-// Makes a Copy of one durable snapshot, while commits go on.
-Backup back_up(Engine& engine, const std::string& path, Interrupt& interrupt);
 
 }  // namespace sheaf::txn

@@ -55,13 +55,14 @@ std::string Position::key() const {
 std::string ChangeLog::size_key() { return make_key(KeySpace::ChangeSize); }
 
 // A reader may be told the time of the first snapshot, which no commit has. This commit stores the clock, so that no
-// later run can draw a time below that one.
+// later run can draw a time below that one. A full disk must not keep the store from opening, and the wall clock then
+// has to do.
 void ChangeLog::recover() {
   Transaction transaction(engine_);
   if (!transaction.get(extent_key())) return;
   is_on_ = true;
   Extent::read(transaction).write(transaction);
-  transaction.commit();
+  transaction.commit_if_room();
 }
 
 void ChangeLog::turn_on(const Interrupt& interrupt) {
@@ -94,7 +95,7 @@ void ChangeLog::trim(std::int64_t max_bytes, const Interrupt& interrupt) {
            freed.bytes < excess && freed.count < entries_per_trim && oldest.next();) {
         freed = freed + Tally{.count = 1, .bytes = std::ssize(oldest.value())};
         extent.erased = Position::of_key(oldest.key());
-        transaction.write_untracked(std::string(oldest.key()), nullptr);
+        transaction.write_untracked(std::string(oldest.key()), nullptr, oldest.value().size());
       }
       transaction.add_to_tally(size_key(), {.count = -freed.count, .bytes = -freed.bytes});
       extent.write(transaction);

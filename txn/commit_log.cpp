@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/assert.h"
 #include "txn/conflict.h"
 #include "txn/read_set.h"
 
@@ -24,30 +25,36 @@ std::string_view take_key(std::string_view& keys) {
 }  // namespace
 
 void CommitLog::open(Timestamp snapshot) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   open_.insert(snapshot);
   is_needed_ = true;
 }
 
 void CommitLog::close(Timestamp snapshot) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
+  SHEAF_ASSERT(open_.contains(snapshot));
   open_.erase(open_.find(snapshot));
   is_needed_ = !open_.empty();
   while (!commits_.empty() && (open_.empty() || commits_.front()->time <= *open_.begin())) drop_oldest();
 }
 
 // Erased prefixes need no entry: their commit also changes a definition, which whoever read under them has read.
-void CommitLog::append(Timestamp time, const WriteSet& changes) {
+void CommitLog::append(Timestamp time, const WriteSet& changes) noexcept try {
   if (!is_needed_) return;
   Commit commit{.time = time};
   for (const auto& [key, write] : changes.writes) append_key(commit.keys, key);
   for (const auto& [key, addition] : changes.additions) append_key(commit.keys, key);
 
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (open_.empty()) return;
-  bytes_ += commit.keys.capacity() + commit_overhead;
+  SHEAF_ASSERT(commits_.empty() || commits_.back()->time < time);
   commits_.push_back(std::make_shared<const Commit>(std::move(commit)));
+  bytes_ += commits_.back()->keys.capacity() + commit_overhead;
   while (bytes_ > budget_bytes_) drop_oldest();
+} catch (const std::bad_alloc&) {
+  const Lock lock(mutex_);
+  while (!commits_.empty()) drop_oldest();
+  dropped_until_ = time;
 }
 
 void CommitLog::drop_oldest() {
@@ -59,7 +66,7 @@ void CommitLog::drop_oldest() {
 Timestamp CommitLog::validate(const ReadSet& reads, const SnapshotPtr& snapshot, Timestamp checked) const {
   std::vector<std::shared_ptr<const Commit>> later;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (checked < dropped_until_) throw Conflict(Conflict::Cause::LogOverrun, {}, snapshot);
     later.assign(std::ranges::upper_bound(commits_, checked, {}, &Commit::time), commits_.end());
   }

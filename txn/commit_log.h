@@ -3,9 +3,9 @@
 #include <atomic>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <set>
 
+#include "engine/mutex.h"
 #include "txn/snapshots.h"
 #include "txn/write_set.h"
 
@@ -16,14 +16,15 @@ class ReadSet;
 // The keys of the commits since the snapshot of the oldest open serializable transaction, for those to validate their
 // reads against. With none open it is empty and costs nothing. Thread-safe. mutex_ is a leaf.
 //
-// Invariant: for each open snapshot it holds every later commit, unless the budget has forced one out.
+// Invariant: for each open snapshot it holds every later commit, unless the budget or a lack of memory has forced one
+// out.
 class CommitLog {
  public:
   explicit CommitLog(std::size_t budget_bytes) : budget_bytes_(budget_bytes) {}
 
   // The caller of these two holds the commit mutex, so no commit falls between a snapshot and its open().
   void open(Timestamp snapshot);
-  void append(Timestamp time, const WriteSet& changes);
+  void append(Timestamp time, const WriteSet& changes) noexcept;
 
   void close(Timestamp snapshot);
 
@@ -37,15 +38,15 @@ class CommitLog {
     std::string keys;  // Each after its length.
   };
 
-  void drop_oldest();  // The caller holds mutex_.
+  void drop_oldest() SHEAF_REQUIRES(mutex_);
 
   const std::size_t budget_bytes_;
   std::atomic<bool> is_needed_ = false;  // Whether open_ has any.
-  mutable std::mutex mutex_;             // Guards the rest.
-  std::multiset<Timestamp> open_;
-  std::deque<std::shared_ptr<const Commit>> commits_;
-  std::size_t bytes_ = 0;
-  Timestamp dropped_until_ = 0;
+  mutable Mutex mutex_;
+  std::multiset<Timestamp> open_ SHEAF_GUARDED_BY(mutex_);
+  std::deque<std::shared_ptr<const Commit>> commits_ SHEAF_GUARDED_BY(mutex_);
+  std::size_t bytes_ SHEAF_GUARDED_BY(mutex_) = 0;
+  Timestamp dropped_until_ SHEAF_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace sheaf::txn

@@ -1,5 +1,6 @@
 #include "txn/engine.h"
 
+#include "engine/assert.h"
 #include "engine/clock.h"
 #include "engine/fail.h"
 #include "engine/storage/patch.h"
@@ -14,6 +15,23 @@ constexpr std::size_t framing_per_write = 8;
 constexpr std::size_t framing_per_batch = 96;
 
 constexpr std::size_t least_patched_size = 4096;
+
+static_assert(id_prefix_size == storage::erased_prefix_size);
+
+thread_local std::uint64_t thread_commits = 0;
+
+// A commit that erases and stores no document or index entry makes room, even with the records that go with it.
+storage::WriteKind kind_of(const WriteSet& changes) {
+  bool erases = !changes.erased_prefixes.empty();
+  bool changes_definition = erases;
+  for (const auto& [key, write] : changes.writes) {
+    if (write.value && space_of(key) == KeySpace::Data) return storage::WriteKind::Adds;
+    erases = erases || !write.value;
+    changes_definition = changes_definition || space_of(key) == KeySpace::Catalog;
+  }
+  if (!erases) return storage::WriteKind::Adds;
+  return changes_definition ? storage::WriteKind::Drops : storage::WriteKind::Erases;
+}
 
 Timestamp at_second(std::uint64_t seconds) { return seconds << 32; }
 Timestamp wall_time() { return at_second(wall_ms() / 1000); }
@@ -70,9 +88,14 @@ SharedBytes Engine::read(const Snapshot& snapshot, std::string_view key) {
 
 SnapshotPtr Engine::pin_latest(bool is_serializable) {
   if (!is_serializable) return snapshots_.pin_latest();
-  const std::lock_guard lock(commit_mutex_);
+  const Lock lock(commit_mutex_);
   SnapshotPtr snapshot = snapshots_.pin_latest();
-  commit_log_.open(snapshot->time);
+  try {
+    commit_log_.open(snapshot->time);
+  } catch (const std::bad_alloc&) {
+    snapshots_.unpin(snapshot->time);
+    throw;
+  }
   return snapshot;
 }
 
@@ -82,11 +105,18 @@ void Engine::unpin(Timestamp time, bool is_serializable) {
 }
 
 void Engine::stage(std::string_view key, WriteSet::Write& write, storage::Batch& batch) {
-  if (!write.value) return batch.erase(key);
+  using Cause = storage::Garbage::Cause;
+  if (!write.value) {
+    batch.note_garbage(Cause::Erased, group_of(key), key, key.size() + write.replaced_bytes);
+    return batch.erase(key);
+  }
   const bool is_large = write.tracked && write.value->size() >= least_patched_size;
   const SharedBytes base = is_large ? keys_.base_for_patch(key) : nullptr;
   const std::optional<std::string> patch = base ? storage::make_patch(*base, *write.value) : std::nullopt;
   write.is_patched = patch.has_value();
+  if (write.replaced_bytes > 0) {
+    batch.note_garbage(Cause::Overwritten, group_of(key), key, patch ? patch->size() : write.replaced_bytes);
+  }
   patch ? batch.patch(key, *patch) : batch.put(key, *write.value);
 }
 
@@ -96,15 +126,19 @@ void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& 
   storage::Batch batch(changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch);
   for (const std::string& prefix : changes.erased_prefixes) batch.erase_prefix(prefix);
   for (auto& [key, write] : changes.writes) stage(key, write, batch);
+  batch.kind = kind_of(changes);
+  for (const SharedBytes& entry : changes.log_entries) batch.bytes_to_come += entry->size();
+  store_.admit(batch);
 
   SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.
-  std::unique_lock lock(commit_mutex_, std::defer_lock);
-  if (!try_between_yields([&] { return lock.try_lock(); })) lock.lock();
+  if (!try_between_yields([&] { return commit_mutex_.try_lock(); })) commit_mutex_.lock();
+  const Lock lock(commit_mutex_, std::adopt_lock);
   if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
   previous = snapshots_.latest();
   const Timestamp time = draw_timestamp();
+  SHEAF_ASSERT(time > previous->time);
 
-  std::vector<std::pair<std::string_view, SharedBytes>> totals;
+  Totals totals;
   for (const auto& [key, addition] : changes.additions) {
     totals.emplace_back(key, (Tally::decode(read(*previous, key)) + addition).encode());
     batch.put(key, *totals.back().second);
@@ -119,9 +153,34 @@ void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& 
     batch.put(make_key(KeySpace::Clock), {reinterpret_cast<const char*>(&clock), sizeof clock});
   }
 
-  store_.write(batch);
+  store_.raise_format(changes.format);
 
+  try {
+    store_.write(batch);
+  } catch (const std::bad_alloc&) {
+    if (store_.is_abandoned()) ++thread_commits;
+    throw;
+  }
+  ++thread_commits;
   stored_clock_ = clock;
+  try {
+    publish(time, changes, totals);
+  } catch (const std::bad_alloc&) {
+    store_.abandon();
+    throw;
+  }
+}
+
+void Engine::renew_snapshot() {
+  if (!commit_mutex_.try_lock()) return;  // That commit renews it.
+  const Lock lock(commit_mutex_, std::adopt_lock);
+  const SnapshotPtr latest = snapshots_.latest();
+  if (!store_.is_abandoned() && !store_.is_latest(latest->stored)) snapshots_.publish(take_snapshot(latest->time));
+}
+
+std::uint64_t Engine::commits_by_this_thread() { return thread_commits; }
+
+void Engine::publish(Timestamp time, const WriteSet& changes, const Totals& totals) {
   for (const auto& [key, total] : totals) keys_.record(key, time, total);
   for (const auto& [key, write] : changes.writes) {
     if (write.tracked) keys_.record(key, time, write.value, write.is_patched);

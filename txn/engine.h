@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <string>
 
+#include "engine/mutex.h"
 #include "txn/change_log.h"
 #include "txn/commit_log.h"
 #include "txn/group_sync.h"
@@ -36,6 +36,9 @@ struct EngineOptions {
 //
 // Step 3 precedes step 4, so no snapshot finds an outdated value in the key table. Claims outlast step 4, so whoever
 // claims a key next can take a snapshot that shows the commit.
+//
+// If memory runs out before step 2, nothing has happened. From then on the commit can be neither undone nor completed,
+// so the store is abandoned, and the next opening finds the commit whole or not at all.
 class Engine {
  public:
   explicit Engine(const std::string& path, const EngineOptions& options = {});
@@ -69,6 +72,13 @@ class Engine {
   // if at the moment of its commit.
   void commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot);
 
+  // For a background thread to call now and then. After the store has mended or reopened itself, the latest snapshot
+  // would keep old files and garbage until the next commit. This replaces it with an equal one.
+  void renew_snapshot();
+
+  // Counts the commits that this thread has made, or may have. After bad_alloc it tells whether anything was written.
+  static std::uint64_t commits_by_this_thread();
+
  private:
   // Stored with a commit whenever it has changed, so that neither timestamps nor ids repeat after a restart.
   struct ClockRecord {
@@ -78,14 +88,17 @@ class Engine {
     bool operator==(const ClockRecord&) const = default;
   };
 
+  using Totals = std::vector<std::pair<std::string_view, SharedBytes>>;  // The new values of tallies.
+
   ClockRecord load_clock();
   void stage(std::string_view key, WriteSet::Write& write, storage::Batch& batch);
+  void publish(Timestamp time, const WriteSet& changes, const Totals& totals) SHEAF_REQUIRES(commit_mutex_);
   SnapshotPtr take_snapshot(Timestamp time);
 
   const EngineOptions options_;
   storage::Store store_;
-  std::mutex commit_mutex_;
-  ClockRecord stored_clock_;  // Guarded by commit_mutex_.
+  Mutex commit_mutex_;
+  ClockRecord stored_clock_ SHEAF_GUARDED_BY(commit_mutex_);
   std::atomic<std::uint64_t> next_id_;
   std::atomic<Timestamp> last_drawn_;
   Snapshots snapshots_;

@@ -3,7 +3,8 @@
 #include <condition_variable>
 #include <exception>
 
-#include "sheaf/error.h"
+#include "engine/assert.h"
+#include "engine/mutex.h"
 
 namespace sheaf::txn {
 namespace {
@@ -13,9 +14,9 @@ constexpr std::int64_t background_interval_ms = 50;
 }  // namespace
 
 struct GroupSync::Waiting {
-  std::mutex mutex;  // Never held across the sync.
+  Mutex mutex;  // Never held across the sync.
   std::condition_variable sync_ended;
-  bool syncing = false;
+  bool syncing SHEAF_GUARDED_BY(mutex) = false;
 };
 
 GroupSync::GroupSync(storage::Store& store, const Snapshots& snapshots)
@@ -23,9 +24,9 @@ GroupSync::GroupSync(storage::Store& store, const Snapshots& snapshots)
       snapshots_(snapshots),
       durable_(snapshots.latest_time()),
       waiting_(std::make_unique<Waiting>()),
-      background_(background_interval_ms, [this] {
+      background_("sheaf sync", background_interval_ms, [this] {
         sync_in_background();
-        store_.maintain();
+        store_.record_syncs();
       }) {}
 
 GroupSync::~GroupSync() { sync_in_background(); }
@@ -34,8 +35,9 @@ GroupSync::~GroupSync() { sync_in_background(); }
 // wait, and one of them starts the next. After a failed one, each of them learns the cause by trying.
 void GroupSync::wait_for(Timestamp time) {
   if (durable_ >= time) return;
-  std::unique_lock lock(waiting_->mutex);
-  waiting_->sync_ended.wait(lock, [&] { return durable_ >= time || !waiting_->syncing; });
+  SHEAF_ASSERT(time <= snapshots_.latest_time());
+  Lock lock(waiting_->mutex);
+  while (durable_ < time && waiting_->syncing) waiting_->sync_ended.wait(lock);
   if (durable_ >= time) return;
   waiting_->syncing = true;
   lock.unlock();
@@ -44,6 +46,7 @@ void GroupSync::wait_for(Timestamp time) {
   std::exception_ptr failure;
   try {
     store_.sync();
+    SHEAF_ASSERT(covered >= durable_);
     durable_ = covered;
   } catch (...) {
     failure = std::current_exception();
@@ -59,7 +62,7 @@ void GroupSync::wait_for(Timestamp time) {
 void GroupSync::sync_in_background() noexcept {
   try {
     wait_for(snapshots_.latest_time());
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store reports it to every later writer.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the store reports it to every later writer.
   }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/periodic_task.h"
+#include "engine/storage/store.h"
 #include "txn/snapshots.h"
 
 namespace sheaf::txn {

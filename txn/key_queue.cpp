@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/assert.h"
 #include "engine/clock.h"
 #include "txn/transaction.h"
 #include "txn/wait.h"
@@ -55,6 +56,7 @@ std::size_t KeyQueue::waiting() const { return line_ ? line_->waiters.size() : 0
 bool KeyQueue::is_reserved_for_others(const Transaction* newcomer) const { return line_ && line_->turn != newcomer; }
 
 void KeyQueue::claim(const Transaction* owner) {
+  SHEAF_ASSERT(owner_ == nullptr);
   owner_ = owner;
   if (line_) line_->claimed_since_ns = steady_ns();
 }
@@ -141,7 +143,7 @@ bool KeyQueue::wait(const KeyRequest& request, std::unique_lock<std::mutex>& loc
   Waiter waiter{.request = request,
                 .since_ns = now,
                 .heeds_turns_until_ns = time_left_ms ? now + *time_left_ms * ns_per_ms / 2 : INT64_MAX};
-  line().waiters.push_back(&waiter);
+  line().waiters.push_back(&waiter);  // If this throws, the holder's release clears the empty line.
   // Once granted, a waiter must not touch the queue: its turn may have passed on, and the key been evicted.
   const auto is_granted = [&] { return waiter.state == Waiter::State::Granted; };
   try {

@@ -1,10 +1,8 @@
 #include "txn/key_table.h"
 
-#include <absl/container/fixed_array.h>
-#include <absl/container/node_hash_map.h>
-
-#include <deque>
-
+#include "engine/assert.h"
+#include "engine/mutex.h"
+#include "txn/key_index.h"
 #include "txn/snapshots.h"
 #include "txn/transaction.h"
 
@@ -21,106 +19,91 @@ struct Entry {
 
 constexpr std::uint8_t max_successive_patches = 32;
 
-// What the allocator, the hash table and the eviction queue add to the bytes themselves.
-constexpr std::size_t entry_overhead = 152;
+// What the allocator and the hash table add to the bytes themselves.
+constexpr std::size_t entry_overhead = sizeof(KeyIndex<Entry>::Node) + 32;
 constexpr std::size_t value_overhead = 80;
 
 std::size_t cost_of(const std::optional<SharedBytes>& value) {
   return value && *value ? (*value)->capacity() + value_overhead : 0;
 }
 
-// Most keys are just too long for a std::string to hold in place, which would cost each lookup another cache miss.
-class StoredKey {
- public:
-  explicit StoredKey(std::string_view key) : bytes_(key.begin(), key.end()) {}
-  operator std::string_view() const { return {bytes_.data(), bytes_.size()}; }
-
- private:
-  absl::FixedArray<char, 32> bytes_;
-};
-
-struct KeyHash : absl::Hash<std::string_view> {
-  using is_transparent = void;
-};
-
-struct KeyEqual : std::equal_to<std::string_view> {
-  using is_transparent = void;
-};
-
 }  // namespace
 
-// The caller of every function holds `mutex`.
+struct KeyTable::Key {
+  explicit Key(std::string_view bytes) : bytes(bytes), hash(std::hash<std::string_view>()(bytes)) {}
+
+  std::string_view bytes;
+  std::size_t hash;
+};
+
 class KeyTable::Shard {
  public:
   Shard(const Snapshots& snapshots, std::size_t budget) : snapshots_(snapshots), budget_(budget) {}
 
-  Entry* find(std::string_view key) {
-    const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : &found->second;
+  Entry* find(const Key& key) SHEAF_REQUIRES(mutex) {
+    auto* const node = entries_.find(key.bytes, key.hash);
+    return node != nullptr ? &node->value : nullptr;
   }
 
-  Entry& find_or_add(std::string_view key) {
+  Entry& find_or_add(const Key& key) SHEAF_REQUIRES(mutex) {
     if (Entry* found = find(key)) return *found;
     evict();
-    Node& node = *entries_.try_emplace(key, Entry{.changed_at = forgotten_}).first;
-    queue_.push_back(&node);
-    used_ += key.size() + entry_overhead;
-    return node.second;
+    Entry& entry = entries_.add(key.bytes, key.hash).value;
+    entry.changed_at = forgotten_;
+    used_ += key.bytes.size() + entry_overhead;
+    return entry;
   }
 
-  Timestamp changed_at(std::string_view key) {
+  Timestamp changed_at(const Key& key) SHEAF_REQUIRES(mutex) {
     const Entry* entry = find(key);
     return entry != nullptr ? entry->changed_at : forgotten_;
   }
 
   // May evict `entry` itself.
-  void cache(Entry& entry, const SharedBytes& value) {
+  void cache(Entry& entry, const SharedBytes& value) SHEAF_REQUIRES(mutex) {
     set_value(entry, value);
     evict();
   }
 
-  std::size_t used() const { return used_; }
+  // For a commit to a key that has no entry, and can get none.
+  void forget(Timestamp committed) SHEAF_REQUIRES(mutex) { forgotten_ = committed; }
 
-  std::mutex mutex;
+  std::size_t used() const SHEAF_REQUIRES(mutex) { return used_; }
+
+  Mutex mutex;
 
  private:
-  using Map = absl::node_hash_map<StoredKey, Entry, KeyHash, KeyEqual>;
-  using Node = Map::value_type;
-
   // The work for one call is bounded, because an old transaction can make every entry one that must stay.
   static constexpr int max_spared = 8;
 
-  void set_value(Entry& entry, std::optional<SharedBytes> value) {
+  void set_value(Entry& entry, std::optional<SharedBytes> value) SHEAF_REQUIRES(mutex) {
     used_ += cost_of(value) - cost_of(entry.value);
     entry.value = std::move(value);
   }
 
   // Oldest first, with a second chance for an entry that was used since its last turn.
-  void evict() {
-    for (int spared = 0; used_ > budget_ && spared < max_spared && !queue_.empty();) {
-      Node* node = queue_.front();
-      queue_.pop_front();
-      Entry& entry = node->second;
+  void evict() SHEAF_REQUIRES(mutex) {
+    for (int spared = 0; used_ > budget_ && spared < max_spared;) {
+      SHEAF_ASSERT(entries_.front() != nullptr);  // Only entries count as used.
+      Entry& entry = entries_.front()->value;
       const bool second_chance = std::exchange(entry.recently_used, false) && spared + 1 < max_spared;
       if (!second_chance) set_value(entry, std::nullopt);
       if (second_chance || !entry.queue.is_unused() || entry.changed_at > snapshots_.horizon()) {
-        queue_.push_back(node);
+        entries_.move_front_to_back();
         ++spared;
         continue;
       }
       forgotten_ = std::max(forgotten_, entry.changed_at);
-      const std::string_view key = node->first;
-      used_ -= key.size() + entry_overhead;
-      entries_.erase(entries_.find(key));
+      used_ -= entries_.front()->key().size() + entry_overhead;
+      entries_.erase_front();
     }
   }
 
   const Snapshots& snapshots_;
   const std::size_t budget_;
-  Map entries_;
-  std::deque<Node*> queue_;  // Every entry, once.
-  std::size_t used_ = 0;
-  Timestamp forgotten_ = 0;
+  KeyIndex<Entry> entries_ SHEAF_GUARDED_BY(mutex);
+  std::size_t used_ SHEAF_GUARDED_BY(mutex) = 0;
+  Timestamp forgotten_ SHEAF_GUARDED_BY(mutex) = 0;
 };
 
 KeyTable::KeyTable(const Snapshots& snapshots, std::size_t budget_bytes) {
@@ -129,53 +112,63 @@ KeyTable::KeyTable(const Snapshots& snapshots, std::size_t budget_bytes) {
 
 KeyTable::~KeyTable() = default;
 
-// By another hash than the shards' own, which would otherwise see only keys that agree in some of its bits.
-KeyTable::Shard& KeyTable::shard_of(std::string_view key) const {
-  return *shards_[std::hash<std::string_view>()(key) % shard_count];
-}
+// By the hash's high bits, since a shard's buckets go by the low ones.
+KeyTable::Shard& KeyTable::shard_of(const Key& key) const { return *shards_[(key.hash >> 48) % shard_count]; }
 
 std::optional<SharedBytes> KeyTable::find(std::string_view key, Timestamp snapshot) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  Entry* entry = shard.find(key);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  Entry* entry = shard.find(hashed);
   if (entry == nullptr || entry->changed_at > snapshot) return std::nullopt;
   entry->recently_used = true;
   return entry->value;
 }
 
 void KeyTable::fill(std::string_view key, Timestamp snapshot, const SharedBytes& value) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  Entry& entry = shard.find_or_add(key);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  Entry& entry = shard.find_or_add(hashed);
   if (entry.changed_at <= snapshot) shard.cache(entry, value);
 }
 
-void KeyTable::record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  Entry& entry = shard.find_or_add(key);
-  entry.changed_at = committed;
-  entry.patches_left = is_patched ? entry.patches_left - 1 : max_successive_patches;
-  shard.cache(entry, value);
+void KeyTable::record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched) noexcept {
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  try {
+    Entry& entry = shard.find_or_add(hashed);
+    SHEAF_ASSERT(committed >= entry.changed_at);
+    SHEAF_ASSERT(!is_patched || entry.patches_left > 0);  // Its writer's claim has kept the entry.
+    entry.changed_at = committed;
+    entry.patches_left = is_patched ? entry.patches_left - 1 : max_successive_patches;
+    shard.cache(entry, value);
+  } catch (const std::bad_alloc&) {
+    shard.forget(committed);
+  }
 }
 
 SharedBytes KeyTable::base_for_patch(std::string_view key) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  const Entry* entry = shard.find(key);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  const Entry* entry = shard.find(hashed);
   return entry != nullptr && entry->patches_left > 0 ? entry->value.value_or(nullptr) : nullptr;
 }
 
 bool KeyTable::changed_after(std::string_view key, Timestamp snapshot) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  return shard.changed_at(key) > snapshot;
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  return shard.changed_at(hashed) > snapshot;
 }
 
 KeyTable::Claim KeyTable::claim(std::string_view key, const Transaction* owner, Timestamp snapshot, bool would_queue) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  Entry& entry = shard.find_or_add(key);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  Entry& entry = shard.find_or_add(hashed);
   if (entry.queue.owner() == owner) return Claim::AlreadyOwn;
   if (entry.queue.owner() != nullptr || entry.changed_at > snapshot) return Claim::Conflict;
   if (would_queue && entry.queue.is_reserved_for_others(owner)) return Claim::Conflict;
@@ -184,27 +177,31 @@ KeyTable::Claim KeyTable::claim(std::string_view key, const Transaction* owner, 
 }
 
 bool KeyTable::try_grant(std::string_view key, const KeyRequest& request) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  return shard.find_or_add(key).queue.try_grant(request);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  return shard.find_or_add(hashed).queue.try_grant(request);
 }
 
 bool KeyTable::wait(std::string_view key, const KeyRequest& request, const Interrupt& interrupt) {
-  Shard& shard = shard_of(key);
-  std::unique_lock lock(shard.mutex);
-  return shard.find_or_add(key).queue.wait(request, lock, interrupt);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  Lock lock(shard.mutex);
+  return shard.find_or_add(hashed).queue.wait(request, lock, interrupt);
 }
 
 void KeyTable::release(std::string_view key, const Transaction* transaction) {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  if (Entry* entry = shard.find(key)) entry->queue.release(transaction);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  if (Entry* entry = shard.find(hashed)) entry->queue.release(transaction);
 }
 
 KeyTable::Demand KeyTable::demand_for(std::string_view key) const {
-  Shard& shard = shard_of(key);
-  const std::lock_guard lock(shard.mutex);
-  const Entry* entry = shard.find(key);
+  const Key hashed(key);
+  Shard& shard = shard_of(hashed);
+  const Lock lock(shard.mutex);
+  const Entry* entry = shard.find(hashed);
   if (entry == nullptr) return {};
   const Transaction* owner = entry->queue.owner();
   return {.holder = owner != nullptr ? owner->id() : 0, .waiting = entry->queue.waiting()};
@@ -212,9 +209,10 @@ KeyTable::Demand KeyTable::demand_for(std::string_view key) const {
 
 std::size_t KeyTable::memory_used() const {
   std::size_t total = 0;
-  for (const auto& shard : shards_) {
-    const std::lock_guard lock(shard->mutex);
-    total += shard->used();
+  for (const auto& owned : shards_) {
+    Shard& shard = *owned;
+    const Lock lock(shard.mutex);
+    total += shard.used();
   }
   return total;
 }

@@ -20,6 +20,7 @@ class Snapshots;
 // (1) No commit to a key is later than its `changed_at`. For a key that is not here, the shard's `forgotten` takes that
 //     role: the latest `changed_at` that the shard has evicted.
 // (2) `forgotten` is at most Snapshots::horizon(), so a pinned snapshot never meets a conflict that is not real.
+//     The one exception is a commit that finds no memory for its entry.
 // (3) A cached value is the key's value in every snapshot from `changed_at` on.
 //
 // They hold for keys whose commits are all recorded here. A key that is written without a record, such as a new
@@ -34,7 +35,7 @@ class KeyTable {
   // Offers what the store had at `snapshot`. It is kept only if it is known to be the newest.
   void fill(std::string_view key, Timestamp snapshot, const SharedBytes& value);
   // Called for each key of a commit, before the commit is published.
-  void record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched = false);
+  void record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched = false) noexcept;
   // The newest value of a key that the caller has claimed, if that is at hand and the next may be stored as a patch.
   // A read from the store applies every patch since the last whole value, so they are rationed.
   SharedBytes base_for_patch(std::string_view key);
@@ -62,10 +63,11 @@ class KeyTable {
   std::size_t memory_used() const;
 
  private:
+  struct Key;  // With its hash.
   class Shard;
   static constexpr std::size_t shard_count = 64;
 
-  Shard& shard_of(std::string_view key) const;
+  Shard& shard_of(const Key& key) const;
 
   std::unique_ptr<Shard> shards_[shard_count];
 };

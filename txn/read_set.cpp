@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/assert.h"
+
 namespace sheaf::txn {
 namespace {
 
@@ -31,6 +33,14 @@ ReadSet::Range* ReadSet::add_range(storage::KeyRange covered, KeyTest wants) {
   return &ranges_.emplace_back(Range{.covered = std::move(covered), .wants = std::move(wants)});
 }
 
+void ReadSet::clear() noexcept {
+  keys_ = Keys();
+  prefixes_ = Keys();
+  ranges_.clear();
+  sorted_.clear();
+  bytes_ = 0;
+}
+
 void ReadSet::seal() {
   sorted_.clear();
   for (const Range& range : ranges_) sorted_.push_back({.range = &range, .reach = range.covered.upper});
@@ -41,6 +51,7 @@ void ReadSet::seal() {
 }
 
 bool ReadSet::contains(std::string_view key) const {
+  SHEAF_ASSERT(sorted_.size() == ranges_.size());  // It is sealed.
   if (is_everything() || keys_.contains(key)) return true;
   auto entry = std::ranges::partition_point(sorted_, [&](const Sorted& at) { return at.range->covered.lower <= key; });
   while (entry != sorted_.begin() && key < (--entry)->reach) {

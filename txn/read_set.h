@@ -27,6 +27,8 @@ class ReadSet {
   // Lasts as long as the set. Null if there is no need to keep it up.
   Range* add_range(storage::KeyRange covered, KeyTest wants);
 
+  void clear() noexcept;
+
   // After the last read, and before contains().
   void seal();
   bool contains(std::string_view key) const;

@@ -1,5 +1,6 @@
 #include "txn/session.h"
 
+#include "engine/assert.h"
 #include "engine/clock.h"
 #include "engine/fail.h"
 #include "txn/key_space.h"
@@ -51,7 +52,7 @@ void Session::recover() {
 
 void Session::erase_records(Transaction& transaction) const {
   for (Scan records = transaction.scan(storage::KeyRange::with_prefix(key_prefix())); records.next();) {
-    transaction.write_untracked(std::string(records.key()), nullptr);
+    transaction.write_untracked(std::string(records.key()), nullptr, records.value().size());
   }
 }
 
@@ -104,11 +105,12 @@ void Session::begin_retryable_write(std::int64_t number) {
 void Session::begin_transaction(std::int64_t number, Transaction::Settings settings, bool has_read_level) {
   require_not_older(number);
   if (number == number_) fail(ErrorCode::ConflictingOperationInProgress, "txnNumber {} has been used already", number);
-  advance_to(number, State::Open);
-  ++counts_.started;
   settings.session = id_;
   settings.number = number;
-  transaction_ = std::make_shared<Transaction>(engine_, settings);
+  auto transaction = std::make_shared<Transaction>(engine_, settings);
+  advance_to(number, State::Open);
+  ++counts_.started;
+  transaction_ = std::move(transaction);
   has_read_level_ = has_read_level;
   open_since_ms_ = steady_ms();
 }
@@ -119,6 +121,11 @@ void Session::continue_transaction(std::int64_t number, bool may_be_committed) {
     fail(ErrorCode::NoSuchTransaction, "transaction {} was never started in this session", number);
   }
   if (state_ == State::Aborted) fail(ErrorCode::NoSuchTransaction, "transaction {} was aborted", number);
+  if (state_ == State::InDoubt) {
+    fail(ErrorCode::CommitOutcomeUnknown,
+         "memory ran out while transaction {} was committing: send the commit again once the store has been reopened",
+         number);
+  }
   if (state_ == State::Committed && !may_be_committed) {
     fail(ErrorCode::TransactionCommitted, "transaction {} has committed already", number);
   }
@@ -141,11 +148,13 @@ void Session::forget_unwritten_hot_key() {
 void Session::commit_transaction() {
   if (state_ != State::Open) return;
   forget_unwritten_hot_key();
+  const std::uint64_t commits = Engine::commits_by_this_thread();
   try {
     if (transaction_->has_writes()) record_outcome(*transaction_, 0, 0, {});
     transaction_->commit();
   } catch (...) {
     abort_transaction();
+    if (Engine::commits_by_this_thread() != commits) state_ = State::InDoubt;
     throw;
   }
   end_transaction(State::Committed);
@@ -159,6 +168,7 @@ void Session::abort_transaction() {
 }
 
 void Session::end_transaction(State outcome) {
+  SHEAF_ASSERT(state_ == State::Open && transaction_->has_ended());
   ++(outcome == State::Committed ? counts_.committed : counts_.aborted);
   transaction_.reset();
   open_since_ms_ = never;

@@ -39,7 +39,8 @@ class Session {
   const SessionId& id() const { return id_; }
   std::int64_t number() const { return number_; }
   const std::shared_ptr<Transaction>& transaction() const { return transaction_; }  // Null unless it is open.
-  bool has_read_level() const { return has_read_level_; }  // It asked for a read concern above the default.
+  bool is_in_doubt() const { return state_ == State::InDoubt; }  // Only reopening the store settles its commit.
+  bool has_read_level() const { return has_read_level_; }        // It asked for a read concern above the default.
 
   // On the steady clock, and INT64_MAX if no transaction is open. Any thread may ask.
   std::int64_t open_since_ms() const { return open_since_ms_; }
@@ -51,7 +52,7 @@ class Session {
   // Whether the latest transaction has followed one that lost.
   bool is_retrying() const { return lost_number_ >= 0 && lost_number_ + 1 == number_; }
 
-  void commit_transaction();  // Does nothing the second time. If it throws, the transaction is aborted.
+  void commit_transaction();  // Does nothing the second time. If it throws, the transaction is aborted or in doubt.
   void abort_transaction();   // Does nothing unless one is open.
 
   // What an earlier attempt at the current retryable write recorded for one of its statements, or null.
@@ -63,7 +64,7 @@ class Session {
                       std::string_view outcome) const;
 
  private:
-  enum class State { RetryableWrite, Open, Committed, Aborted };
+  enum class State { RetryableWrite, Open, Committed, Aborted, InDoubt };
 
   static constexpr std::int64_t never = INT64_MAX;
 

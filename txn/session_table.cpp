@@ -7,8 +7,10 @@
 #include <list>
 #include <unordered_map>
 
+#include "engine/assert.h"
 #include "engine/clock.h"
 #include "engine/fail.h"
+#include "engine/mutex.h"
 #include "txn/key_space.h"
 #include "txn/wait.h"
 
@@ -63,7 +65,7 @@ struct SessionTable::Slot {
   bool is_marked() const { return session.earlier_outcome(mark_statement) != nullptr; }
 
   // A marked session that has come back to retry stays, or the next sweep would take it for unused.
-  bool is_evictable() const { return holder == nullptr && !open && !is_marked(); }
+  bool is_evictable() const { return holder == nullptr && !open && !is_marked() && !session.is_in_doubt(); }
 
   Session session;
   bool needs_loading = false;  // Like `session`, it belongs to the holder.
@@ -78,12 +80,11 @@ struct SessionTable::Slot {
 struct SessionTable::State {
   template <class Action>
   void with_slot(const SessionId& id, Action action) {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     if (const auto found = slots.find(id); found != slots.end()) action(found->second);
   }
 
-  // The caller of each of these holds the mutex.
-  Slot& add(Engine& engine, const SessionId& id, TransactionCounts& counts) {
+  Slot& add(Engine& engine, const SessionId& id, TransactionCounts& counts) SHEAF_REQUIRES(mutex) {
     std::list<Slot*> place(1);  // Allocated first, so that a failure leaves nothing half done.
     Slot& slot = slots.try_emplace(id, engine, id, counts).first->second;
     slot.needs_loading = has_stored_sessions;
@@ -93,18 +94,20 @@ struct SessionTable::State {
     return slot;
   }
 
-  void erase(Slot& slot) {
+  void erase(Slot& slot) SHEAF_REQUIRES(mutex) {
     end_sweep(slot);
     by_use.erase(slot.place);
     slots.erase(SessionId(slot.session.id()));
   }
 
-  void end_sweep(Slot& slot) { slots_being_swept -= std::exchange(slot.is_being_swept, false) ? 1 : 0; }
+  void end_sweep(Slot& slot) SHEAF_REQUIRES(mutex) {
+    slots_being_swept -= std::exchange(slot.is_being_swept, false) ? 1 : 0;
+  }
 
-  void move_to_back(const Slot& slot) { by_use.splice(by_use.end(), by_use, slot.place); }
+  void move_to_back(const Slot& slot) SHEAF_REQUIRES(mutex) { by_use.splice(by_use.end(), by_use, slot.place); }
 
   // Evicts the idle sessions that were used longest ago, until one more fits.
-  void make_room(std::size_t max_sessions) {
+  void make_room(std::size_t max_sessions) SHEAF_REQUIRES(mutex) {
     for (std::size_t unseen = slots.size(); slots.size() - slots_being_swept >= max_sessions; --unseen) {
       if (unseen == 0) {
         fail(ErrorCode::TooManyLogicalSessions,
@@ -120,17 +123,17 @@ struct SessionTable::State {
     }
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::condition_variable checked_in;
-  std::unordered_map<SessionId, Slot, absl::Hash<SessionId>> slots;  // Guarded by mutex.
-  std::list<Slot*> by_use;            // Guarded by mutex. Every slot, the least recently used first.
-  std::size_t slots_being_swept = 0;  // Guarded by mutex. They do not count against the limit.
+  std::unordered_map<SessionId, Slot, absl::Hash<SessionId>> slots SHEAF_GUARDED_BY(mutex);
+  std::list<Slot*> by_use SHEAF_GUARDED_BY(mutex);            // Every slot, the least recently used first.
+  std::size_t slots_being_swept SHEAF_GUARDED_BY(mutex) = 0;  // They do not count against the limit.
   // Whether the store may have records of a session that is not in memory. Set under the mutex, and never cleared.
   std::atomic<bool> has_stored_sessions = false;
 
-  std::mutex expiry_mutex;              // Held throughout expire(), and taken before `mutex`.
-  std::vector<SessionId> unswept;       // Guarded by expiry_mutex.
-  std::int64_t swept_ms = steady_ms();  // Guarded by expiry_mutex.
+  Mutex expiry_mutex;  // Held throughout expire(), and taken before `mutex`.
+  std::vector<SessionId> unswept SHEAF_GUARDED_BY(expiry_mutex);
+  std::int64_t swept_ms SHEAF_GUARDED_BY(expiry_mutex) = steady_ms();
 };
 
 Session* SessionTable::Checkout::get() const { return slot_ ? &slot_->session : nullptr; }
@@ -142,10 +145,10 @@ SessionTable::SessionTable(Engine& engine) : engine_(engine), state_(std::make_u
 SessionTable::~SessionTable() = default;
 
 SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& interrupt, std::size_t max_sessions) {
-  std::unique_lock lock(state_->mutex);
+  Lock lock(state_->mutex);
   Slot* slot = nullptr;
   // Found again after each wait, in which it may have been evicted or forgotten.
-  wait_until(state_->checked_in, lock, interrupt, [&] {
+  wait_until(state_->checked_in, lock, interrupt, [&]() SHEAF_REQUIRES(state_->mutex) {
     const auto found = state_->slots.find(id);
     if (found == state_->slots.end()) state_->make_room(max_sessions);
     slot = found != state_->slots.end() ? &found->second : &state_->add(engine_, id, counts_);
@@ -163,7 +166,8 @@ SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& i
 
 void SessionTable::check_in(Slot& slot) {
   {
-    const std::lock_guard lock(state_->mutex);
+    const Lock lock(state_->mutex);
+    SHEAF_ASSERT(slot.holder != nullptr);
     if (std::exchange(slot.killed, false)) slot.session.abort_transaction();
     slot.note_transaction();
     state_->end_sweep(slot);
@@ -177,7 +181,7 @@ void SessionTable::kill(const SessionId& id) {
 }
 
 void SessionTable::kill_where(const std::function<bool(const SessionId&)>& doomed) {
-  const std::lock_guard lock(state_->mutex);
+  const Lock lock(state_->mutex);
   for (auto& [id, slot] : state_->slots) {
     if (doomed(id)) slot.kill(ErrorCode::Interrupted);
   }
@@ -192,17 +196,18 @@ void SessionTable::end(const SessionId& id) {
 
 void SessionTable::refresh(const SessionId& id) {
   state_->with_slot(id, [this](Slot& slot) {
+    state_->mutex.assume_held();
     slot.used_ms = steady_ms();
     state_->move_to_back(slot);
   });
 }
 
 void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms) {
-  const std::lock_guard expiring(state_->expiry_mutex);
+  const Lock expiring(state_->expiry_mutex);
   Interrupt holder;
   std::vector<Checkout> idle;
   {
-    const std::lock_guard lock(state_->mutex);
+    const Lock lock(state_->mutex);
     for (auto& [id, slot] : state_->slots) {
       if (slot.session.open_since_ms() < begun_before_ms && !slot.killed) {
         slot.kill(ErrorCode::TransactionExceededLifetimeLimitSeconds);
@@ -226,6 +231,7 @@ void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_
 // A session that is only in the store has no time of last use. So a sweep marks it, and the next, a whole timeout
 // later, erases it if it has written nothing since. Each call does a part of one sweep.
 void SessionTable::sweep_stored(std::int64_t idle_since_ms) {
+  state_->expiry_mutex.assume_held();
   std::vector<SessionId>& unswept = state_->unswept;
   if (unswept.empty()) {
     if (!state_->has_stored_sessions || state_->swept_ms >= idle_since_ms) return;
@@ -242,7 +248,7 @@ void SessionTable::sweep_stored(std::int64_t idle_since_ms) {
   std::vector<Checkout> held;
   held.reserve(part.size());
   {
-    const std::lock_guard lock(state_->mutex);
+    const Lock lock(state_->mutex);
     for (const SessionId& id : part) {
       if (state_->slots.contains(id)) continue;
       Slot& slot = state_->add(engine_, id, counts_);
@@ -271,7 +277,7 @@ void SessionTable::sweep_stored(std::int64_t idle_since_ms) {
 // Takes held sessions out of memory.
 void SessionTable::discard(std::vector<Checkout>& checkouts) {
   {
-    const std::lock_guard lock(state_->mutex);
+    const Lock lock(state_->mutex);
     for (Checkout& checkout : checkouts) state_->erase(*checkout.slot_.release());
   }
   state_->checked_in.notify_all();
@@ -279,7 +285,7 @@ void SessionTable::discard(std::vector<Checkout>& checkouts) {
 
 std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() const {
   std::vector<OpenTransaction> open;
-  const std::lock_guard lock(state_->mutex);
+  const Lock lock(state_->mutex);
   for (const auto& [id, slot] : state_->slots) {
     if (slot.open) open.push_back(*slot.open);
   }
@@ -287,7 +293,7 @@ std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() con
 }
 
 bool SessionTable::kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner) {
-  const std::lock_guard lock(state_->mutex);
+  const Lock lock(state_->mutex);
   for (auto& [session, slot] : state_->slots) {
     if (!slot.open || slot.open->id != id || owner.value_or(session.owner) != session.owner) continue;
     slot.kill(ErrorCode::Interrupted);
@@ -297,7 +303,7 @@ bool SessionTable::kill_transaction(std::uint64_t id, std::optional<std::uint64_
 }
 
 std::size_t SessionTable::size() const {
-  const std::lock_guard lock(state_->mutex);
+  const Lock lock(state_->mutex);
   return state_->slots.size() - state_->slots_being_swept;
 }
 

@@ -1,5 +1,6 @@
 #include "txn/snapshots.h"
 
+#include "engine/assert.h"
 #include "engine/clock.h"
 #include "engine/fail.h"
 #include "txn/wait.h"
@@ -13,7 +14,8 @@ constexpr std::size_t max_retained = 10'000;
 }  // namespace
 
 void Snapshots::publish(SnapshotPtr snapshot) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
+  SHEAF_ASSERT(snapshot->time >= latest_time_);
   latest_.swap(snapshot);  // The old one is released by the caller, outside the lock.
   latest_time_ = latest_->time;
   update_horizon();
@@ -21,38 +23,43 @@ void Snapshots::publish(SnapshotPtr snapshot) {
 }
 
 bool Snapshots::wait_for_commit_after(Timestamp time, std::int64_t until_ms, const Interrupt& interrupt) {
-  std::unique_lock lock(mutex_);
-  wait_until(published_, lock, interrupt, [&] { return latest_->time > time || steady_ms() >= until_ms; });
+  Lock lock(mutex_);
+  wait_until(published_, lock, interrupt, [&] { return latest_time_ > time || steady_ms() >= until_ms; });
   return steady_ms() < until_ms;
 }
 
 SnapshotPtr Snapshots::latest() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return latest_;
 }
 
 SnapshotPtr Snapshots::pin_latest() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   pinned_.insert(latest_->time);
   return latest_;
 }
 
 void Snapshots::unpin(Timestamp time) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
+  SHEAF_ASSERT(pinned_.contains(time));
   pinned_.erase(pinned_.find(time));
   update_horizon();
 }
 
-void Snapshots::update_horizon() { horizon_ = pinned_.empty() ? latest_->time : *pinned_.begin(); }
+void Snapshots::update_horizon() {
+  const Timestamp horizon = pinned_.empty() ? latest_->time : *pinned_.begin();
+  SHEAF_ASSERT(horizon >= horizon_ && horizon <= latest_->time);
+  horizon_ = horizon;
+}
 
 void Snapshots::retain(const SnapshotPtr& snapshot, std::int64_t now_ms) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   retained_[snapshot->time] = {.snapshot = snapshot, .since_ms = now_ms};
   if (retained_.size() > max_retained) retained_.erase(retained_.begin());
 }
 
 SnapshotPtr Snapshots::at(Timestamp time) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (time == latest_->time) return latest_;
   const auto found = retained_.find(time);
   if (found == retained_.end()) fail(ErrorCode::SnapshotTooOld, "no snapshot is kept for the atClusterTime asked for");
@@ -60,7 +67,7 @@ SnapshotPtr Snapshots::at(Timestamp time) const {
 }
 
 void Snapshots::release_retained_before(std::int64_t time_ms) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::erase_if(retained_, [&](const auto& entry) { return entry.second.since_ms < time_ms; });
 }
 

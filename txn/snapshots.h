@@ -4,11 +4,11 @@
 #include <condition_variable>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 
 #include "engine/interrupt.h"
-#include "engine/storage/store.h"
+#include "engine/mutex.h"
+#include "engine/storage/snapshot.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::txn {
@@ -53,15 +53,15 @@ class Snapshots {
     std::int64_t since_ms;
   };
 
-  void update_horizon();  // The caller holds mutex_.
+  void update_horizon() SHEAF_REQUIRES(mutex_);
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable published_;
-  SnapshotPtr latest_;                      // Guarded by mutex_.
-  std::multiset<Timestamp> pinned_;         // Guarded by mutex_.
-  std::map<Timestamp, Retained> retained_;  // Guarded by mutex_.
-  std::atomic<Timestamp> latest_time_;      // Written under mutex_.
-  std::atomic<Timestamp> horizon_;          // Written under mutex_.
+  SnapshotPtr latest_ SHEAF_GUARDED_BY(mutex_);
+  std::multiset<Timestamp> pinned_ SHEAF_GUARDED_BY(mutex_);
+  std::map<Timestamp, Retained> retained_ SHEAF_GUARDED_BY(mutex_);
+  std::atomic<Timestamp> latest_time_ = 0;  // Written under mutex_.
+  std::atomic<Timestamp> horizon_ = 0;      // Written under mutex_.
 };
 
 }  // namespace sheaf::txn

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/assert.h"
 #include "engine/contention_listener.h"
 #include "engine/fail.h"
 #include "txn/wait.h"
@@ -96,8 +97,11 @@ bool Transaction::try_claim(std::string_view key) {
   }
   // One that has stood in a queue already is not sent to the back of another while the key is free.
   const bool would_queue = patience_ms_ > 0 && restarts_ == 0;
+  claims_.emplace_back(key);  // Noted first, as in await().
   const KeyTable::Claim claim = engine_.keys().claim(key, this, snapshot()->time, would_queue);
-  if (claim == KeyTable::Claim::Taken) claims_.emplace_back(key);
+  if (claim != KeyTable::Claim::Taken) claims_.pop_back();
+  // The commit that the store was abandoned in is never published, so running again would not get past it.
+  if (claim == KeyTable::Claim::Conflict && engine_.store().is_abandoned()) engine_.store().check_writable();
   return claim != KeyTable::Claim::Conflict;
 }
 
@@ -109,12 +113,15 @@ void Transaction::require_unchanged(std::string_view key) {
   if (engine_.keys().changed_after(key, snapshot()->time)) throw Conflict(Conflict::Cause::Write, key, snapshot_);
 }
 
-void Transaction::write(std::string key, SharedBytes value, bool tracked) {
+void Transaction::write(std::string key, SharedBytes value, bool tracked, std::size_t replaced_bytes) {
+  SHEAF_ASSERT(!ended_);
   const auto size_of = [](const SharedBytes& bytes) { return bytes ? bytes->size() : 0; };
   const auto [entry, added] = changes_.writes.try_emplace(std::move(key));
   WriteSet::Write& write = entry->second;
   changes_.bytes += (added ? entry->first.size() : 0) + size_of(value) - size_of(write.value);
-  write = {.value = std::move(value), .tracked = tracked || write.tracked};
+  write = {.value = std::move(value),
+           .tracked = tracked || write.tracked,
+           .replaced_bytes = added ? static_cast<std::uint32_t>(replaced_bytes) : write.replaced_bytes};
 }
 
 void Transaction::write_racing(std::string key, SharedBytes value) {
@@ -134,16 +141,19 @@ void Transaction::log_change(SharedBytes entry) {
 }
 
 void Transaction::erase_abandoned(const std::string& prefix) {
-  std::vector<std::string> keys;
+  std::vector<std::pair<std::string, std::size_t>> entries;  // With the sizes of their values.
   for (Scan existing = scan(storage::KeyRange::with_prefix(prefix)); existing.next();) {
-    if (keys.size() == most_keys_erased_singly) return changes_.erased_prefixes.push_back(prefix);
-    keys.emplace_back(existing.key());
+    if (entries.size() == most_keys_erased_singly) return changes_.erased_prefixes.push_back(prefix);
+    entries.emplace_back(existing.key(), existing.value().size());
   }
-  for (std::string& key : keys) write_untracked(std::move(key), nullptr);
+  for (auto& [key, size] : entries) write_untracked(std::move(key), nullptr, size);
 }
 
 void Transaction::lock_shared(const std::string& name, const Interrupt& interrupt) {
   if (holds(shared_locks_, name) || holds(exclusive_locks_, name)) return;
+  // Both come first, so that nothing can throw between getting the lock and noting it.
+  std::string noted = name;
+  if (shared_locks_.size() == shared_locks_.capacity()) shared_locks_.reserve(2 * shared_locks_.size() + 1);
   if (!engine_.locks().try_share(name, this)) {
     if (!shared_locks_.empty() || !exclusive_locks_.empty()) {
       fail(ErrorCode::LockTimeout, "the definition of {} is being changed; run the transaction again", name);
@@ -152,10 +162,11 @@ void Transaction::lock_shared(const std::string& name, const Interrupt& interrup
     const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock, name);
     engine_.locks().share(name, this, interrupt);
   }
-  shared_locks_.push_back(name);
+  shared_locks_.push_back(std::move(noted));
 }
 
 void Transaction::lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt) {
+  SHEAF_ASSERT(shared_locks_.empty() && exclusive_locks_.empty() && !snapshot_);
   release_claims();  // As above.
   const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock,
                           names.empty() ? std::string_view() : names.front());
@@ -164,12 +175,18 @@ void Transaction::lock_exclusive(std::vector<std::string> names, const Interrupt
 }
 
 void Transaction::commit() {
+  SHEAF_ASSERT(!ended_);
   for (const std::string& key : racing_keys_) claim(key);
   // A serializable transaction that only reads takes its place at its snapshot, and needs no validation.
   if (has_writes()) {
     if (reads_) reads_->seal();
     engine_.commit(changes_, reads_.get(), reads_ ? snapshot() : nullptr);
   }
+  roll_back();
+}
+
+void Transaction::commit_if_room() try { commit(); } catch (const Error& error) {
+  if (error.code() != ErrorCode::OutOfDiskSpace) throw;
   roll_back();
 }
 
@@ -182,7 +199,7 @@ void Transaction::restart() {
   release();
   changes_ = {};
   scans_.clear();
-  if (reads_) *reads_ = {};
+  if (reads_) reads_->clear();
   racing_keys_.clear();
   ended_ = false;
 }
@@ -213,6 +230,7 @@ void Transaction::end_first_statement() {
 
 bool Transaction::await(std::string_view key, std::string_view subject, KeyRequest::Want want,
                         const Interrupt& interrupt) {
+  SHEAF_ASSERT(claims_.empty() && shared_locks_.empty() && exclusive_locks_.empty());  // So waits form no cycle.
   interrupt.check();
   const KeyRequest request{.transaction = this, .want = want, .patience_ms = patience_ms_};
   // Noted first, so that nothing can throw between a grant and its record. Releasing what it lacks does no harm.

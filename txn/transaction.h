@@ -83,16 +83,23 @@ class Transaction {
   void require_unchanged(std::string_view key);
 
   // None of these can fail halfway, so a caller that claims all its keys first writes all or nothing. Null erases.
-  void write_claimed(std::string key, SharedBytes value) { write(std::move(key), std::move(value), true); }
+  // `replaced_bytes` is the size of the value that goes, so that the store knows how much it can reclaim.
+  void write_claimed(std::string key, SharedBytes value, std::size_t replaced_bytes = 0) {
+    write(std::move(key), std::move(value), true, replaced_bytes);
+  }
   // For a key that only the holder of some other claim writes, such as an index entry, or one that is new.
-  void write_untracked(std::string key, SharedBytes value) { write(std::move(key), std::move(value), false); }
+  void write_untracked(std::string key, SharedBytes value, std::size_t replaced_bytes = 0) {
+    write(std::move(key), std::move(value), false, replaced_bytes);
+  }
   // Claims the key only at commit, so of two writers the first to commit wins.
   void write_racing(std::string key, SharedBytes value);
   void add_to_tally(std::string_view key, Tally addition);
   void log_change(SharedBytes entry);  // See ChangeLog.
 
-  // Erases the keys under a prefix from make_key(), which nothing will read or write again: until the commit they may
-  // stay visible.
+  // For a write that a release which knows only earlier formats would misread. The commit raises the store's first.
+  void require_format(storage::Format format) { changes_.format = std::max(changes_.format, format); }
+
+  // Erases the keys under the prefix of an id, which nothing will read or write again. A scan may go on showing them.
   void erase_abandoned(const std::string& prefix);
 
   // Runs inside the commit, before any snapshot shows it. It must be quick and must not throw.
@@ -103,8 +110,10 @@ class Transaction {
   void lock_shared(const std::string& name, const Interrupt& interrupt);
   void lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt);
 
-  // Does not wait for the disk: see GroupSync. If it throws, nothing was written and the transaction is still open.
+  // Does not wait for the disk: see GroupSync. If it throws, the transaction is still open, and nothing was written
+  // unless the store is abandoned: see Engine.
   void commit();
+  void commit_if_room();  // For upkeep that can wait. On a full disk it rolls back.
   void roll_back();
 
   // Starts a plain transaction afresh. Given a conflict, it waits for that key and claims it before its new snapshot,
@@ -123,7 +132,7 @@ class Transaction {
 
  private:
   bool await(std::string_view key, std::string_view subject, KeyRequest::Want want, const Interrupt& interrupt);
-  void write(std::string key, SharedBytes value, bool tracked);
+  void write(std::string key, SharedBytes value, bool tracked, std::size_t replaced_bytes = 0);
   void release_claims();
   void release();
 

@@ -26,9 +26,10 @@ struct Tally {
 // What a transaction will change when it commits. Private to it until then.
 struct WriteSet {
   struct Write {
-    SharedBytes value;        // Null erases the key.
-    bool tracked;             // Whether the key table records it.
-    bool is_patched = false;  // Set by the commit.
+    SharedBytes value;                 // Null erases the key.
+    bool tracked;                      // Whether the key table records it.
+    bool is_patched = false;           // Set by the commit.
+    std::uint32_t replaced_bytes = 0;  // Of the stored value, if the writer knows. They become garbage.
   };
 
   // In key order, which scans need and RocksDB inserts fastest.
@@ -40,8 +41,9 @@ struct WriteSet {
   std::vector<std::string> erased_prefixes;
   std::map<std::string, Tally, std::less<>> additions;
   std::vector<std::function<void(Timestamp)>> observers;
-  std::vector<SharedBytes> log_entries;  // For the ChangeLog.
-  std::size_t bytes = 0;                 // Of those, and of the keys and values in `writes`.
+  std::vector<SharedBytes> log_entries;                // For the ChangeLog.
+  std::size_t bytes = 0;                               // Of those, and of the keys and values in `writes`.
+  storage::Format format = storage::Format::Original;  // The least that the store must have.
 };
 
 }  // namespace sheaf::txn

@@ -42,7 +42,7 @@ File open_marker(const std::string& path) try {
   fail(ErrorCode::FileStreamFailed, "cannot use the data directory {}: {}", path, error.code().message());
 }
 
-void check_format(std::string_view marker, const std::string& path) {
+Format read_format(std::string_view marker, Format newest, const std::string& path) {
   int version = 0;
   if (marker.starts_with(marker_opening)) {
     std::from_chars(marker.begin() + marker_opening.size(), marker.end(), version);
@@ -51,30 +51,42 @@ void check_format(std::string_view marker, const std::string& path) {
     fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory: its {} file names no format", path,
          marker_name);
   }
-  if (version > format_version) {
+  if (Format{version} > newest) {
     fail(ErrorCode::UnsupportedFormat, "{} has format {}, and this Sheaf reads up to format {}: use a newer Sheaf",
-         path, version, format_version);
+         path, version, static_cast<int>(newest));
   }
+  return Format{version};
 }
 
 }  // namespace
 
-Directory::Directory(const std::string& path) : path_(path), marker_(open_marker(path)) {
+Directory::Directory(const std::string& path, Format newest) : path_(path), marker_(open_marker(path)) {
   if (!marker_.try_lock()) fail(ErrorCode::DBPathInUse, "the data directory {} is in use by another Sheaf", path);
   char text[64];
   const std::size_t size = marker_.read_at(0, text, sizeof text);
   if (size > 0 || has_content(path)) {
-    check_format({text, size}, path);
+    format_ = read_format({text, size}, newest, path);
     return;
   }
   if (::chmod(path.c_str(), S_IRWXU) != 0) {
     fail(ErrorCode::FileStreamFailed, "cannot make {} private ({}): name a new directory inside it", path,
          std::generic_category().message(errno));
   }
-  marker_.append(fmt::format("{}{}\n", marker_opening, format_version));
-  marker_.sync();
+  write_marker(Format::Original);
   File(path, O_RDONLY).sync();
   File(path + "/..", O_RDONLY).sync();
+}
+
+void Directory::raise_format(Format format) {
+  if (format > format_) write_marker(format);
+}
+
+// In place, because the lock belongs to this very file. The line lies in one sector, so a power cut leaves the old one
+// or the new.
+void Directory::write_marker(Format format) {
+  marker_.write_at(0, fmt::format("{}{}\n", marker_opening, static_cast<int>(format)));
+  marker_.sync();
+  format_ = format;
 }
 
 void Directory::require_existing(const std::string& path) {

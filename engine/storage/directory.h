@@ -1,29 +1,35 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "engine/file.h"
+#include "engine/storage/format.h"
 
 namespace sheaf::storage {
-
-// The version of everything that Sheaf stores: keys, values and system records.
-inline constexpr int format_version = 1;
 
 // A data directory, held against every other opener for as long as this object lives.
 class Directory {
  public:
   // Makes `path` a data directory, private to its owner, if it is missing or empty. Otherwise it changes nothing, and
-  // throws if the directory is in use, cannot be written, is not Sheaf's or has a newer format.
-  explicit Directory(const std::string& path);
+  // throws if the directory is in use, cannot be written, is not Sheaf's or has a format above `newest`.
+  explicit Directory(const std::string& path, Format newest = Format::Newest);
 
   // Throws InvalidPath unless `path` is a data directory already.
   static void require_existing(const std::string& path);
 
   const std::string& path() const { return path_; }
 
+  Format format() const { return format_; }  // Any thread may ask.
+  // Does nothing unless `format` is higher. It is on disk when this returns. One thread at a time may call it.
+  void raise_format(Format format);
+
  private:
+  void write_marker(Format format);
+
   std::string path_;
   File marker_;  // Names the format, and carries the lock.
+  std::atomic<Format> format_ = Format::Original;
 };
 
 }  // namespace sheaf::storage

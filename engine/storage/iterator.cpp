@@ -2,6 +2,7 @@
 
 #include <rocksdb/db.h>
 
+#include <tuple>
 #include <vector>
 
 #include "engine/bytes.h"
@@ -10,37 +11,55 @@
 
 namespace sheaf::storage {
 
-KeyRange KeyRange::with_prefix(const std::string& prefix) { return {.lower = prefix, .upper = prefix_end(prefix)}; }
-
 struct Iterator::State {
+  struct Closer {
+    void operator()(rocksdb::Iterator* closed) const {
+      const InsideRocksDB inside;
+      delete closed;
+    }
+  };
+
   // RocksDB keeps pointers to the bounds. Without bounds a seek would run over all the tombstones beyond the range.
   rocksdb::Iterator& unparked() {
     if (position) return *position;
     rocksdb::ReadOptions options;
-    options.snapshot = snapshot.get();
+    options.snapshot = snapshot->moment;
+    options.ignore_range_deletions = true;
     options.iterate_lower_bound = &lower;
     options.iterate_upper_bound = &upper;
-    position.reset(db.NewIterator(options));
+    position.reset(snapshot->db->NewIterator(options));
     return *position;
   }
 
-  rocksdb::DB& db;
+  // RocksDB's iterator may allocate as it is destroyed, so one that has run out of memory is left behind.
+  template <class Move>
+  void move(Move move) {
+    snapshot->read([&] {
+      try {
+        move();
+      } catch (const std::bad_alloc&) {
+        std::ignore = position.release();
+        throw;
+      }
+    });
+  }
+
   Sweeper* sweeper;
   Snapshot snapshot;
   KeyRange range;
   Direction direction;
   rocksdb::Slice lower{range.lower};
   rocksdb::Slice upper{range.upper};
-  std::unique_ptr<rocksdb::Iterator> position;  // Null while it is parked.
-  std::vector<char> copy;                       // The key, and then the value.
+  std::unique_ptr<rocksdb::Iterator, Closer> position;  // Null while it is parked.
+  std::vector<char> copy;                               // The key, and then the value.
 };
 
 void Iterator::Handle::park() const {
   if (const std::shared_ptr<State> state = state_.lock()) state->position.reset();
 }
 
-Iterator::Iterator(rocksdb::DB& db, Sweeper* sweeper, Snapshot snapshot, KeyRange range, Direction direction)
-    : state_(std::make_shared<State>(db, sweeper, std::move(snapshot), std::move(range), direction)) {
+Iterator::Iterator(Snapshot snapshot, KeyRange range, Direction direction, Sweeper* sweeper)
+    : state_(std::make_shared<State>(sweeper, std::move(snapshot), std::move(range), direction)) {
   seek(direction == Direction::Forward ? state_->range.lower : state_->range.upper);
 }
 
@@ -48,19 +67,21 @@ void Iterator::advance() {
   const bool is_forward = state_->direction == Direction::Forward;
   if (!state_->position) return seek(is_forward ? std::string(key_) + '\0' : key_);
   const std::uint64_t passed = Sweeper::passed_by_this_thread();
-  is_forward ? state_->position->Next() : state_->position->Prev();
+  state_->move([&] { is_forward ? state_->position->Next() : state_->position->Prev(); });
   read_position(passed);
 }
 
 void Iterator::seek(std::string_view boundary) {
   const std::uint64_t passed = Sweeper::passed_by_this_thread();
-  rocksdb::Iterator& position = state_->unparked();
-  if (state_->direction == Direction::Forward) {
-    position.Seek(boundary);
-  } else {
-    position.SeekForPrev(boundary);
-    if (position.Valid() && position.key() == boundary) position.Prev();
-  }
+  state_->move([&] {
+    rocksdb::Iterator& position = state_->unparked();
+    if (state_->direction == Direction::Forward) {
+      position.Seek(boundary);
+    } else {
+      position.SeekForPrev(boundary);
+      if (position.Valid() && position.key() == boundary) position.Prev();
+    }
+  });
   read_position(passed);
 }
 

@@ -4,29 +4,20 @@
 #include <string>
 #include <string_view>
 
-namespace rocksdb {
-class DB;
-class Snapshot;
-}  // namespace rocksdb
+#include "engine/storage/key_range.h"
+#include "engine/storage/snapshot.h"
 
 namespace sheaf::storage {
 
 class Sweeper;
 
-// Keys from `lower` up to, and not including, `upper`.
-struct KeyRange {
-  static KeyRange with_prefix(const std::string& prefix);
-
-  std::string lower;
-  std::string upper;
-};
-
 enum class Direction { Forward, Backward };
 
-// Keeps the store's content at one moment readable.
-using Snapshot = std::shared_ptr<const rocksdb::Snapshot>;
-
 // Walks one range in one direction, and starts on its first key. key() and value() last until it moves.
+//
+// It does not know of erased prefixes, and may show their keys until a compaction has removed them. Before RocksDB 8.7,
+// an iterator that heeds range tombstones takes a block that it cannot read for the end of a level, and reports no
+// error.
 class Iterator {
  public:
   struct State;
@@ -45,7 +36,7 @@ class Iterator {
     std::weak_ptr<State> state_;
   };
 
-  Iterator(rocksdb::DB& db, Sweeper* sweeper, Snapshot snapshot, KeyRange range, Direction direction);
+  Iterator(Snapshot snapshot, KeyRange range, Direction direction, Sweeper* sweeper = nullptr);
   Iterator(Iterator&&) noexcept = default;
 
   bool valid() const { return valid_; }

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 
+#include "engine/assert.h"
 #include "engine/fail.h"
 #include "engine/storage/log_format.h"
+#include "engine/storage/status.h"
 
 namespace sheaf::storage {
 namespace {
@@ -54,6 +56,7 @@ std::string verified(rocksdb::FileSystem& files, std::string directory) {
 // One thread at a time appends, while any may sync. The file is closed once nobody can do either.
 struct LogKeeper::Log {
   IOStatus append(const rocksdb::Slice& bytes) {
+    if (!file) return IOStatus::IOError("its log could not be created");
     IOStatus status = file->Write(written, bytes, {}, nullptr);
     if (!status.ok()) return status;
     written += bytes.size();
@@ -72,18 +75,19 @@ struct LogKeeper::Log {
   // A failed sync may drop what it could not write, so the success of a later one proves nothing.
   IOStatus sync() {
     const std::uint64_t covered = written;
-    if (covered == synced) return IOStatus::OK();
+    const Lock lock(sync_mutex);
+    if (covered <= synced || !failure.ok()) return failure;
     ++syncs_in_stretch;
-    IOStatus status = file->Sync({}, nullptr);
-    if (!status.ok()) has_failed = true;
-    if (!has_failed && covered > synced) synced = covered;
-    return status;
+    failure = file->Sync({}, nullptr);
+    if (failure.ok()) synced = covered;
+    return failure;
   }
 
   std::unique_ptr<rocksdb::FSRandomRWFile> file;  // Null if it is from an earlier run, or could not be created.
   std::atomic<std::uint64_t> written = 0;
   std::atomic<std::uint64_t> synced = 0;
-  std::atomic<bool> has_failed = false;
+  Mutex sync_mutex;  // Of two syncs at once, only one would hear of a failure.
+  IOStatus failure SHEAF_GUARDED_BY(sync_mutex);
   std::atomic<int> syncs_in_stretch = 0;
   std::uint64_t stretch_end = first_stretch_size;
 };
@@ -122,31 +126,60 @@ class LogKeeper::Writer final : public rocksdb::FSWritableFile {
   Health* const health_;
 };
 
-LogKeeper::LogKeeper(const std::shared_ptr<rocksdb::FileSystem>& files, std::string directory,
-                     std::shared_ptr<Health> health)
+LogKeeper::LogKeeper(const std::shared_ptr<rocksdb::FileSystem>& files, std::string directory, Health& health)
     : FileSystemWrapper(files),
       directory_(std::move(directory)),
-      health_(std::move(health)),
+      health_(health),
       watermark_(*files, verified(*files, directory_)) {
   for (const auto& [name, synced] : Watermark::read(*files, directory_)) {
     (logs_[name] = std::make_shared<Log>())->synced = synced;
   }
 }
 
-void LogKeeper::record(bool syncs) {
-  const std::lock_guard lock(mutex_);
+void LogKeeper::remove_empty_logs() {
+  std::vector<rocksdb::FileAttributes> files;
+  check(target()->GetChildrenFileAttributes(directory_, {}, &files, nullptr), "list its files");
+  for (const rocksdb::FileAttributes& file : files) {
+    if (!is_write_ahead_log(file.name) || file.size_bytes > 0) continue;
+    DeleteFile(directory_ + '/' + file.name, {}, nullptr).PermitUncheckedError();  // It does no harm if it stays.
+  }
+}
+
+void LogKeeper::sync() {
+  Lock lock(mutex_);
+  const std::shared_ptr<Log> unsynced[] = {sealing_, latest_};
+  lock.unlock();
+  for (const std::shared_ptr<Log>& log : unsynced) {
+    if (!log || health_.is_log_broken()) continue;
+    if (const IOStatus status = log->sync(); !status.ok()) health_.break_log(status);
+  }
+}
+
+std::int64_t LogKeeper::write_ahead_bytes() {
+  const Lock lock(mutex_);
+  std::uint64_t bytes = 0;
+  for (const auto& [name, log] : logs_) bytes += is_write_ahead_log(name) ? log->written.load() : 0;
+  return static_cast<std::int64_t>(bytes);
+}
+
+SyncedLengths LogKeeper::synced_lengths() {
+  const Lock lock(mutex_);
   SyncedLengths lengths;
   for (const auto& [name, log] : logs_) {
     if (const std::uint64_t synced = log->synced; synced > 0) lengths[name] = synced;
   }
-  watermark_.write(lengths);
+  return lengths;
+}
+
+void LogKeeper::record(bool syncs) {
+  const Lock lock(watermark_mutex_);
+  watermark_.write(synced_lengths());
   if (syncs) watermark_.sync();
 }
 
-// Under the mutex, so that none is deleted meanwhile.
 void LogKeeper::verify() {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [name, log] : logs_) require_intact(*target(), directory_ + '/' + name, log->synced);
+  const Lock lock(watermark_mutex_);
+  for (const auto& [name, synced] : synced_lengths()) require_intact(*target(), directory_ + '/' + name, synced);
 }
 
 // The name is made durable at once: the watermark, or a later log, may come to rely on it.
@@ -168,7 +201,7 @@ IOStatus LogKeeper::try_record() try {
   record(true);
   return IOStatus::OK();
 } catch (const Error& error) {
-  return IOStatus::IOError(error.what());
+  return error.code() == ErrorCode::OutOfDiskSpace ? IOStatus::NoSpace(error.what()) : IOStatus::IOError(error.what());
 }
 
 IOStatus LogKeeper::NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
@@ -188,23 +221,29 @@ IOStatus LogKeeper::NewWritableFile(const std::string& path, const rocksdb::File
   if (!is_write_ahead && !is_manifest(path)) return target()->NewWritableFile(path, options, result, debug);
 
   const auto log = std::make_shared<Log>();
-  IOStatus status = create(path, options, *log);
-  std::unique_lock lock(mutex_);
-  logs_[name_in(path)] = log;
-  const std::shared_ptr<Log> previous = is_write_ahead ? std::exchange(latest_, log).lock() : nullptr;
-  lock.unlock();
-
-  if (status.ok() && previous && !health_->is_log_broken()) status = seal(*previous);
+  const auto create_log = [&] { return create(path, options, *log); };
+  IOStatus status = is_write_ahead ? create_log() : health_.retry(create_log);
   if (!status.ok() && !is_write_ahead) return status;
-  if (!status.ok()) health_->break_log(status);
-  *result = std::make_unique<Writer>(log, is_write_ahead ? health_.get() : nullptr);
+
+  Lock lock(mutex_);
+  logs_[name_in(path)] = log;
+  if (is_write_ahead) {
+    SHEAF_ASSERT(sealing_ == nullptr);  // RocksDB begins one log at a time.
+    const std::shared_ptr<Log> previous = sealing_ = std::exchange(latest_, log);
+    lock.unlock();
+    if (status.ok() && previous && !health_.is_log_broken()) status = seal(*previous);
+    if (!status.ok()) health_.break_log(status);
+    lock.lock();
+    sealing_.reset();
+  }
+  *result = std::make_unique<Writer>(log, is_write_ahead ? &health_ : nullptr);
   return IOStatus::OK();
 }
 
 // If this fails, RocksDB comes upon the file again later.
 IOStatus LogKeeper::DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) {
   if (is_write_ahead_log(path) || is_manifest(path)) {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     logs_.erase(name_in(path));
     lock.unlock();
     if (IOStatus status = try_record(); !status.ok()) return status;

@@ -1,18 +1,24 @@
 #include "engine/storage/process_exit.h"
 
-#include <rocksdb/convenience.h>
-
 #include <cstdlib>
-#include <mutex>
 #include <vector>
+
+#include "engine/fork.h"
+#include "engine/mutex.h"
+#include "engine/storage/database.h"
 
 namespace sheaf::storage {
 namespace {
 
+struct OpenStore {
+  Database* database;
+  ProcessIdentity owner;
+};
+
 struct OpenStores {
-  std::mutex mutex;  // Guards the rest.
-  std::vector<rocksdb::DB*> all;
-  bool is_exiting = false;
+  Mutex mutex;  // Only taken behind a ForkBarrier.
+  std::vector<OpenStore> all SHEAF_GUARDED_BY(mutex);
+  std::atomic<bool> is_exiting = false;  // Set under the mutex.
 };
 
 OpenStores& open_stores() {
@@ -21,33 +27,35 @@ OpenStores& open_stores() {
 }
 
 void stop_all() {
+  const ForkBarrier barrier;
   OpenStores& stores = open_stores();
-  const std::lock_guard lock(stores.mutex);
+  const Lock lock(stores.mutex);
   stores.is_exiting = true;
-  for (rocksdb::DB* db : stores.all) rocksdb::CancelAllBackgroundWork(db, true);
+  for (const auto& [database, owner] : stores.all) {
+    if (!owner.is_inherited()) database->stop();
+  }
 }
 
 }  // namespace
 
-void note_opened(rocksdb::DB& db) {
+void note_opened(Database& database) {
+  const ForkBarrier barrier;
   // Registered after RocksDB's statics, so that it runs before their destructors.
   [[maybe_unused]] static const int registered = std::atexit(stop_all);
   OpenStores& stores = open_stores();
-  const std::lock_guard lock(stores.mutex);
-  stores.all.push_back(&db);
+  const Lock lock(stores.mutex);
+  stores.all.push_back({.database = &database});
 }
 
-bool is_process_exiting() {
-  OpenStores& stores = open_stores();
-  const std::lock_guard lock(stores.mutex);
-  return stores.is_exiting;
-}
+bool is_process_exiting() { return open_stores().is_exiting; }
 
-bool note_closing(rocksdb::DB& db) {
+bool note_closing(Database& database) {
+  const ForkBarrier barrier;
   OpenStores& stores = open_stores();
-  const std::lock_guard lock(stores.mutex);
-  if (!stores.is_exiting) std::erase(stores.all, &db);
-  return !stores.is_exiting;
+  const Lock lock(stores.mutex);
+  if (stores.is_exiting) return false;
+  std::erase_if(stores.all, [&](const OpenStore& store) { return store.database == &database; });
+  return true;
 }
 
 }  // namespace sheaf::storage

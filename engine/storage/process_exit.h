@@ -1,20 +1,18 @@
 #pragma once
 
-namespace rocksdb {
-class DB;
-}
-
 // RocksDB makes some of its statics when it is first opened. A global that is given a store later is destroyed after
 // them, and closing the store would then abort. Such a store has its background work stopped while that is still
 // possible, and is left unclosed, which loses nothing: its log has every commit. Thread-safe.
 namespace sheaf::storage {
 
-void note_opened(rocksdb::DB& db);
+class Database;
+
+void note_opened(Database& database);
 
 // From then on, the thread that is ending the process may still sync a store, but not read it.
 bool is_process_exiting();
 
 // False if it is too late to close it.
-[[nodiscard]] bool note_closing(rocksdb::DB& db);
+[[nodiscard]] bool note_closing(Database& database);
 
 }  // namespace sheaf::storage

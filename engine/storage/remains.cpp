@@ -8,11 +8,14 @@
 
 #include "engine/bytes.h"
 #include "engine/fail.h"
-#include "engine/storage/directory.h"
+#include "engine/storage/health.h"
 #include "engine/storage/log_format.h"
+#include "engine/storage/open.h"
 #include "engine/storage/options.h"
+#include "engine/storage/space.h"
 #include "engine/storage/status.h"
 #include "engine/storage/watermark.h"
+#include "engine/storage/workers.h"
 
 namespace sheaf::storage {
 namespace {
@@ -54,27 +57,29 @@ bool cut_logs(const fs::path& folder, Losses& losses) {
   return is_manifest_whole;
 }
 
-std::unique_ptr<rocksdb::DB> open_copy(const fs::path& folder, Losses& losses) {
+std::unique_ptr<rocksdb::DB> open_copy(const fs::path& folder, Workers& workers, Losses& losses) {
   rocksdb::Options options = make_options(cache_bytes);
+  options.env = &workers;
   options.disable_auto_compactions = true;
-  rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = cut_logs(folder, losses) ? rocksdb::DB::Open(options, folder, &opened)
+  std::unique_ptr<rocksdb::DB> opened;
+  const rocksdb::Status status = cut_logs(folder, losses) ? open_rocksdb(options, folder, Access::ReadWrite, opened)
                                                           : rocksdb::Status::Corruption("its manifest");
-  if (status.ok()) return std::unique_ptr<rocksdb::DB>(opened);
+  if (status.ok()) return opened;
   if (status.IsNoSpace()) check(status, "open its copy");
 
   losses.is_consistent = false;
   losses.files.push_back(
       fmt::format("the list of tables was made again from those that can be opened ({})", status.ToString()));
   check(rocksdb::RepairDB(folder, options), "list its tables again");
-  check(rocksdb::DB::Open(options, folder, &opened), "open its copy");
-  return std::unique_ptr<rocksdb::DB>(opened);
+  check(open_rocksdb(options, folder, Access::ReadWrite, opened), "open its copy");
+  return opened;
 }
 
 // Reads keys around the damaged blocks of tables.
 class Reader {
  public:
-  Reader(rocksdb::DB& db, const KeyValueSink& take) : db_(db), take_(take) {}
+  Reader(rocksdb::DB& db, const KeyValueSink& take)
+      : snapshot_(std::make_shared<SnapshotState>(&db)), is_erased_(snapshot_), take_(take) {}
 
   void read_all(std::vector<KeyRange>& gaps) {
     std::string from;
@@ -94,11 +99,12 @@ class Reader {
   bool read(const KeyRange& range, Direction direction, std::string& reached) {
     std::optional<Iterator> keys;
     for (;;) {
-      if (!succeeds([&] { keys ? keys->advance() : void(keys.emplace(db_, nullptr, nullptr, range, direction)); }))
-        return false;
+      if (!succeeds([&] { keys ? keys->advance() : void(keys.emplace(snapshot_, range, direction)); })) return false;
       if (!keys->valid()) return true;
       reached = keys->key();
-      take_(keys->key(), keys->value());
+      bool is_erased = false;
+      succeeds([&] { is_erased = is_erased_(keys->key()); });
+      if (!is_erased) take_(keys->key(), keys->value());
     }
   }
 
@@ -107,8 +113,7 @@ class Reader {
     if (key.empty()) key.push_back('\0');
     while (key < beyond_all_keys) {
       key = prefix_end(key);
-      if (succeeds([&] { Iterator(db_, nullptr, nullptr, {key, std::string(beyond_all_keys)}, Direction::Forward); }))
-        break;
+      if (succeeds([&] { Iterator(snapshot_, {key, std::string(beyond_all_keys)}, Direction::Forward); })) break;
     }
     return key;
   }
@@ -120,26 +125,29 @@ class Reader {
     return false;
   }
 
-  rocksdb::DB& db_;
+  const Snapshot snapshot_;
+  ErasedPrefixTest is_erased_;
   const KeyValueSink& take_;
 };
 
 }  // namespace
 
-Losses read_remains(const std::string& path, const std::string& scratch, const KeyValueSink& take) try {
-  Directory::require_existing(path);
-  const Directory held(path);
+Losses read_remains(const Directory& directory, const std::string& scratch, const KeyValueSink& take) try {
   fs::create_directory(scratch);
-  for (const fs::directory_entry& file : fs::directory_iterator(path)) {
-    if (file.is_regular_file()) fs::copy_file(file, fs::path(scratch) / file.path().filename());
+  for (const fs::directory_entry& file : fs::directory_iterator(directory.path())) {
+    const fs::path name = file.path().filename();
+    if (file.is_regular_file() && name != Space::reserve_name) fs::copy_file(file, scratch / name);
   }
   Losses losses;
-  Reader(*open_copy(scratch, losses), take).read_all(losses.gaps);
+  Health health;
+  Workers workers(rocksdb::NewCompositeEnv(rocksdb::FileSystem::Default()), health);
+  Reader(*open_copy(scratch, workers, losses), take).read_all(losses.gaps);
   if (!losses.gaps.empty()) losses.is_consistent = false;
   fs::remove_all(scratch);
   return losses;
 } catch (const fs::filesystem_error& error) {
-  fail(ErrorCode::FileStreamFailed, "cannot copy {}: {}", error.path1().string(), error.code().message());
+  fail(error.code() == std::errc::no_space_on_device ? ErrorCode::OutOfDiskSpace : ErrorCode::FileStreamFailed,
+       "cannot copy {}: {}", error.path1().string(), error.code().message());
 }
 
 }  // namespace sheaf::storage

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "engine/storage/iterator.h"
+#include "engine/storage/directory.h"
+#include "engine/storage/erased_prefixes.h"
 
 namespace sheaf::storage {
 
@@ -16,10 +16,8 @@ struct Losses {
   bool is_consistent = true;
 };
 
-using KeyValueSink = std::function<void(std::string_view key, std::string_view value)>;
-
-// Gives `take` all that can be read of the data directory `path`, which is held meanwhile and left unchanged. It works
-// on a copy of the files in `scratch`, which it creates and removes.
-Losses read_remains(const std::string& path, const std::string& scratch, const KeyValueSink& take);
+// Gives `take` all that can be read of a data directory, which is left unchanged. It works on a copy of the files in
+// `scratch`, which it creates and removes.
+Losses read_remains(const Directory& directory, const std::string& scratch, const KeyValueSink& take);
 
 }  // namespace sheaf::storage

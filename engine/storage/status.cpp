@@ -10,6 +10,7 @@ namespace {
 ErrorCode code_of(const rocksdb::Status& status) {
   if (status.IsCorruption()) return ErrorCode::StoreDamaged;
   if (status.IsNoSpace()) return ErrorCode::OutOfDiskSpace;
+  if (status.IsMemoryLimit()) return ErrorCode::ExceededMemoryLimit;
   return status.IsIOError() ? ErrorCode::FileStreamFailed : ErrorCode::InternalError;
 }
 

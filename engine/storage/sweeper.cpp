@@ -1,22 +1,15 @@
 #include "engine/storage/sweeper.h"
 
-#include <rocksdb/db.h>
 #include <rocksdb/perf_context.h>
-
-#include "engine/clock.h"
 
 namespace sheaf::storage {
 namespace {
 
-constexpr std::int64_t interval_ms = 100;
 constexpr std::int64_t ns_per_erased_key = 250;
 constexpr std::int64_t least_loss_ns = 50'000'000;
 constexpr std::uint64_t least_noted = 100;
 
 }  // namespace
-
-Sweeper::Sweeper(rocksdb::DB& db) : db_(db), task_(interval_ms, [this] { sweep_if_due(); }) {}
-Sweeper::~Sweeper() { is_stopping_ = true; }
 
 std::uint64_t Sweeper::passed_by_this_thread() {
   thread_local const rocksdb::PerfContext* const counts = rocksdb::get_perf_context();
@@ -25,30 +18,22 @@ std::uint64_t Sweeper::passed_by_this_thread() {
 
 void Sweeper::note_passed(std::uint64_t count, const KeyRange& range) {
   if (count < least_noted) return;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   passed_ += count;
   if (count <= most_passed_) return;
   most_passed_ = count;
   worst_ = range;
 }
 
-void Sweeper::sweep_if_due() {
-  std::unique_lock lock(mutex_);
-  if (static_cast<std::int64_t>(passed_) * ns_per_erased_key < std::max(last_sweep_ns_, least_loss_ns)) return;
-  const KeyRange range = worst_;
-  lock.unlock();
+std::optional<KeyRange> Sweeper::due_range() {
+  const Lock lock(mutex_);
+  const std::int64_t lost_ns = static_cast<std::int64_t>(passed_) * ns_per_erased_key;
+  return lost_ns >= std::max(last_sweep_ns_, least_loss_ns) ? std::optional(worst_) : std::nullopt;
+}
 
-  const std::int64_t started_ns = steady_ns();
-  rocksdb::CompactRangeOptions options;
-  options.exclusive_manual_compaction = false;
-  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-  options.canceled = &is_stopping_;
-  const rocksdb::Slice lower(range.lower);
-  const rocksdb::Slice upper(range.upper);
-  db_.CompactRange(options, &lower, &upper).PermitUncheckedError();  // Health hears of a failing disk.
-  last_sweep_ns_ = steady_ns() - started_ns;
-
-  lock.lock();
+void Sweeper::note_swept(std::int64_t duration_ns) {
+  const Lock lock(mutex_);
+  last_sweep_ns_ = duration_ns;
   passed_ = most_passed_ = 0;
 }
 

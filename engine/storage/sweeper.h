@@ -1,38 +1,32 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
-#include <mutex>
+#include <optional>
 
-#include "engine/periodic_task.h"
-#include "engine/storage/store.h"
+#include "engine/mutex.h"
+#include "engine/storage/key_range.h"
 
 namespace sheaf::storage {
 
-// Compacts a range whose readers keep walking over erased keys, as those of a queue do. RocksDB would get to it only
-// after a memtable's worth of writes. Thread-safe.
+// Finds a range whose readers keep walking over erased keys, as those of a queue do, for the Reclaimer to compact.
+// RocksDB would get to it only after a memtable's worth of writes. Thread-safe.
 //
-// A sweep starts once readers have lost as much time as the last one took, so neither cost outgrows the other.
+// A sweep is due once readers have lost as much time as the last one took, so neither cost outgrows the other.
 class Sweeper {
  public:
-  explicit Sweeper(rocksdb::DB& db);
-  ~Sweeper();
-
   // Of the erased keys that this thread's iterators have passed so far.
   static std::uint64_t passed_by_this_thread();
   void note_passed(std::uint64_t count, const KeyRange& range);
 
- private:
-  void sweep_if_due();
+  std::optional<KeyRange> due_range();
+  void note_swept(std::int64_t duration_ns);
 
-  rocksdb::DB& db_;
-  std::atomic<bool> is_stopping_ = false;
-  std::int64_t last_sweep_ns_ = 0;  // Only the task uses it.
-  std::mutex mutex_;                // A leaf. It guards the next three.
-  std::uint64_t passed_ = 0;
-  std::uint64_t most_passed_ = 0;
-  KeyRange worst_;
-  PeriodicTask task_;  // Last, so that it stops first.
+ private:
+  Mutex mutex_;  // A leaf.
+  std::int64_t last_sweep_ns_ SHEAF_GUARDED_BY(mutex_) = 0;
+  std::uint64_t passed_ SHEAF_GUARDED_BY(mutex_) = 0;
+  std::uint64_t most_passed_ SHEAF_GUARDED_BY(mutex_) = 0;
+  KeyRange worst_ SHEAF_GUARDED_BY(mutex_);
 };
 
 }  // namespace sheaf::storage

@@ -69,6 +69,10 @@ class Client {
   /// must be missing or empty. Through sheafd it takes the role root, and a connection from the server's own machine.
   void backup(const std::string& directory) const;
 
+  /// Gives back the disk space of everything that was deleted or overwritten, and returns how many bytes that was.
+  /// Sheaf does so by itself for large amounts. Reads and writes go on meanwhile. MongoDB does not have it.
+  std::int64_t compact() const;
+
   /// With up to `hot_spots` of the 256 that are kept. MongoDB does not have it.
   [[nodiscard]] ContentionReport contention(std::int32_t hot_spots = 10) const;
 
@@ -115,6 +119,8 @@ struct OpenOptions {
 /// Opens the store in a directory, and creates it if that is missing or empty. Throws DBPathInUse while it is open
 /// elsewhere, in this process too, UnsupportedFormat if the directory holds something else, and StoreDamaged rather
 /// than lose a commit that was synced.
+///
+/// The store belongs to this process. In a child of fork(), its handles throw IllegalOperation, and may be destroyed.
 [[nodiscard]] Client open(const std::string& path, const OpenOptions& options = {});
 
 /// A new, empty store that is gone once it closes. Only a sort too large for memory uses a file, in the system's

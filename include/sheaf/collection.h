@@ -169,6 +169,9 @@ class Collection {
   [[nodiscard]] std::vector<Document> list_indexes() const { return list_indexes(Scope::none()); }
   void drop() const { drop(Scope::none()); }
 
+  /// As Client's, for this collection and its indexes.
+  std::int64_t compact() const;
+
  private:
   friend class Database;
 

@@ -114,7 +114,8 @@
   ROW(WouldDeadlock, 1000000001) \
   ROW(TooManyConflicts, 1000000002) \
   ROW(StoreDamaged, 1000000003) \
-  ROW(TooManyCursors, 1000000004)
+  ROW(TooManyCursors, 1000000004) \
+  ROW(CommitOutcomeUnknown, 1000000005)
 // clang-format on
 
 namespace sheaf {

@@ -4,6 +4,7 @@
 
 #include "engine/clock.h"
 #include "engine/fail.h"
+#include "engine/fork.h"
 #include "engine/storage/process_exit.h"
 #include "query/api/backend.h"
 #include "query/command/instance.h"
@@ -43,8 +44,9 @@ struct StoreSession {
 class Embedded final : public Backend {
  public:
   Embedded(const std::string& path, const OpenOptions& options, storage::Medium medium)
-      : instance_(path, instance_options(options, medium)), sync_(options.sync && medium == storage::Medium::Disk) {
-    query::Parameters& parameters = instance_.parameters;
+      : instance_(std::make_unique<query::Instance>(path, instance_options(options, medium))),
+        sync_(options.sync && medium == storage::Medium::Disk) {
+    query::Parameters& parameters = instance_->parameters;
     parameters.conflict_wait_ms = options.conflict_wait_ms;
     parameters.serializable_by_default = options.serializable ? 1 : 0;
     parameters.logs_contention = options.on_contention ? 1 : 0;
@@ -52,21 +54,26 @@ class Embedded final : public Backend {
     parameters.change_log_bytes = options.change_log_bytes;
   }
 
-  // Otherwise each run of a short program would leave its sessions' records behind.
   ~Embedded() override {
-    if (storage::is_process_exiting()) return;
+    // A child of fork() has none of the threads that closing would wait for, and the files are its parent's.
+    if (owner_.is_inherited()) std::ignore = instance_.release();
+    if (!instance_ || storage::is_process_exiting()) return;
+    // Otherwise each run of a short program would leave its sessions' records behind.
     try {
       Command end{.database = admin_database(), .kind = Command::Kind::Other};
       end.body.open_array("endSessions");
       for (const StoreSession& session : idle_) end.body.push(Access::view(session.id));
       end.body.close();
       send(end, false);
-      instance_.expire_idle(steady_ms());
+      instance_->expire_idle(steady_ms());
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they also expire when the store is next open.
     }
   }
 
-  query::Instance& instance() { return instance_; }
+  query::Instance& instance() {
+    check_process();
+    return *instance_;
+  }
 
   Document run(Command& command) override { return send(command, command.kind == Command::Kind::Write); }
   std::unique_ptr<BackendSession> start_session() override;
@@ -76,11 +83,12 @@ class Embedded final : public Backend {
     if (commits && !sync_) command.body.open_document("writeConcern").add("w", 1).close();
     command.body.add("$db", command.database);
     bson::Builder reply;
-    query::run_command(instance_, {.command = command.body.finish_view(), .caller = this_thread()}, reply);
+    query::run_command(instance(), {.command = command.body.finish_view(), .caller = this_thread()}, reply);
     return Access::finish(reply);
   }
 
   StoreSession take_session() {
+    check_process();
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) return {.id = {{"id", Access::copy_of(bson::uuid_value(bson::generate_uuid()))}}};
     StoreSession session = std::move(idle_.back());
@@ -88,13 +96,22 @@ class Embedded final : public Backend {
     return session;
   }
 
-  void give_back(StoreSession session) {
+  void give_back(StoreSession session) noexcept try {
+    if (owner_.is_inherited()) return;
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(session));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it expires.
   }
 
  private:
-  query::Instance instance_;
+  void check_process() const {
+    if (!owner_.is_inherited()) return;
+    fail(ErrorCode::IllegalOperation,
+         "this store was opened before fork(), and only the parent may use it: open a store in the child instead");
+  }
+
+  const ProcessIdentity owner_;
+  std::unique_ptr<query::Instance> instance_;
   const bool sync_;
   std::mutex mutex_;
   std::vector<StoreSession> idle_;  // Guarded by mutex_.
@@ -109,7 +126,7 @@ class EmbeddedSession final : public BackendSession {
 
   Document run(Command& command) override {
     add_session(command);
-    return state_ == State::Outside ? backend_.run(command) : backend_.send(command, false);
+    return is_in_transaction() ? backend_.send(command, false) : backend_.run(command);
   }
 
   void begin(const TransactionOptions& options) override {
@@ -119,16 +136,27 @@ class EmbeddedSession final : public BackendSession {
   }
 
   Document commit() override { return end("commitTransaction"); }
-  void abort() noexcept override { end("abortTransaction"); }
+  void abort() noexcept override try {
+    end("abortTransaction");
+  } catch (const std::exception&) {  // The store aborts it with the session's next transaction, or when its time is up.
+    state_ = State::Outside;
+  }
 
  private:
-  // The store hears of a transaction with its first command.
-  enum class State { Outside, Starting, Started };
+  // The store hears of a transaction with its first command. After Ending, a commit whose outcome is unknown can be
+  // sent again.
+  enum class State { Outside, Starting, Started, Ending };
+
+  bool is_in_transaction() const { return state_ == State::Starting || state_ == State::Started; }
+
+  void add_transaction(Command& command) const {
+    command.body.add("txnNumber", session_.number).add("autocommit", false);
+  }
 
   void add_session(Command& command) {
     command.body.add("lsid", Access::view(session_.id));
-    if (state_ == State::Outside) return;
-    command.body.add("txnNumber", session_.number).add("autocommit", false);
+    if (!is_in_transaction()) return;
+    add_transaction(command);
     if (std::exchange(state_, State::Started) == State::Started) return;
     command.body.add("startTransaction", true);
     if (isolation_ != Isolation::Default)
@@ -136,14 +164,15 @@ class EmbeddedSession final : public BackendSession {
   }
 
   Document end(std::string_view name) {
-    if (state_ != State::Started) {
+    if (state_ == State::Outside || state_ == State::Starting) {
       state_ = State::Outside;
       return {{"ok", 1}};
     }
     Command command{.database = admin_database(), .kind = Command::Kind::Write};
     command.body.add(name, 1);
+    state_ = State::Ending;
     add_session(command);
-    state_ = State::Outside;
+    add_transaction(command);
     return backend_.run(command);
   }
 

@@ -85,6 +85,10 @@ void Client::backup(const std::string& directory) const {
   (*this)["admin"].run_command({{"backup", std::filesystem::absolute(directory).string()}});
 }
 
+std::int64_t Client::compact() const {
+  return (*this)["admin"].run_command({{"compactStore", 1}})["bytesFreed"].as_int64();
+}
+
 Session Client::start_session() const { return Session(std::make_shared<detail::SessionState>(backend_)); }
 
 const std::string& Database::name() const { return target_->database; }
@@ -203,6 +207,11 @@ std::vector<Document> Collection::list_indexes(Scope scope) const try {
 } catch (const Error& error) {
   if (error.code() != ErrorCode::NamespaceNotFound) throw;
   return {};
+}
+
+std::int64_t Collection::compact() const {
+  // MongoDB compacts a primary only if it is forced to.
+  return Call(*target_, Kind::Other, "compact").option("force", true).run(Scope::none())["bytesFreed"].as_int64();
 }
 
 void Collection::drop(Scope scope) const try {

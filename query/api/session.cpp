@@ -84,9 +84,9 @@ void SessionState::require_open(std::uint64_t serial) const {
 }
 
 void SessionState::fail_transaction(const Error& cause) {
-  session_->abort();
-  state_ = State::Failed;
+  abort_locked();
   failure_ = aborted_by(cause);
+  state_ = State::Failed;
 }
 
 Document SessionState::run(Command& command, std::uint64_t& serial) {
@@ -108,7 +108,13 @@ Document SessionState::run_exactly(Command& command, std::uint64_t serial) {
 
 Document SessionState::run_locked(Command& command, bool in_transaction) {
   check_not_cancelled();
-  Document reply = session_->run(command);
+  Document reply;
+  try {
+    reply = session_->run(command);
+  } catch (const std::bad_alloc&) {
+    if (in_transaction) abort_locked();  // The statement may or may not have run.
+    throw;
+  }
   const bson::ValueView error = is_ok(reply) ? first_write_error(reply) : Access::view(reply).as_value();
   if (error.is_missing()) return reply;
   if (in_transaction) fail_transaction(error_in(error.as_document(), reply));
@@ -141,7 +147,10 @@ void SessionState::commit(std::uint64_t serial) {
 
 void SessionState::abort(std::uint64_t serial) noexcept {
   const std::lock_guard lock(mutex_);
-  if (serial != serial_ || state_ == State::InDoubt) return;
+  if (serial == serial_ && state_ != State::InDoubt) abort_locked();
+}
+
+void SessionState::abort_locked() noexcept {
   if (state_ == State::Open) session_->abort();
   state_ = State::Ended;
 }

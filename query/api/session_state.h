@@ -39,6 +39,7 @@ class SessionState {
   Document run_locked(Command& command, bool in_transaction);
   void check_not_cancelled() const;
   void require_open(std::uint64_t serial) const;
+  void abort_locked() noexcept;
   void fail_transaction(const Error& cause);
 
   const std::shared_ptr<Backend> backend_;

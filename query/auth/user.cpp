@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "query/common/arguments.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {
@@ -19,6 +20,11 @@ std::string User::key_of(std::string_view database, std::string_view name) {
 }
 
 User User::parse(bson::DocumentView stored) {
+  // A field that this release does not know may restrict the user.
+  Arguments fields(stored, "a stored user, which a newer Sheaf may have written");
+  fields.ignore({"_id", "userId", "user", "db", "credentials", "customData", "roles", "mechanisms", "number"});
+  fields.finish(ErrorCode::UnsupportedFormat);
+
   User user{.database = std::string(stored["db"].as_string()),
             .name = std::string(stored["user"].as_string()),
             .number = static_cast<std::uint64_t>(stored["number"].as_int64()),

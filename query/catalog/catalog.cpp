@@ -1,8 +1,7 @@
 #include "query/catalog/catalog.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
+#include <unordered_map>
 
 #include "engine/bson/builder.h"
 #include "engine/fail.h"
@@ -34,6 +33,17 @@ Filter compile_validator(const CollectionOptions& options) {
   return Filter::parse(options.validator, scope);
 }
 
+// The first index is _id's. Any other that has no collation has the simple one, whatever its collection has.
+IndexSpec parse_stored_index(bson::DocumentView stored, const Collection& collection, std::string_view owner) try {
+  if (!collection.indexes.empty()) return IndexSpec::parse(stored, nullptr);
+  Arguments fields(stored, "the _id index");
+  fields.ignore({"v", "key", "name", "collation"});
+  fields.finish();
+  return IndexSpec::for_id(collection.options.collator);
+} catch (const Error& error) {
+  fail(ErrorCode::UnsupportedFormat, "{}: {}", owner, error.what());
+}
+
 RecordId last_record(txn::Transaction& reader, const Collection& collection) {
   txn::Scan records = reader.scan(collection.records(), storage::Direction::Backward);
   return records.next() ? Collection::record_of(records.key()) : 0;
@@ -48,7 +58,7 @@ struct Catalog::Cache {
   };
 
   template <class State>
-  using States = absl::flat_hash_map<std::uint64_t, std::shared_ptr<State>>;
+  using States = std::unordered_map<std::uint64_t, std::shared_ptr<State>>;
 
   // A state is loaded when its id is first met. Nothing can have been written under the id since the store opened, as
   // writing needs the state, so the snapshot of whoever loads it is as good as any.
@@ -72,8 +82,8 @@ struct Catalog::Cache {
                     [&] { return std::make_shared<CollectionState>(last_record(reader, collection)); });
   }
 
-  std::mutex mutex;                                 // A leaf. It guards the rest.
-  absl::flat_hash_map<std::string, Parsed> parsed;  // By full name: the definition that was read last.
+  std::mutex mutex;                                // A leaf. It guards the rest.
+  std::unordered_map<std::string, Parsed> parsed;  // By full name: the definition that was read last.
   States<CollectionState> collections;
   States<MultikeyState> indexes;
 };
@@ -85,7 +95,7 @@ Catalog::Catalog(txn::Engine& engine) : engine_(engine), cache_(std::make_unique
     erase_data(cleaner, id);
     clear_unfinished(cleaner, id);
   }
-  cleaner.commit();
+  cleaner.commit_if_room();
 }
 
 Catalog::~Catalog() = default;
@@ -146,19 +156,27 @@ bool Catalog::is_uncommitted(const txn::Transaction& transaction, const Namespac
   return transaction.has_written(definition_key(name));
 }
 
+// A field that this release does not know may change what the data means, so it is never passed over.
 CollectionPtr Catalog::decode(txn::Transaction& transaction, const Namespace& name, bson::DocumentView definition) {
-  Arguments options(definition["options"].as_document(), "a stored collection");
+  const std::string owner =
+      fmt::format("the stored definition of {}, which a newer Sheaf may have written", name.full_name());
+  Arguments fields(definition, owner);
+  Arguments options(fields.required("options", &Arguments::document), owner);
   Collection collection{.name = name,
-                        .id = static_cast<std::uint64_t>(definition["id"].as_int64()),
-                        .uuid = load<bson::Uuid>(definition["uuid"].as_binary().bytes.data()),
+                        .id = static_cast<std::uint64_t>(fields.required("id").as_int64()),
+                        .uuid = load<bson::Uuid>(fields.required("uuid").as_binary().bytes.data()),
                         .options = CollectionOptions::parse(options)};
+  const bson::ArrayView indexes = fields.required("indexes", &Arguments::array);
+  options.finish(ErrorCode::UnsupportedFormat);
+  fields.finish(ErrorCode::UnsupportedFormat);
+
   collection.validator = compile_validator(collection.options);
   collection.state = cache_->collection_state(transaction, collection);
-  for (const bson::ValueView entry : definition["indexes"].as_array()) {
-    const auto id = static_cast<std::uint64_t>(entry.as_document()["id"].as_int64());
-    // A stored index without a collation has the simple one, whatever its collection has.
-    IndexSpec spec = collection.indexes.empty() ? IndexSpec::for_id(collection.options.collator)
-                                                : IndexSpec::parse(entry.as_document()["spec"].as_document(), nullptr);
+  for (const bson::ValueView stored : indexes) {
+    Arguments entry(stored.as_document(), owner);
+    const auto id = static_cast<std::uint64_t>(entry.required("id").as_int64());
+    IndexSpec spec = parse_stored_index(entry.required("spec", &Arguments::document), collection, owner);
+    entry.finish(ErrorCode::UnsupportedFormat);
     collection.indexes.emplace_back(id, std::move(spec), cache_->multikey_state(transaction, id));
   }
   return std::make_shared<const Collection>(std::move(collection));

@@ -4,7 +4,7 @@ namespace sheaf::query {
 namespace {
 
 std::int64_t stored_size(txn::Transaction& transaction, const storage::KeyRange& range) {
-  return static_cast<std::int64_t>(transaction.engine().store().approximate_size(range));
+  return transaction.engine().store().approximate_size(transaction.snapshot()->stored, range);
 }
 
 std::int64_t stored_size(txn::Transaction& transaction, const Index& index) {

@@ -28,6 +28,8 @@ constexpr Command commands[] = {
     {"collMod", run_coll_mod, Administer, Writes},
     {"collStats", run_coll_stats, Describe},
     {"commitTransaction", run_commit_transaction, Login, transaction_end},
+    {"compact", run_compact, Administer},
+    {"compactStore", run_compact_store, Operate, AdminOnly},
     {"connectionStatus", run_connection_status, None},
     {"contention", run_contention, Monitor},
     {"count", run_count, Read, Reads, explain_count},

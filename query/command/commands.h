@@ -55,8 +55,8 @@ CommandFunction run_create, run_coll_mod, run_drop, run_drop_database, run_renam
 CommandFunction run_create_indexes, run_drop_indexes, run_list_indexes;
 CommandFunction run_list_collections, run_list_databases, run_coll_stats, run_db_stats;
 
-// validate.cpp
-CommandFunction run_validate;
+// validate.cpp and compact.cpp
+CommandFunction run_validate, run_compact, run_compact_store;
 
 // sessions.cpp
 CommandFunction run_commit_transaction, run_abort_transaction, run_start_session, run_refresh_sessions,

@@ -9,7 +9,7 @@
 #include "query/auth/peer.h"
 #include "query/command/commands.h"
 #include "query/command/replies.h"
-#include "txn/backup.h"
+#include "query/repair/backup.h"
 
 // The commands about the server and its machine.
 namespace sheaf::query {
@@ -39,7 +39,7 @@ void run_backup(Operation& operation, Builder& reply) {
     fail(ErrorCode::BadValue, "backup takes the absolute path of a directory");
   }
   operation.arguments.finish();
-  const txn::Backup backup = txn::back_up(operation.instance.engine, path, operation.interrupt);
+  const Backup backup = back_up(operation.instance.catalog, path, operation.interrupt);
   reply.add("atClusterTime", bson::Value(bson::Timestamp{backup.time})).add("bytes", backup.bytes);
 }
 

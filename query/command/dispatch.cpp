@@ -17,20 +17,52 @@ class Dispatch {
 
   void run(bson::Builder& reply) {
     try {
-      admit();
-      execute(reply);
-      reply.add("ok", 1.0);
-    } catch (const Error& error) {
-      report(error, reply);
-    } catch (const std::exception& error) {
-      report(Error(ErrorCode::InternalError, error.what()), reply);
+      attempt(reply);
+      checkout_ = {};
+      settle(reply);
+    } catch (const std::bad_alloc&) {
+      // A statement whose reply is lost may have been left halfway, or may be sent again.
+      if (found_open_) abort_transaction();
+      report(out_of_memory(), reply);
+      checkout_ = {};
+      settle(reply);
     }
-    checkout_ = {};
-    settle(reply);
-    if (command_ != nullptr) log_contention(operation_);
+    try {
+      if (command_ != nullptr) log_contention(operation_);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the reply matters more than the line.
+    }
   }
 
  private:
+  void attempt(bson::Builder& reply) try {
+    admit();
+    execute(reply);
+    reply.add("ok", 1.0);
+  } catch (const Error& error) {
+    // The cleaning up after a commit in doubt is refused too, and its error must not hide the doubt.
+    report(has_committed() && operation_.instance.engine.store().is_abandoned() ? out_of_memory() : error, reply);
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    report(Error(ErrorCode::InternalError, error.what()), reply);
+  }
+
+  void abort_transaction() {
+    if (checkout_.get() == nullptr) return operation_.instance.sessions.kill(*operation_.session_id);
+    checkout_.get()->abort_transaction();
+  }
+
+  bool has_committed() const { return txn::Engine::commits_by_this_thread() != commits_before_; }
+
+  Error out_of_memory() const {
+    // An earlier attempt at a commit may have succeeded, unless this one found the transaction open.
+    if (has_committed() || (operation_.name == "commitTransaction" && !found_open_)) {
+      return {ErrorCode::CommitOutcomeUnknown,
+              "memory ran out, and the write may have been applied, in whole or in part"};
+    }
+    return {ErrorCode::ExceededMemoryLimit, "memory ran out, and the command has changed nothing"};
+  }
+
   void admit() {
     operation_.read_command(request_.command);
     const Command& command = find_command(operation_.name);
@@ -77,7 +109,8 @@ class Dispatch {
     } else {
       session.continue_transaction(number, command_->run == run_commit_transaction);
     }
-    if (const auto& transaction = session.transaction()) transaction->set_caller(request_.caller);
+    found_open_ = session.transaction() != nullptr;
+    if (found_open_) session.transaction()->set_caller(request_.caller);
     operation_.session = &session;
     operation_.in_transaction = fields_.in_transaction;
   }
@@ -143,7 +176,7 @@ class Dispatch {
   void report(const Error& error, bson::Builder& reply) {
     // A command that was malformed has not touched the transaction.
     const bool has_run = operation_.arguments.is_finished() || fields_.starts_transaction;
-    if (operation_.in_transaction && has_run) operation_.session->abort_transaction();
+    if (operation_.in_transaction && has_run && checkout_.get() != nullptr) operation_.session->abort_transaction();
     operation_.failure = error.code();
     reply.reset();
     if (const std::string_view label = label_for(error.code()); !label.empty()) {
@@ -163,6 +196,8 @@ class Dispatch {
       case ErrorCode::NoSuchTransaction:
       case ErrorCode::TransactionExceededLifetimeLimitSeconds:
         return fields_.in_transaction ? "TransientTransactionError" : "";
+      case ErrorCode::CommitOutcomeUnknown:
+        return operation_.name == "commitTransaction" ? "UnknownTransactionCommitResult" : "";
       case ErrorCode::ChangeStreamFatalError:
       case ErrorCode::ChangeStreamHistoryLost:
         return "NonResumableChangeStreamError";
@@ -201,10 +236,12 @@ class Dispatch {
   }
 
   const Request& request_;
+  const std::uint64_t commits_before_ = txn::Engine::commits_by_this_thread();
   Operation operation_;
   SessionFields fields_;
   const Command* command_ = nullptr;  // Set once the request has been admitted.
   txn::SessionTable::Checkout checkout_;
+  bool found_open_ = false;  // Whether the session had an open transaction for this request.
 };
 
 }  // namespace

@@ -55,6 +55,7 @@ class Instance {
 
  private:
   void run_ttl_if_due();
+  void report(std::string_view failure) const noexcept;
   std::function<void()> reporting_failure(std::function<void()> work);
 
   const std::function<void(std::string_view)> report_failure_;

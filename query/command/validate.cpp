@@ -21,7 +21,7 @@ void run_validate(Operation& operation, bson::Builder& reply) {
 
   Validation found = validate(*reader, *collection, operation.interrupt);
   try {
-    if (is_full) operation.instance.engine.store().verify_checksums();
+    if (is_full) operation.instance.engine.store().verify_checksums(reader->snapshot()->stored);
   } catch (const Error& error) {
     found.errors.emplace_back(error.what());
   }

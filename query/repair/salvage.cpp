@@ -20,7 +20,7 @@ bool overlaps(const storage::KeyRange& gap, KeySpace space) {
 
 // The change log is left behind, since it would have a hole. Its readers are then told that their history is lost.
 bool is_of_change_log(std::string_view key) {
-  const auto space = static_cast<KeySpace>(key.empty() ? '\0' : key.front());
+  const KeySpace space = txn::space_of(key);
   return space == KeySpace::Change || space == KeySpace::ChangeExtent || space == KeySpace::ChangeSize;
 }
 
@@ -49,24 +49,27 @@ std::vector<std::string> salvage(const std::string& from, const std::string& to)
   storage::Directory::require_existing(from);
   storage::Losses lost;
   {
-    txn::Copy copy(to);
-    lost = storage::read_remains(from, to + "/.damaged", [&](std::string_view key, std::string_view value) {
+    const storage::Directory source(from);
+    txn::Copy copy(to, source.format());
+    lost = storage::read_remains(source, to + "/.damaged", [&](std::string_view key, std::string_view value) {
       if (!is_of_change_log(key)) copy.add(key, value);
     });
     copy.finish();
   }
   std::vector<std::string> losses = std::move(lost.files);
-  if (lost.is_consistent) return losses;
-
-  losses.emplace_back(
-      "tables are damaged, so documents may be missing or outdated, and transactions may be there in part");
+  if (!lost.is_consistent) {
+    losses.emplace_back(
+        "tables are damaged, so documents may be missing or outdated, and transactions may be there in part");
+  }
   for (const storage::KeyRange& gap : lost.gaps) {
     if (overlaps(gap, KeySpace::Catalog))
       losses.emplace_back("whole collections may be missing, with their definitions");
     if (overlaps(gap, KeySpace::User)) losses.emplace_back("users may be missing");
   }
+
+  // Even if no damage was seen, what was read must agree with the counts that the source had.
   txn::Engine engine(to);
-  engine.skip_doubtful_ids();
+  if (!lost.is_consistent) engine.skip_doubtful_ids();
   Catalog catalog(engine);
   Interrupt interrupt;
   txn::Transaction lister(engine);

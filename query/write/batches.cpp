@@ -41,12 +41,12 @@ void fill(Batch& batch, std::size_t end, txn::Transaction& transaction, const Ba
 }  // namespace
 
 void run_in_batches(const WriteContext& context, std::size_t& next, std::size_t end, const BatchedWork& work) {
-  while (next < end) {
+  for (const std::size_t first = next; next < end;) {
     // Otherwise each item of an unordered request would fill a whole batch, only to be refused.
-    if (context.open_transaction == nullptr) context.catalog.engine().store().check_writable();
+    const bool goes_singly = next == first && context.catalog.engine().store().is_refusing();
     Batch batch{.first = next};
     context.run([&](txn::Transaction& transaction) {
-      fill(batch, end, transaction, work, context.interrupt);
+      fill(batch, goes_singly ? next + 1 : end, transaction, work, context.interrupt);
       if (work.finish) work.finish(transaction, batch.first, batch.count);
     });
     next += batch.count;

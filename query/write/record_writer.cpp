@@ -154,7 +154,7 @@ void RecordWriter::replace(RecordId record, bson::DocumentView before, const bso
 
   if (logged_as_ != nullptr) log_replacement(before, after, cause);
   write_entries(changes, record);
-  transaction_.write_claimed(std::move(key), after.shared_bytes());
+  transaction_.write_claimed(std::move(key), after.shared_bytes(), before.bytes().size());
   if (size_of(after) != size_of(before)) {
     transaction_.add_to_tally(collection_.size_key(), {.bytes = size_of(after) - size_of(before)});
   }
@@ -174,7 +174,7 @@ void RecordWriter::erase(RecordId record, bson::DocumentView document) {
     log({.kind = ChangeEntry::Kind::Delete, .id = document["_id"], .before = image_of(document)});
   write_entries(changes, record);
   transaction_.add_to_tally(collection_.size_key(), {.count = -1, .bytes = -size_of(document)});
-  transaction_.write_claimed(std::move(key), nullptr);
+  transaction_.write_claimed(std::move(key), nullptr, document.bytes().size());
 }
 
 void RecordWriter::validate(bson::DocumentView document, const bson::DocumentView* before) const {
@@ -219,9 +219,9 @@ void RecordWriter::write_entries(std::span<IndexChange> changes, RecordId record
   for (auto& [index, removed, added] : changes) {
     const auto write =
         index->spec().is_unique() ? &txn::Transaction::write_claimed : &txn::Transaction::write_untracked;
-    for (std::string& key : removed) (transaction_.*write)(index->entry_key(std::move(key), record), nullptr);
+    for (std::string& key : removed) (transaction_.*write)(index->entry_key(std::move(key), record), nullptr, 0);
     for (std::string& key : added.keys) {
-      (transaction_.*write)(index->entry_key(std::move(key), record), index->entry_value(record));
+      (transaction_.*write)(index->entry_key(std::move(key), record), index->entry_value(record), 0);
     }
     index->multikey().add(added.arrays, transaction_);
   }

@@ -142,7 +142,7 @@ std::optional<StatementResult> change_one(const WriteContext& write, const Names
 // The search must never meet the statement's own changes, or a document that moves along an index would change twice.
 // In a transaction it therefore ends before the first change. Outside one it keeps a snapshot of its own, while each
 // batch of changes takes a new one, and tests again the documents that have changed in between.
-StatementResult change_many(const WriteContext& write, const Namespace& name, const Statement& statement) {
+void change_many(const WriteContext& write, const Namespace& name, const Statement& statement, StatementResult& total) {
   const bool in_transaction = write.open_transaction != nullptr;
   txn::Transaction own_reader(write.catalog.engine());
   txn::Transaction& reader = in_transaction ? *write.open_transaction : own_reader;
@@ -152,7 +152,6 @@ StatementResult change_many(const WriteContext& write, const Namespace& name, co
   CompiledStatement compiled(write, reader, searched, statement);
 
   std::vector<RecordId> ids;
-  StatementResult total;
   StatementResult batch;
   CollectionPtr collection;
   std::optional<RecordWriter> writer;
@@ -185,11 +184,26 @@ StatementResult change_many(const WriteContext& write, const Namespace& name, co
       if (record) ids.push_back(record->id);
       more = record.has_value();
     }
+    if (!in_transaction)
+      reader.park_scans();  // Or the tables that compactions replace meanwhile would keep their room.
     std::size_t next = 0;
     run_in_batches(write, next, ids.size(), work);
   }
   if (searched && total.matched == 0) compiled.report_failed_guard(*searched);
-  return total;
+}
+
+// On a full disk, the search's own snapshot keeps what has been deleted from being reclaimed. So a delete that runs out
+// of room goes on with a new search, for as long as each gets somewhere.
+StatementResult change_all(const WriteContext& write, const Namespace& name, const Statement& statement) {
+  for (StatementResult total;;) {
+    const std::int64_t matched_before = total.matched;
+    try {
+      change_many(write, name, statement, total);
+      return total;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::OutOfDiskSpace || !statement.is_delete() || total.matched == matched_before) throw;
+    }
+  }
 }
 
 }  // namespace
@@ -223,7 +237,7 @@ StatementResult run_statement(const WriteContext& context, const Namespace& name
   }
   for (;;) {
     if (statement.multi) {
-      StatementResult result = change_many(context, name, statement);
+      StatementResult result = change_all(context, name, statement);
       if (result.matched > 0 || !statement.upsert) return result;
     }
     if (std::optional<StatementResult> result = change_one(context, name, statement, number)) return *std::move(result);

@@ -1,4 +1,5 @@
 #include "engine/fail.h"
+#include "engine/fork.h"
 #include "query/api/embedded.h"
 #include "query/monitor/log.h"
 #include "server/server.h"
@@ -11,11 +12,18 @@ struct Server::State {
       : client(std::move(served)),
         log(
             options.on_error ? options.on_error : [](std::string_view /*line*/) {}, true),
-        server({.listen = {.port = options.port}, .requires_login = options.require_login}, log) {}
+        server(std::make_unique<server::Server>(
+            server::Settings{.listen = {.port = options.port}, .requires_login = options.require_login}, log)) {}
+
+  // In a child of fork(), stopping would shut down the parent's sockets, and wait for threads that are not there.
+  ~State() {
+    if (owner.is_inherited()) std::ignore = server.release();
+  }
 
   Client client;  // First, so that the store outlives the serving.
   query::Log log;
-  server::Server server;
+  std::unique_ptr<server::Server> server;
+  ProcessIdentity owner;
 };
 
 Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -23,14 +31,14 @@ Server::Server(Server&&) noexcept = default;
 Server& Server::operator=(Server&&) noexcept = default;
 Server::~Server() = default;
 
-std::uint16_t Server::port() const { return state_ ? state_->server.port() : 0; }
+std::uint16_t Server::port() const { return state_ ? state_->server->port() : 0; }
 std::string Server::uri() const { return fmt::format("mongodb://127.0.0.1:{}", port()); }
 
 Server serve(const Client& client, const ServeOptions& options) {
   query::Instance* instance = detail::embedded_instance(client);
   if (instance == nullptr) fail(ErrorCode::IllegalOperation, "only an embedded store can be served");
   auto state = std::make_unique<Server::State>(client, options);
-  state->server.start(*instance);
+  state->server->start(*instance);
   return Server(std::move(state));
 }
 

@@ -210,6 +210,14 @@ BOOST_AUTO_TEST_CASE(a_global_may_hold_a_store_that_was_opened_after_it_until_th
   BOOST_TEST(kept.count_documents() == 1);
 }
 
+BOOST_FIXTURE_TEST_CASE(compacting_keeps_what_was_not_deleted, ApiFixture) {
+  items.insert_many({{{"_id", 1}}, {{"_id", 2}}, {{"_id", 3}}});
+  items.delete_one({{"_id", 2}});
+  BOOST_TEST(items.compact() >= 0);
+  CHECK_EQUALS(ids(), array(1, 3));
+  CHECK_FAILS(NamespaceNotFound, database["missing"].compact());
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace sheaf::test

@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <fstream>
 #include <map>
 
 #include "query/command/instance.h"
+#include "query/repair/backup.h"
 #include "query/repair/salvage.h"
+#include "tests/reliability/real_disk.h"
 #include "tests/support/random_values.h"
 #include "tests/support/temporary_database.h"
 
@@ -35,12 +36,6 @@ struct Damaged : TemporaryDatabase {
       if (file.path().filename().native().find(part_of_name) != std::string::npos) by_size[file.file_size()] = file;
     }
     return by_size.rbegin()->second;
-  }
-
-  static void flip(const fs::path& file, std::uintmax_t offset) {
-    std::fstream bytes(file, std::ios::in | std::ios::out | std::ios::binary);
-    const auto flipped = static_cast<char>(bytes.seekg(static_cast<std::streamoff>(offset)).get() ^ 0x10);
-    bytes.seekp(static_cast<std::streamoff>(offset)).put(flipped);
   }
 
   std::map<fs::path, fs::file_time_type> listing() const {
@@ -80,7 +75,7 @@ BOOST_FIXTURE_TEST_SUITE(damage, Damaged)
 
 BOOST_AUTO_TEST_CASE(damage_to_a_synced_log_is_refused_and_salvage_keeps_the_commits_before_it) {
   close();
-  flip(largest(".log"), 300'000);
+  flip_bit(largest(".log"), 300'000);
   check_refuses_to_open();
 
   const int saved = salvage_saying("or more commits");
@@ -98,7 +93,7 @@ BOOST_AUTO_TEST_CASE(a_log_that_is_cut_short_or_missing_is_refused) {
 BOOST_AUTO_TEST_CASE(a_damaged_block_gives_an_error_and_salvage_loses_only_that_block) {
   reopen();
   close();
-  flip(largest(".sst"), 100'000);
+  flip_bit(largest(".sst"), 100'000);
   reopen();
 
   BOOST_TEST(error_from("{count: 'c', query: {pad: 1}}") == ErrorCode::StoreDamaged);
@@ -111,7 +106,7 @@ BOOST_AUTO_TEST_CASE(a_damaged_manifest_is_refused_and_salvage_finds_every_table
   reopen();
   close();
   const fs::path manifest = largest("MANIFEST");
-  flip(manifest, fs::file_size(manifest) - 5);
+  flip_bit(manifest, fs::file_size(manifest) - 5);
   check_refuses_to_open();
 
   BOOST_TEST(salvage_saying("list of tables") == count);
@@ -128,7 +123,7 @@ BOOST_AUTO_TEST_CASE(one_wrong_bit_anywhere_gives_an_error_or_the_right_answer) 
   Random random(1);
   for (int trial = 0; trial < 30; ++trial) {
     const fs::path file = largest(random.pick({".sst", ".sst", ".log", "MANIFEST", "CURRENT", "SYNCED", "OPTIONS"}));
-    flip(file, random.below(fs::file_size(file)));
+    flip_bit(file, random.below(fs::file_size(file)));
     const ErrorCode code = error_of([&] {
       reopen();
       BOOST_CHECK_MESSAGE(results(by_index) == right && find() == right, file);
@@ -138,6 +133,39 @@ BOOST_AUTO_TEST_CASE(one_wrong_bit_anywhere_gives_an_error_or_the_right_answer) 
     fs::remove_all(path());
     fs::copy(original.path(), path());
   }
+}
+
+// The footer has no checksum, and the blocks before it say how to read all the others.
+BOOST_AUTO_TEST_CASE(a_wrong_bit_in_the_end_of_a_table_gives_an_error_or_the_right_answer) {
+  reopen();
+  const bson::Value right = find();
+  close();
+  const TemporaryDirectory original;
+  fs::copy(path(), original.path());
+  const fs::path table = largest(".sst");
+  for (std::uintmax_t from_end = 1; from_end < 2000; from_end += from_end < 54 ? 1 : 97) {
+    flip_bit(table, fs::file_size(table) - from_end, from_end % 3);
+    const ErrorCode code = error_of([&] {
+      reopen();
+      BOOST_CHECK_MESSAGE(find() == right, from_end);
+    });
+    BOOST_TEST((code == no_error || code == ErrorCode::StoreDamaged), from_end << ": " << code);
+    close();
+    fs::remove_all(path());
+    fs::copy(original.path(), path());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_backup_and_a_salvage_notice_a_document_that_is_missing_without_any_error) {
+  txn::run_plain(instance().engine, instance().shutdown, [&](txn::Transaction& vandal) {
+    vandal.write_untracked(instance().catalog.require(vandal, {"test", "c"})->record_key(count / 2), nullptr);
+  });
+
+  const TemporaryDirectory copy;
+  BOOST_TEST(error_of([&] { query::back_up(instance().catalog, copy.path(), instance().shutdown); }) ==
+             ErrorCode::StoreDamaged);
+  BOOST_TEST(error_of([&] { query::Instance(copy.path()); }) == ErrorCode::UnsupportedFormat);
+  BOOST_TEST(salvage_saying("has 1999 documents, and its count said 2000") == count - 1);
 }
 
 BOOST_AUTO_TEST_CASE(validate_finds_a_wrong_index_entry_a_wrong_count_and_a_broken_document) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "query/auth/peer.h"
@@ -86,6 +87,72 @@ BOOST_AUTO_TEST_CASE(a_store_of_format_1_opens_whole) {
       .add("resumeAfter", start);
   watch.add("fullDocumentBeforeChange", "required").close().close().close().add("cursor", bson::DocumentView());
   BOOST_TEST(at(run(watch.finish_view()), "cursor.firstBatch.1.fullDocumentBeforeChange") == value(large(1)));
+}
+
+BOOST_AUTO_TEST_CASE(a_definition_or_a_user_with_a_field_that_is_not_known_is_refused) {
+  create_index("{a: 1}");
+  run("{createUser: 'ada', pwd: 'pencil', roles: []}");
+  const auto error_with_field = [&](const std::string& key, std::string_view path, std::string_view command) {
+    const SharedBytes original = txn::Transaction(instance().engine).get(key);
+    const auto store = [&](const SharedBytes& bytes) {
+      txn::run_plain(instance().engine, instance().shutdown, [&](auto& writer) { writer.write_racing(key, bytes); });
+    };
+    run(bson::Builder()
+            .add("insert", "scratch")
+            .open_array("documents")
+            .push(bson::Document(original))
+            .close()
+            .finish());
+    run(fmt::format("{{update: 'scratch', updates: [{{q: {{}}, u: {{$set: {{'{}': 1}}}}}}]}}", path));
+    const bson::Value changed =
+        at(run(fmt::format("{{find: 'scratch', projection: {}}}", key[0] == 'u' ? "{}" : "{_id: 0}")),
+           "cursor.firstBatch.0");
+    run("{drop: 'scratch'}");
+    store(bson::Document::copy_of(changed.as_document()).shared_bytes());
+    const ErrorCode code = error_from(command);
+    store(original);
+    return code;
+  };
+  for (const char* path : {"new", "options.new", "indexes.1.new", "indexes.0.spec.new", "indexes.1.spec.new"}) {
+    BOOST_TEST(error_with_field("ctest.c", path, "{find: 'c'}") == ErrorCode::UnsupportedFormat, path);
+  }
+  BOOST_TEST(error_with_field("utest.ada", "new", "{usersInfo: 'ada'}") == ErrorCode::UnsupportedFormat);
+  BOOST_TEST(error_from("{find: 'c'}") == no_error);
+}
+
+BOOST_AUTO_TEST_CASE(the_format_rises_with_the_first_commit_that_needs_it_and_a_backup_keeps_it) {
+  constexpr storage::Format future{static_cast<int>(storage::Format::Newest) + 1};
+  TemporaryDatabase newer({.tuning = {.newest_format = future}});
+  const auto format_of = [](const std::string& path) { return storage::Directory(path, future).format(); };
+  const auto write = [&](bool commits) {
+    txn::Transaction writer(newer.instance().engine);
+    writer.require_format(future);
+    writer.write_untracked("x", share(""));
+    if (commits) writer.commit();
+  };
+  newer.insert("{}");
+  write(false);
+  BOOST_TEST((newer.instance().engine.store().format() == storage::Format::Original));
+
+  write(true);
+  const TemporaryDirectory copy;
+  newer.run(fmt::format("{{backup: '{}', $db: 'admin'}}", copy.path()));
+  newer.close();
+  BOOST_TEST((format_of(newer.path()) == future && format_of(copy.path()) == future));
+  BOOST_TEST(error_of([&] { query::Instance(newer.path()); }) == ErrorCode::UnsupportedFormat);
+}
+
+// A table ends with its format (4 bytes) and a magic number (8).
+BOOST_AUTO_TEST_CASE(tables_have_the_format_that_rocksdb_7_reads) {
+  insert("{}");
+  reopen();
+  int tables = 0;
+  for (const fs::directory_entry& file : fs::directory_iterator(path())) {
+    if (file.path().extension() != ".sst") continue;
+    BOOST_TEST(std::ifstream(file.path()).seekg(-12, std::ios::end).get() == 5);
+    ++tables;
+  }
+  BOOST_TEST(tables > 0);
 }
 
 // Makes such a store in the present format, as `new-store` in the working directory: reliability_tests -t format/make

@@ -254,7 +254,6 @@ class Files final : public rocksdb::FileSystemWrapper {
 struct SimulatedDisk::State {
   Random random;
   std::shared_ptr<Files> files = std::make_shared<Files>();
-  std::unique_ptr<rocksdb::Env> environment = rocksdb::NewCompositeEnv(files);
   Machine& machine = files->machine;
 };
 
@@ -262,7 +261,7 @@ SimulatedDisk::SimulatedDisk(std::uint64_t seed) : state_(std::make_unique<State
 SimulatedDisk::~SimulatedDisk() = default;
 
 txn::EngineOptions SimulatedDisk::engine_options() const {
-  return {.tuning = {.memtable_bytes = 64 * 1024, .environment = state_->environment.get()}};
+  return {.tuning = {.memtable_bytes = 64 * 1024, .files = state_->files}};
 }
 
 void SimulatedDisk::cut_power_after(std::int64_t operations) {

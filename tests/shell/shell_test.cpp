@@ -148,6 +148,14 @@ BOOST_FIXTURE_TEST_CASE(export_then_import_keeps_every_type, Workplace) {
   BOOST_TEST(outcome.output == "1 true\n");
 }
 
+BOOST_FIXTURE_TEST_CASE(compact_gives_space_back_unless_a_store_has_that_name, Workplace) {
+  run("sheaf data --eval 'db.c.insertOne({_id: 1, pad: \"x\".repeat(1e6)})' && sheaf data --eval "
+      "'db.c.deleteMany({})'");
+  CHECK_HOLDS(run("sheaf compact data").errors, "Freed 100");
+  CHECK_HOLDS(run("sheaf compact nothing").errors, "there is no data directory");
+  BOOST_TEST(run("mv data compact && sheaf compact --eval 'db.getCollectionNames().length'").output == "1\n");
+}
+
 BOOST_FIXTURE_TEST_CASE(a_backup_opens_as_it_is_and_never_overwrites, Workplace) {
   import("{\"_id\": 1}");
   BOOST_TEST(run("sheaf backup data copy && sheaf export copy c --relaxed").output == "{\"_id\": 1}\n");

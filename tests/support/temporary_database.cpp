@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
+#include "engine/storage/erased_prefixes.h"
 #include "query/auth/peer.h"
 #include "query/command/instance.h"
 #include "query/command/request.h"
 #include "query/common/path.h"
+#include "txn/key_space.h"
 
 namespace sheaf::test {
 namespace {
@@ -20,8 +24,8 @@ void throw_if_error(bson::ValueView report) {
 
 TemporaryDatabase::TemporaryDatabase() : TemporaryDatabase(txn::EngineOptions()) {}
 
-TemporaryDatabase::TemporaryDatabase(const txn::EngineOptions& options)
-    : options_(std::make_unique<txn::EngineOptions>(options)) {
+TemporaryDatabase::TemporaryDatabase(const txn::EngineOptions& options, const std::string& parent)
+    : directory_(parent), options_(std::make_unique<txn::EngineOptions>(options)) {
   reopen();
 }
 
@@ -31,7 +35,34 @@ void TemporaryDatabase::close() { instance_.reset(); }
 
 void TemporaryDatabase::reopen() {
   close();
-  instance_ = std::make_unique<query::Instance>(directory_.path(), query::InstanceOptions{.engine = *options_});
+  const auto note = [this](std::string_view report) {
+    const std::lock_guard lock(reports_mutex_);
+    reports_.append(report).push_back('\n');
+  };
+  instance_ = std::make_unique<query::Instance>(directory_.path(),
+                                                query::InstanceOptions{.engine = *options_, .report_failure = note});
+}
+
+std::int64_t TemporaryDatabase::size_on_disk() const {
+  std::int64_t bytes = 0;
+  for (const auto& file : std::filesystem::directory_iterator(path())) {
+    std::error_code gone;
+    if (const std::uintmax_t size = file.file_size(gone); !gone) bytes += static_cast<std::int64_t>(size);
+  }
+  return bytes;
+}
+
+int TemporaryDatabase::count_keys(txn::KeySpace space) {
+  int count = 0;
+  storage::for_each_live_key(
+      instance_->engine.snapshots().latest()->stored,
+      [&](std::string_view key, std::string_view /*value*/) { count += txn::space_of(key) == space ? 1 : 0; });
+  return count;
+}
+
+std::string TemporaryDatabase::reports() {
+  const std::lock_guard lock(reports_mutex_);
+  return reports_;
 }
 
 bson::Document TemporaryDatabase::reply_to(bson::DocumentView command) {

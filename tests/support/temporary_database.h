@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "engine/bson/builder.h"
@@ -10,7 +11,8 @@
 
 namespace sheaf::txn {
 struct EngineOptions;
-}
+enum class KeySpace : char;
+}  // namespace sheaf::txn
 
 namespace sheaf::query {
 class Instance;
@@ -24,13 +26,17 @@ namespace sheaf::test {
 class TemporaryDatabase {
  public:
   TemporaryDatabase();
-  explicit TemporaryDatabase(const txn::EngineOptions& options);
+  // Its directory lies in `parent`, or else in the system's temporary one.
+  explicit TemporaryDatabase(const txn::EngineOptions& options, const std::string& parent = {});
   ~TemporaryDatabase();
 
   query::Instance& instance() { return *instance_; }
   const std::string& path() const { return directory_.path(); }
   void close();
   void reopen();
+  std::int64_t size_on_disk() const;
+  int count_keys(txn::KeySpace space);
+  std::string reports();  // All that the store has reported of failures in the background, a line each.
 
   // Throws the error of the command, or its first write error.
   bson::Document run(std::string_view command) { return run(document(command)); }
@@ -61,6 +67,8 @@ class TemporaryDatabase {
  private:
   TemporaryDirectory directory_;
   std::unique_ptr<const txn::EngineOptions> options_;
+  std::mutex reports_mutex_;
+  std::string reports_;
   std::unique_ptr<query::Instance> instance_;
 };
 

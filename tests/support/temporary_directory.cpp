@@ -5,7 +5,8 @@
 
 namespace sheaf::test {
 
-TemporaryDirectory::TemporaryDirectory() : path_(std::filesystem::temp_directory_path() / "sheaf-test-XXXXXX") {
+TemporaryDirectory::TemporaryDirectory(const std::string& parent)
+    : path_((parent.empty() ? std::filesystem::temp_directory_path().string() : parent) + "/sheaf-test-XXXXXX") {
   if (::mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path_);
 }
 

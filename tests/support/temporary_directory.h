@@ -7,7 +7,7 @@ namespace sheaf::test {
 // A new, empty directory that is removed with this object.
 class TemporaryDirectory {
  public:
-  TemporaryDirectory();
+  explicit TemporaryDirectory(const std::string& parent = {});  // By default, in the system's temporary directory.
   TemporaryDirectory(const TemporaryDirectory&) = delete;
   TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
   ~TemporaryDirectory();

@@ -1,3 +1,4 @@
+#include "engine/storage/erased_prefixes.h"
 #include "tests/txn/fixture.h"
 #include "txn/key_space.h"
 
@@ -136,7 +137,9 @@ BOOST_AUTO_TEST_CASE(a_large_abandoned_range_is_erased_as_wholly_as_a_small_one)
       for (int key = 0; key < count; ++key) writer.write_untracked(prefix + std::to_string(key), share("x"));
     });
     txn::run_plain(*engine, interrupt, [&](Transaction& eraser) { eraser.erase_abandoned(prefix); });
-    BOOST_TEST(listing(Transaction(*engine).scan(all_keys())) == "");
+    storage::for_each_live_key(engine->snapshots().latest()->stored,
+                               [](std::string_view key, std::string_view) { BOOST_TEST(!key.starts_with('d')); });
+    BOOST_TEST(latest(prefix + "0") == "(none)");
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <span>
 
 #include "engine/main_thread.h"
@@ -8,6 +9,7 @@
 #include "tools/shell/export.h"
 #include "tools/shell/import.h"
 #include "tools/shell/login.h"
+#include "tools/shell/progress.h"
 #include "tools/shell/shell.h"
 #include "tools/shell/text.h"
 #include "tools/shell/top.h"
@@ -83,6 +85,14 @@ int backup_command(CLI::App& app, const Words& words) {
   return 0;
 }
 
+int compact_command(CLI::App& app, const Words& words) {
+  std::string target;
+  declare_target(app, target);
+  parse(app, words);
+  report("Freed " + counted(open_target(target, IfMissing::Refuse).compact(), "byte") + ".");
+  return 0;
+}
+
 int check_command(CLI::App& app, const Words& words) {
   std::string target;
   declare_target(app, target);
@@ -125,6 +135,7 @@ const std::vector<Subcommand>& subcommands() {
       {"import", "Stores the documents of a JSON array or of JSON Lines, in Extended JSON.", import_command},
       {"export", "Writes a collection as Extended JSON that keeps every type.", export_command},
       {"backup", "Copies a store as it is at one moment, while it goes on serving.", backup_command},
+      {"compact", "Gives back the disk space of what was deleted or overwritten.", compact_command},
       {"check", "Verifies checksums, documents and indexes.", check_command},
       {"salvage", "Copies what can be read of a damaged store, and says what was lost.", salvage_command},
       {"top", "Shows a server's load and the documents that writers compete for, live.", top_command},
@@ -165,8 +176,11 @@ int run(const Subcommand& command, const Words& words) {
 }
 
 int dispatch(const Words& words) {
+  // The first release had no such subcommand, so a script may have a store of that name.
+  const bool names_store = !words.empty() && words.front() == "compact" && std::filesystem::exists("compact/SHEAF");
   for (const Subcommand& row : subcommands()) {
-    if (!words.empty() && words.front() == row.name) return run(row, Words(words.begin() + 1, words.end()));
+    if (!words.empty() && !names_store && words.front() == row.name)
+      return run(row, Words(words.begin() + 1, words.end()));
   }
   return run({"", "A JavaScript shell for Sheaf and MongoDB, which runs mongosh's scripts.", shell_command}, words);
 }

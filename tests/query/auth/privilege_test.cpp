@@ -71,6 +71,8 @@ const std::map<std::string_view, Expectation>& expectations() {
       {"collMod", {"'c'", {"dbAdmin"}}},
       {"collStats", {"'c'", describers}},
       {"commitTransaction", {"1", users}},
+      {"compact", {"'c'", {"dbAdmin"}}},
+      {"compactStore", {"1", {}}},
       {"connectionStatus", {"1", anybody}},
       {"contention", {"1", monitors}},
       {"count", {"'c'", readers}},

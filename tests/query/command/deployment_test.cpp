@@ -1,6 +1,6 @@
 #include "query/command/instance.h"
+#include "query/repair/backup.h"
 #include "tests/support/temporary_database.h"
-#include "txn/backup.h"
 
 namespace sheaf::test {
 
@@ -25,7 +25,7 @@ BOOST_AUTO_TEST_CASE(a_backup_that_was_cut_short_refuses_to_open) {
   Interrupt interrupt;
   interrupt.trigger(ErrorCode::Interrupted);
 
-  BOOST_TEST(error_of([&] { txn::back_up(instance().engine, copy.path(), interrupt); }) == ErrorCode::Interrupted);
+  BOOST_TEST(error_of([&] { query::back_up(instance().catalog, copy.path(), interrupt); }) == ErrorCode::Interrupted);
   BOOST_TEST(error_of([&] { query::Instance(copy.path()); }) == ErrorCode::UnsupportedFormat);
 }
 

@@ -33,13 +33,6 @@ struct Pipelines : TemporaryDatabase {
   }
 
   void set_memory_budget(std::int64_t bytes) { instance().parameters.memory_budget_bytes = bytes; }
-
-  int stored_keys(txn::KeySpace space) {
-    txn::Transaction reader(instance().engine);
-    int count = 0;
-    for (txn::Scan keys = reader.scan(storage::KeyRange::with_prefix(txn::make_key(space))); keys.next();) ++count;
-    return count;
-  }
 };
 
 constexpr std::string_view joins_on_k[] = {
@@ -268,12 +261,12 @@ BOOST_AUTO_TEST_CASE(in_a_transaction_a_pipeline_sees_its_writes_and_may_not_wri
 BOOST_AUTO_TEST_CASE(out_that_fails_leaves_its_target_and_nothing_else) {
   create_index("{_id: 1, k: 1}", "unique: true");
   const bson::Value before = find();
-  const int keys_before = stored_keys(txn::KeySpace::Data);
+  const int keys_before = count_keys(txn::KeySpace::Data);
   // The duplicate comes after several commits.
   BOOST_TEST(error_from(command("{$set: {_id: {$mod: ['$_id', 1999]}}}, {$out: 'c'}")) == ErrorCode::DuplicateKey);
   BOOST_TEST((find() == before));
-  BOOST_TEST(stored_keys(txn::KeySpace::Data) == keys_before);
-  BOOST_TEST(stored_keys(txn::KeySpace::Garbage) == 0);
+  BOOST_TEST(count_keys(txn::KeySpace::Data) == keys_before);
+  BOOST_TEST(count_keys(txn::KeySpace::Garbage) == 0);
 }
 
 BOOST_AUTO_TEST_CASE(out_keeps_indexes_and_options_and_lasts) {
@@ -285,7 +278,7 @@ BOOST_AUTO_TEST_CASE(out_keeps_indexes_and_options_and_lasts) {
   BOOST_TEST(results("{listIndexes: 'c'}") == indexes);
   BOOST_TEST(results("{find: 'c', filter: {k: 3}, hint: {k: 1}}").as_array().size() == 4);
   BOOST_TEST(error_from("{insert: 'c', documents: [{k: -1}]}") == ErrorCode::DocumentValidationFailure);
-  BOOST_TEST(stored_keys(txn::KeySpace::Data) == 4 * 3);
+  BOOST_TEST(count_keys(txn::KeySpace::Data) == 4 * 3);
 }
 
 BOOST_AUTO_TEST_CASE(a_change_that_would_break_a_view_is_refused) {

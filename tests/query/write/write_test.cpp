@@ -12,13 +12,6 @@ namespace {
 
 struct Store : TemporaryDatabase {
   // Under any id, whether or not a definition names it.
-  int count_keys(txn::KeySpace space) {
-    txn::Transaction reader(instance().engine);
-    int count = 0;
-    for (txn::Scan keys = reader.scan(storage::KeyRange::with_prefix(txn::make_key(space))); keys.next();) ++count;
-    return count;
-  }
-
   bool everything_is_durable() {
     return instance().engine.sync().durable_time() == instance().engine.snapshots().latest_time();
   }

@@ -1,0 +1,39 @@
+#include "engine/storage/batch.h"
+
+#include <rocksdb/write_batch.h>
+
+#include "engine/assert.h"
+#include "engine/bytes.h"
+#include "engine/storage/status.h"
+
+namespace sheaf::storage {
+
+// RocksDB 7.8 keeps range tombstones in a skip list of their own, yet would insert one at the hint for its prefix,
+// which points into the list of keys, and corrupt both. A start that is too short to have a prefix gets no hint.
+static_assert(erased_prefix_size < locality_prefix_size);
+
+Batch::Batch(std::size_t expected_bytes) : changes_(std::make_unique<rocksdb::WriteBatch>(expected_bytes)) {}
+Batch::~Batch() = default;
+
+void Batch::put(std::string_view key, std::string_view value) { check(changes_->Put(key, value), "stage a write"); }
+void Batch::patch(std::string_view key, std::string_view patch) { check(changes_->Merge(key, patch), "stage a write"); }
+void Batch::erase(std::string_view key) { check(changes_->Delete(key), "stage a write"); }
+
+void Batch::erase_prefix(const std::string& prefix) {
+  SHEAF_ASSERT(prefix.size() == erased_prefix_size);
+  check(changes_->DeleteRange(prefix, prefix_end(prefix)), "stage a write");
+  note_garbage(Garbage::Cause::PrefixErased, prefix, prefix, 0);
+}
+
+void Batch::note_garbage(Garbage::Cause cause, std::string_view group, std::string_view key, std::size_t bytes) {
+  SHEAF_ASSERT(key.starts_with(group));
+  if (garbage_.empty() || garbage_.back().cause != cause || garbage_.back().group != group) {
+    garbage_.push_back({.cause = cause, .group = group, .first_key = key, .bytes = 0});
+  }
+  garbage_.back().last_key = key;
+  garbage_.back().bytes += static_cast<std::int64_t>(bytes);
+}
+
+std::size_t Batch::size() const { return changes_->GetDataSize(); }
+
+}  // namespace sheaf::storage

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace sheaf::storage {
+
+// The version of everything that Sheaf stores: keys, values and system records. A store starts in the original format,
+// and rises at the first commit that an older release would misread: see Transaction::require_format(). So a feature
+// that changes what is stored adds an enumerator here, and a section to docs/storage-format.md.
+enum class Format {
+  Original = 1,
+
+  Newest = Original,
+};
+
+}  // namespace sheaf::storage
