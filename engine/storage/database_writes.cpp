@@ -100,6 +100,7 @@ void Database::write(Batch& batch) {
     const rocksdb::Status status = guarding([&] { return db_->Write(options, batch.changes_.get()); });
     if (status.ok()) break;
     if (!status.IsIncomplete()) check(status, "write");
+    if (has_stopped_) fail(ErrorCode::ShutdownInProgress, "the process is ending, and the store flushes no more");
   }
   garbage_.add(batch.garbage_);
 }
