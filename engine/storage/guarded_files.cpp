@@ -18,7 +18,7 @@ using rocksdb::Slice;
 using Role = Workers::Role;
 
 // A file that is retried keeps its unsynced bytes in memory, and is synced whenever there are this many.
-constexpr std::size_t max_unsynced_bytes = std::size_t{8} << 20;
+constexpr std::size_t max_unsynced_bytes = std::size_t{2} << 20;
 
 bool is_table(std::string_view path) { return path.ends_with(".sst"); }
 

@@ -8,6 +8,7 @@
 
 #include "engine/fail.h"
 #include "engine/main_thread.h"
+#include "engine/periodic_task.h"
 #include "server/daemon/flags.h"
 #include "server/server.h"
 
@@ -30,6 +31,9 @@ void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started.
   mallopt(M_TRIM_THRESHOLD, 8 << 20);  // NOLINT(concurrency-mt-unsafe)
 }
+
+// A memtable's blocks come from the heaps of all the threads that wrote to it, and glibc keeps each heap at its peak.
+constexpr std::int64_t trim_interval_ms = 2000;
 
 // Call it before any thread starts, so that only sigwait() receives them.
 sigset_t block_signals() {
@@ -94,6 +98,7 @@ void serve(const Flags& flags) {
       Severity::Information, "CONTROL", "Serving",
       bson::Builder().add("version", SHEAF_VERSION).add("dbPath", flags.path).add("uri", server.uri()).finish_view());
   server.start(*instance);
+  const PeriodicTask trimmer("sheaf trim", trim_interval_ms, [] { malloc_trim(0); });
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGUSR1;) {
     try {
