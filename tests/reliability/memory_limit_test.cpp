@@ -18,15 +18,24 @@ class LimitedMemory {
  public:
   explicit LimitedMemory(std::int64_t extra) {
     getrlimit(RLIMIT_AS, &before_);
+    taken_.reserve(1 << 16);
     rlim_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
-    const rlimit limited{.rlim_cur = pages * getpagesize() + extra, .rlim_max = before_.rlim_max};
-    setrlimit(RLIMIT_AS, &limited);
+    // What earlier tests have freed is still mapped, so it is taken first.
+    limit_to(pages * getpagesize());
+    while (char* block = new (std::nothrow) char[4 * mib]) taken_.emplace_back(block);
+    limit_to(pages * getpagesize() + extra);
   }
   ~LimitedMemory() { setrlimit(RLIMIT_AS, &before_); }
 
  private:
+  void limit_to(rlim_t bytes) const {
+    const rlimit limited{.rlim_cur = bytes, .rlim_max = before_.rlim_max};
+    setrlimit(RLIMIT_AS, &limited);
+  }
+
   rlimit before_{};
+  std::vector<std::unique_ptr<char[]>> taken_;
 };
 
 }  // namespace
