@@ -68,8 +68,8 @@ struct Levels : Watched, TemporaryDatabase {
   fs::path damage_a_table_of_documents() {
     for (const fs::path& table : std::span(tables).subspan(5)) {
       flip_bit(table, 100);
-      if (error_of([&] { reopen(); }) == no_error && error_from("{count: 'c', query: {pad: 1}}") != no_error)
-        return table;
+      const bool has_definition = error_of([&] { reopen(); }) == no_error && error_from("{count: 'c'}") == no_error;
+      if (has_definition && error_from("{count: 'c', query: {pad: 1}}") != no_error) return table;
       restore();
     }
     throw std::logic_error("no damage was noticed");
@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_backup_fails_and_a_salvage_says_what_is_lost) {
   fs::remove_all(path());
   fs::rename(copy.path(), path());
   reopen();
-  BOOST_TEST(count_in(*this) > count - 10);
+  BOOST_TEST(count_in(*this) > count - 30);  // A block of updated documents spans about 16.
   BOOST_TEST(run("{validate: 'c', full: true}")["errors"] == value("[]"));
 }
 
