@@ -13,7 +13,10 @@ thread_local bool fails_once = false;
 thread_local bool any_has_failed = false;
 
 void* allocate(std::size_t size) {
-  if (successes_left == never || successes_left-- > 0) return std::malloc(size);
+  if (successes_left > 0) {
+    if (successes_left != never) --successes_left;
+    return std::malloc(size);
+  }
   any_has_failed = true;
   if (fails_once) successes_left = never;
   return nullptr;
