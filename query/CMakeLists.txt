@@ -1,5 +1,5 @@
 sheaf_add_layer(sheaf_query)
-set_source_files_properties(command/administration.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${Sheaf_VERSION}")
+set_source_files_properties(commands/diagnostics/administration.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${Sheaf_VERSION}")
 target_link_libraries(sheaf_query
   PUBLIC sheaf_txn absl::flat_hash_map absl::flat_hash_set
   PRIVATE Sheaf::bidgcc000 absl::strings absl::time OpenSSL::Crypto PkgConfig::pcre2 ICU::i18n ICU::uc)

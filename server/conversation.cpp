@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "engine/fail.h"
-#include "query/command/instance.h"
+#include "engine/base/fail.h"
+#include "query/service/instance.h"
 #include "server/handshake.h"
 #include "server/login.h"
 #include "server/wire.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/auth/peer.h"
-#include "query/command/request.h"
+#include "query/service/auth/peer.h"
+#include "query/service/request.h"
 #include "server/net/transport.h"
 
 namespace sheaf::server {

@@ -1,7 +1,7 @@
 #include "server/handshake.h"
 
-#include "engine/clock.h"
-#include "query/command/instance.h"
+#include "engine/base/clock.h"
+#include "query/service/instance.h"
 #include "server/wire.h"
 
 namespace sheaf::server {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/auth/peer.h"
-#include "query/command/request.h"
+#include "query/service/auth/peer.h"
+#include "query/service/request.h"
 
 // The command with which drivers open a connection, and then watch the server.
 namespace sheaf::server {

@@ -3,9 +3,9 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 
-#include "engine/fail.h"
-#include "query/common/arguments.h"
-#include "query/monitor/log.h"
+#include "engine/base/fail.h"
+#include "query/lang/common/arguments.h"
+#include "query/service/monitor/log.h"
 #include "txn/engine.h"
 
 namespace sheaf::server {

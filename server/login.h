@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "query/auth/peer.h"
+#include "query/service/auth/peer.h"
 
 namespace sheaf::server {
 

@@ -8,9 +8,9 @@
 #include <mutex>
 #include <thread>
 
-#include "engine/fail.h"
-#include "engine/thread.h"
-#include "query/command/instance.h"
+#include "engine/base/fail.h"
+#include "engine/base/thread.h"
+#include "query/service/instance.h"
 #include "server/conversation.h"
 #include "server/net/listener.h"
 #include "server/net/tls.h"

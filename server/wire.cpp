@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/crc.hpp>
 
+#include "engine/base/fail.h"
 #include "engine/bson/validate.h"
-#include "engine/fail.h"
 
 namespace sheaf::server {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "query/command/request.h"
+#include "query/service/request.h"
 
 // MongoDB's wire protocol: OP_MSG, and the OP_QUERY with which drivers open a connection.
 namespace sheaf::server {

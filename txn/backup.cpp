@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "engine/storage/erased_prefixes.h"
 #include "txn/key_space.h"
 

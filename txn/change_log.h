@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "engine/interrupt.h"
+#include "engine/base/interrupt.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::txn {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <set>
 
-#include "engine/mutex.h"
+#include "engine/base/mutex.h"
 #include "txn/snapshots.h"
 #include "txn/write_set.h"
 

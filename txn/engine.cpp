@@ -1,8 +1,8 @@
 #include "txn/engine.h"
 
-#include "engine/assert.h"
-#include "engine/clock.h"
-#include "engine/fail.h"
+#include "engine/base/assert.h"
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
 #include "engine/storage/patch.h"
 #include "txn/key_space.h"
 #include "txn/wait.h"

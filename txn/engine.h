@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "engine/mutex.h"
+#include "engine/base/mutex.h"
 #include "txn/change_log.h"
 #include "txn/commit_log.h"
 #include "txn/group_sync.h"

@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <exception>
 
-#include "engine/assert.h"
-#include "engine/mutex.h"
+#include "engine/base/assert.h"
+#include "engine/base/mutex.h"
 
 namespace sheaf::txn {
 namespace {

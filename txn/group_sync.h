@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "engine/periodic_task.h"
+#include "engine/base/periodic_task.h"
 #include "engine/storage/store.h"
 #include "txn/snapshots.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/assert.h"
-#include "engine/clock.h"
+#include "engine/base/assert.h"
+#include "engine/base/clock.h"
 #include "txn/transaction.h"
 #include "txn/wait.h"
 

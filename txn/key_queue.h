@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "engine/interrupt.h"
+#include "engine/base/interrupt.h"
 
 namespace sheaf::txn {
 

@@ -1,7 +1,7 @@
 #include "txn/key_table.h"
 
-#include "engine/assert.h"
-#include "engine/mutex.h"
+#include "engine/base/assert.h"
+#include "engine/base/mutex.h"
 #include "txn/key_index.h"
 #include "txn/snapshots.h"
 #include "txn/transaction.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/bytes.h"
+#include "engine/base/bytes.h"
 #include "txn/key_queue.h"
 #include "txn/timestamp.h"
 

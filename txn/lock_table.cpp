@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "engine/assert.h"
-#include "engine/mutex.h"
+#include "engine/base/assert.h"
+#include "engine/base/mutex.h"
 #include "txn/transaction.h"
 #include "txn/wait.h"
 

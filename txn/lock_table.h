@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/interrupt.h"
+#include "engine/base/interrupt.h"
 
 namespace sheaf::txn {
 

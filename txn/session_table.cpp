@@ -7,10 +7,10 @@
 #include <list>
 #include <unordered_map>
 
-#include "engine/assert.h"
-#include "engine/clock.h"
-#include "engine/fail.h"
-#include "engine/mutex.h"
+#include "engine/base/assert.h"
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+#include "engine/base/mutex.h"
 #include "txn/key_space.h"
 #include "txn/wait.h"
 

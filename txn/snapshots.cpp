@@ -1,8 +1,8 @@
 #include "txn/snapshots.h"
 
-#include "engine/assert.h"
-#include "engine/clock.h"
-#include "engine/fail.h"
+#include "engine/base/assert.h"
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
 #include "txn/wait.h"
 
 namespace sheaf::txn {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <set>
 
-#include "engine/interrupt.h"
-#include "engine/mutex.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/mutex.h"
 #include "engine/storage/snapshot.h"
 #include "txn/timestamp.h"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/assert.h"
-#include "engine/contention_listener.h"
-#include "engine/fail.h"
+#include "engine/base/assert.h"
+#include "engine/base/contention_listener.h"
+#include "engine/base/fail.h"
 #include "txn/wait.h"
 
 namespace sheaf::txn {

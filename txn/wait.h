@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "engine/interrupt.h"
+#include "engine/base/interrupt.h"
 
 namespace sheaf::txn {
 

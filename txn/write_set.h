@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/bytes.h"
+#include "engine/base/bytes.h"
 #include "engine/storage/store.h"
 #include "txn/timestamp.h"
 

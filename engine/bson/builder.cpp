@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::bson {
 namespace {

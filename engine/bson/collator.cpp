@@ -6,9 +6,9 @@
 
 #include <span>
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/number.h"
-#include "engine/fail.h"
 
 namespace sheaf::bson {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <memory>
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
-#include "engine/fail.h"
 
 namespace sheaf::bson {
 namespace {

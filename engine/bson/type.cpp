@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "engine/random.h"
+#include "engine/base/random.h"
 
 namespace sheaf::bson {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/bson/validate.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::bson {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "engine/base/bytes.h"
 #include "engine/bson/decimal.h"
 #include "engine/bson/type.h"
-#include "engine/bytes.h"
 
 // Non-owning views of BSON. They trust their bytes: anything from outside passes validate() first.
 namespace sheaf::bson {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "engine/clock.h"
+#include "engine/base/clock.h"
 
 namespace sheaf::storage {
 

@@ -2,8 +2,8 @@
 
 #include <rocksdb/write_batch.h>
 
-#include "engine/assert.h"
-#include "engine/bytes.h"
+#include "engine/base/assert.h"
+#include "engine/base/bytes.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {

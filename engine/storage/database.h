@@ -2,7 +2,7 @@
 
 #include <rocksdb/db.h>
 
-#include "engine/periodic_task.h"
+#include "engine/base/periodic_task.h"
 #include "engine/storage/guarded_files.h"
 #include "engine/storage/log_keeper.h"
 #include "engine/storage/options.h"

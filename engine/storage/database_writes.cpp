@@ -1,7 +1,7 @@
 // How a Database admits a batch, and writes it.
 #include <thread>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "engine/storage/database.h"
 #include "engine/storage/status.h"
 

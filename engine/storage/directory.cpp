@@ -8,7 +8,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::storage {
 namespace {

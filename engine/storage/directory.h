@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "engine/file.h"
+#include "engine/base/file.h"
 #include "engine/storage/format.h"
 
 namespace sheaf::storage {

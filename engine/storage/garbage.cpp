@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/clock.h"
+#include "engine/base/clock.h"
 
 namespace sheaf::storage {
 namespace {

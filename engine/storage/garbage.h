@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/mutex.h"
+#include "engine/base/mutex.h"
 #include "engine/storage/batch.h"
 #include "engine/storage/key_range.h"
 

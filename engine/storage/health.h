@@ -8,7 +8,7 @@
 #include <functional>
 #include <vector>
 
-#include "engine/mutex.h"
+#include "engine/base/mutex.h"
 
 namespace sheaf::storage {
 

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/bytes.h"
+#include "engine/base/bytes.h"
 #include "engine/storage/status.h"
 #include "engine/storage/sweeper.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/bytes.h"
+#include "engine/base/bytes.h"
 
 namespace sheaf::storage {
 

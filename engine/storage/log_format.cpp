@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-#include "engine/bytes.h"
+#include "engine/base/bytes.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {

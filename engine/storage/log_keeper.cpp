@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "engine/assert.h"
-#include "engine/fail.h"
+#include "engine/base/assert.h"
+#include "engine/base/fail.h"
 #include "engine/storage/log_format.h"
 #include "engine/storage/status.h"
 

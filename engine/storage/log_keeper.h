@@ -2,7 +2,7 @@
 
 #include <rocksdb/file_system.h>
 
-#include "engine/mutex.h"
+#include "engine/base/mutex.h"
 #include "engine/storage/health.h"
 #include "engine/storage/watermark.h"
 

@@ -2,9 +2,9 @@
 
 #include <rocksdb/version.h>
 
-#include "engine/fork.h"
+#include "engine/base/fork.h"
+#include "engine/base/thread.h"
 #include "engine/storage/memory_reserve.h"
-#include "engine/thread.h"
 
 namespace sheaf::storage {
 

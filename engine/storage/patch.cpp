@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/bytes.h"
+#include "engine/base/bytes.h"
 
 namespace sheaf::storage {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "engine/fork.h"
-#include "engine/mutex.h"
+#include "engine/base/fork.h"
+#include "engine/base/mutex.h"
 #include "engine/storage/database.h"
 
 namespace sheaf::storage {

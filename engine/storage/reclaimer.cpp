@@ -2,7 +2,7 @@
 
 #include <rocksdb/db.h>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "engine/storage/database.h"
 #include "engine/storage/erased_prefixes.h"
 #include "engine/storage/status.h"

@@ -5,10 +5,10 @@
 #include <deque>
 #include <exception>
 
-#include "engine/interrupt.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/thread.h"
 #include "engine/storage/backoff.h"
 #include "engine/storage/garbage.h"
-#include "engine/thread.h"
 
 namespace rocksdb {
 class DB;

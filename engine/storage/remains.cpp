@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "engine/bytes.h"
-#include "engine/fail.h"
+#include "engine/base/bytes.h"
+#include "engine/base/fail.h"
 #include "engine/storage/health.h"
 #include "engine/storage/log_format.h"
 #include "engine/storage/open.h"

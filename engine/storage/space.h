@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/file.h"
-#include "engine/mutex.h"
+#include "engine/base/file.h"
+#include "engine/base/mutex.h"
 #include "engine/storage/batch.h"
 
 namespace sheaf::storage {

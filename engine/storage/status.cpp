@@ -2,7 +2,7 @@
 
 #include <rocksdb/status.h>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::storage {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <tuple>
 
-#include "engine/clock.h"
-#include "engine/fail.h"
-#include "engine/fork.h"
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+#include "engine/base/fork.h"
 #include "engine/storage/database.h"
 #include "engine/storage/erased_prefixes.h"
 #include "engine/storage/process_exit.h"

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/mutex.h"
+#include "engine/base/mutex.h"
 #include "engine/storage/key_range.h"
 
 namespace sheaf::storage {

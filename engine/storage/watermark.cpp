@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "engine/bytes.h"
-#include "engine/fail.h"
+#include "engine/base/bytes.h"
+#include "engine/base/fail.h"
 #include "engine/storage/log_format.h"
 #include "engine/storage/status.h"
 

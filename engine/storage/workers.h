@@ -6,8 +6,8 @@
 #include <condition_variable>
 #include <deque>
 
-#include "engine/mutex.h"
-#include "engine/thread.h"
+#include "engine/base/mutex.h"
+#include "engine/base/thread.h"
 
 namespace sheaf::storage {
 

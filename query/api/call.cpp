@@ -1,6 +1,6 @@
 #include "query/api/call.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/api/cursor_state.h"
 
 namespace sheaf::detail {

@@ -1,6 +1,6 @@
 #include "query/api/cursor_state.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf {
 namespace detail {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <charconv>
 
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
 #include "engine/bson/validate.h"
-#include "engine/clock.h"
-#include "engine/fail.h"
 #include "query/api/access.h"
 
 namespace sheaf {

@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "engine/clock.h"
-#include "engine/fail.h"
-#include "engine/fork.h"
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+#include "engine/base/fork.h"
 #include "engine/storage/process_exit.h"
 #include "query/api/backend.h"
-#include "query/command/instance.h"
-#include "query/command/request.h"
-#include "query/repair/salvage.h"
+#include "query/service/instance.h"
+#include "query/service/repair/salvage.h"
+#include "query/service/request.h"
 
 namespace sheaf {
 namespace detail {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/api/call.h"
 
 // The calls of Client, Database and Collection, each one command. Inserts, updates and deletes are in writes.cpp.

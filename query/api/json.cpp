@@ -5,8 +5,8 @@
 #include <cmath>
 #include <ostream>
 
+#include "engine/base/fail.h"
 #include "engine/bson/validate.h"
-#include "engine/fail.h"
 #include "query/api/access.h"
 #include "sheaf/json.h"
 

@@ -1,6 +1,6 @@
 #include "sheaf/optimistic.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/api/session_state.h"
 
 namespace sheaf {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <thread>
 
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+#include "engine/base/random.h"
 #include "engine/bson/number.h"
-#include "engine/clock.h"
-#include "engine/fail.h"
-#include "engine/random.h"
 #include "query/api/session_state.h"
 
 namespace sheaf {

@@ -1,4 +1,4 @@
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/api/call.h"
 #include "query/api/cursor_state.h"
 

@@ -1,6 +1,6 @@
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/api/call.h"
-#include "query/command/request.h"
+#include "query/service/request.h"
 
 namespace sheaf {
 

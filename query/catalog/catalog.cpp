@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
-#include "engine/fail.h"
 #include "query/catalog/collection_state.h"
 #include "txn/key_space.h"
 

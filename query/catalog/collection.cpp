@@ -1,6 +1,6 @@
 #include "query/catalog/collection.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {

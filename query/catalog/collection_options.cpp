@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
-#include "engine/fail.h"
 
 namespace sheaf::query {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/bson/collator.h"
-#include "query/common/arguments.h"
+#include "query/lang/common/arguments.h"
 
 namespace sheaf::query {
 

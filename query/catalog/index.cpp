@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
-#include "query/common/path.h"
+#include "query/lang/common/path.h"
 #include "txn/key_space.h"
 #include "txn/transaction.h"
 

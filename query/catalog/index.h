@@ -5,8 +5,8 @@
 
 #include "query/catalog/index_spec.h"
 #include "query/catalog/wildcard.h"
-#include "query/common/key_tuples.h"
-#include "query/match/filter.h"
+#include "query/lang/common/key_tuples.h"
+#include "query/lang/match/filter.h"
 
 namespace sheaf::txn {
 class Transaction;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
-#include "engine/fail.h"
-#include "query/common/arguments.h"
-#include "query/common/key_tuples.h"
-#include "query/common/path.h"
+#include "query/lang/common/arguments.h"
+#include "query/lang/common/key_tuples.h"
+#include "query/lang/common/path.h"
 
 namespace sheaf::query {
 namespace {

@@ -1,6 +1,6 @@
 #include "query/catalog/namespace.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::query {
 namespace {

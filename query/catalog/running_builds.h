@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "engine/interrupt.h"
+#include "engine/base/interrupt.h"
 #include "query/catalog/index_spec.h"
 
 namespace sheaf::query {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/fail.h"
-#include "query/common/path.h"
+#include "engine/base/fail.h"
+#include "query/lang/common/path.h"
 
 namespace sheaf::query {
 

@@ -1,7 +1,7 @@
 #include "query/exec/basic_stages.h"
 
-#include "engine/fail.h"
-#include "query/exec/sorter.h"
+#include "engine/base/fail.h"
+#include "query/exec/sort/sorter.h"
 #include "txn/transaction.h"
 
 namespace sheaf::query {

@@ -6,7 +6,7 @@
 
 #include "query/exec/matches.h"
 #include "query/exec/stage.h"
-#include "query/project/projection.h"
+#include "query/lang/project/projection.h"
 
 // The stages that find and aggregate share.
 namespace sheaf::query {

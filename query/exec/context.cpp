@@ -1,7 +1,7 @@
 #include "query/exec/context.h"
 
 #include "query/catalog/collection.h"
-#include "query/expr/expression.h"
+#include "query/lang/expr/expression.h"
 #include "txn/transaction.h"
 
 namespace sheaf::query {

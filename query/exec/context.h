@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "query/expr/scope.h"
+#include "query/lang/expr/scope.h"
 
 namespace sheaf::txn {
 class Transaction;

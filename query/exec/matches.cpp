@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "query/exec/index_reader.h"
-#include "query/exec/sorter.h"
+#include "query/exec/sort/sorter.h"
 #include "txn/transaction.h"
 
 namespace sheaf::query {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/catalog/collection_state.h"
 #include "query/exec/index_reader.h"
 #include "txn/transaction.h"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "query/expr/expression.h"
+#include "query/lang/expr/expression.h"
 
 namespace sheaf::query {
 

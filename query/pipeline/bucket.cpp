@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
-#include "query/exec/sorter.h"
-#include "query/match/matcher.h"
-#include "query/pipeline/granularity.h"
+#include "query/exec/sort/sorter.h"
+#include "query/lang/expr/granularity.h"
+#include "query/lang/match/matcher.h"
 #include "query/pipeline/group.h"
 #include "query/pipeline/stages.h"
 

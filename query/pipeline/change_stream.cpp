@@ -1,6 +1,6 @@
 #include "query/pipeline/change_stream.h"
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/catalog/catalog.h"
 #include "query/pipeline/stages.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/changes/event_source.h"
 #include "query/pipeline/pipeline.h"
+#include "query/service/changes/event_source.h"
 
 namespace sheaf::query {
 

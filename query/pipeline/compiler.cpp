@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
-#include "engine/fail.h"
 #include "query/catalog/catalog.h"
-#include "query/common/stack.h"
+#include "query/lang/common/stack.h"
 #include "query/pipeline/stages.h"
 
 namespace sheaf::query {

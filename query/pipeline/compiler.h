@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "query/auth/rights.h"
 #include "query/pipeline/pipeline.h"
+#include "query/service/auth/rights.h"
 
 namespace sheaf::query {
 

@@ -2,12 +2,12 @@
 
 #include <deque>
 
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
-#include "query/expr/calendar.h"
-#include "query/pipeline/arithmetic.h"
-#include "query/pipeline/paths.h"
+#include "query/lang/common/document_paths.h"
+#include "query/lang/datetime/calendar.h"
+#include "query/lang/window/arithmetic.h"
 #include "query/pipeline/stages.h"
 
 namespace sheaf::query {

@@ -5,10 +5,10 @@
 
 #include <deque>
 
+#include "engine/base/fail.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
-#include "query/exec/sorter.h"
-#include "query/pipeline/spool.h"
+#include "query/exec/sort/sorter.h"
+#include "query/exec/sort/spool.h"
 #include "query/pipeline/stages.h"
 
 namespace sheaf::query {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/bson/builder.h"
-#include "query/expr/accumulator.h"
+#include "query/lang/expr/accumulator.h"
 #include "query/pipeline/compiler.h"
 
 namespace sheaf::query {

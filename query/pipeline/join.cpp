@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "engine/base/fail.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
-#include "query/common/path.h"
 #include "query/exec/basic_stages.h"
-#include "query/match/matcher.h"
-#include "query/match/parser.h"
-#include "query/match/test.h"
-#include "query/pipeline/join_table.h"
+#include "query/exec/join/join_table.h"
+#include "query/lang/common/path.h"
+#include "query/lang/match/matcher.h"
+#include "query/lang/match/parser.h"
+#include "query/lang/match/test.h"
 #include "txn/transaction.h"
 
 namespace sheaf::query {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "query/expr/expression.h"
+#include "query/lang/expr/expression.h"
 #include "query/pipeline/pipeline.h"
 
 namespace sheaf::query {

@@ -1,14 +1,14 @@
 #include <absl/container/flat_hash_set.h>
 
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
-#include "query/common/stack.h"
+#include "query/lang/common/document_paths.h"
+#include "query/lang/common/stack.h"
 #include "query/pipeline/bindings.h"
 #include "query/pipeline/join.h"
 #include "query/pipeline/needed_fields.h"
-#include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
 #include "query/pipeline/unwind.h"
 

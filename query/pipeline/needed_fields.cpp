@@ -1,7 +1,7 @@
 #include "query/pipeline/needed_fields.h"
 
-#include "query/common/path.h"
-#include "query/project/projection_tree.h"
+#include "query/lang/common/path.h"
+#include "query/lang/project/projection_tree.h"
 
 namespace sheaf::query {
 namespace {

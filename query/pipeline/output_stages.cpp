@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
-#include "engine/fail.h"
 #include "query/exec/basic_stages.h"
+#include "query/exec/modify/batches.h"
+#include "query/exec/modify/record_writer.h"
+#include "query/lang/common/document_paths.h"
+#include "query/lang/update/update.h"
 #include "query/pipeline/bindings.h"
-#include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
-#include "query/update/update.h"
-#include "query/write/batches.h"
-#include "query/write/record_writer.h"
 
 // $out and $merge. They write in transactions of their own, which the pipeline's snapshot does not see.
 namespace sheaf::query {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "query/common/path.h"
-#include "query/match/parser.h"
+#include "query/lang/common/path.h"
+#include "query/lang/match/parser.h"
 #include "query/pipeline/needed_fields.h"
 #include "query/pipeline/stage_chain.h"
 

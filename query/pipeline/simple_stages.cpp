@@ -1,14 +1,14 @@
 #include <random>
 #include <set>
 
+#include "engine/base/fail.h"
+#include "engine/base/random.h"
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
-#include "engine/fail.h"
-#include "engine/random.h"
 #include "query/exec/basic_stages.h"
-#include "query/expr/expression.h"
+#include "query/lang/common/document_paths.h"
+#include "query/lang/expr/expression.h"
 #include "query/pipeline/needed_fields.h"
-#include "query/pipeline/paths.h"
 #include "query/pipeline/stages.h"
 #include "query/pipeline/unwind.h"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "query/common/stack.h"
+#include "query/lang/common/stack.h"
 
 namespace sheaf::query {
 namespace {

@@ -1,7 +1,7 @@
 #include "query/pipeline/views.h"
 
+#include "engine/base/fail.h"
 #include "engine/bson/builder.h"
-#include "engine/fail.h"
 #include "query/catalog/catalog.h"
 #include "query/pipeline/compiler.h"
 

@@ -1,10 +1,10 @@
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
 #include "engine/bson/sort_key.h"
-#include "engine/fail.h"
 #include "query/exec/basic_stages.h"
-#include "query/pipeline/paths.h"
+#include "query/lang/common/document_paths.h"
+#include "query/lang/window/functions.h"
 #include "query/pipeline/stages.h"
-#include "query/pipeline/window_functions.h"
 
 // $setWindowFields, and $fill, which is short for it.
 namespace sheaf::query {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "query/common/path.h"
-#include "query/plan/bounds.h"
+#include "query/access/bounds/bounds.h"
+#include "query/lang/common/path.h"
 
 namespace sheaf::query {
 namespace {

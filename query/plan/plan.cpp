@@ -4,9 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include "engine/base/fail.h"
 #include "engine/bson/number.h"
-#include "engine/fail.h"
-#include "query/common/path.h"
+#include "query/lang/common/path.h"
 #include "query/plan/index_match.h"
 
 namespace sheaf::query {

@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "query/access/bounds/intervals.h"
 #include "query/catalog/collection.h"
-#include "query/common/sort_pattern.h"
-#include "query/plan/intervals.h"
-#include "query/project/projection.h"
+#include "query/lang/common/sort_pattern.h"
+#include "query/lang/project/projection.h"
 
 namespace sheaf::query {
 

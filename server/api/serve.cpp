@@ -1,7 +1,7 @@
-#include "engine/fail.h"
-#include "engine/fork.h"
+#include "engine/base/fail.h"
+#include "engine/base/fork.h"
 #include "query/api/embedded.h"
-#include "query/monitor/log.h"
+#include "query/service/monitor/log.h"
 #include "server/server.h"
 #include "sheaf/server.h"
 

@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "engine/base/fail.h"
 #include "engine/bson/json.h"
-#include "engine/fail.h"
 
 namespace sheaf::server {
 namespace {

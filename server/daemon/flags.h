@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "query/command/instance.h"
+#include "query/service/instance.h"
 #include "server/settings.h"
 
 namespace sheaf::server {

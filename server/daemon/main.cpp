@@ -6,9 +6,9 @@
 
 #include <csignal>
 
-#include "engine/fail.h"
-#include "engine/main_thread.h"
-#include "engine/periodic_task.h"
+#include "engine/base/fail.h"
+#include "engine/base/main_thread.h"
+#include "engine/base/periodic_task.h"
 #include "server/daemon/flags.h"
 #include "server/server.h"
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::server {
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 
 namespace sheaf::server {
 namespace {

@@ -7,7 +7,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "engine/fail.h"
+#include "engine/base/fail.h"
 #include "query/api/session_state.h"
 
 namespace sheaf {

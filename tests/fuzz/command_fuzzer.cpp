@@ -1,8 +1,8 @@
 #include "engine/bson/json.h"
 #include "engine/bson/validate.h"
-#include "query/command/instance.h"
-#include "query/command/request.h"
-#include "query/repair/validate.h"
+#include "query/service/instance.h"
+#include "query/service/repair/validate.h"
+#include "query/service/request.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace sheaf::test {

@@ -1,4 +1,4 @@
-#include "query/command/instance.h"
+#include "query/service/instance.h"
 #include "server/conversation.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <map>
 
-#include "query/command/instance.h"
-#include "query/repair/backup.h"
-#include "query/repair/salvage.h"
+#include "query/service/instance.h"
+#include "query/service/repair/backup.h"
+#include "query/service/repair/salvage.h"
 #include "tests/reliability/real_disk.h"
 #include "tests/support/random_values.h"
 #include "tests/support/temporary_database.h"

@@ -1,8 +1,8 @@
 // Damage and failed reads in a store with several levels, each of several tables.
 #include <fmt/core.h>
 
-#include "query/command/instance.h"
-#include "query/repair/salvage.h"
+#include "query/service/instance.h"
+#include "query/service/repair/salvage.h"
 #include "tests/reliability/real_disk.h"
 
 namespace sheaf::test {

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <set>
 
-#include "query/auth/peer.h"
-#include "query/command/instance.h"
+#include "query/service/auth/peer.h"
+#include "query/service/instance.h"
 #include "tests/support/temporary_database.h"
 
 // The stores in stores/ are never changed. Each must open, whole, in every later version.

@@ -1,7 +1,7 @@
 // A store on a real tmpfs, which it or another program fills.
 #include <fmt/core.h>
 
-#include "query/command/instance.h"
+#include "query/service/instance.h"
 #include "tests/reliability/real_disk.h"
 #include "tests/support/random_values.h"
 

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "query/command/instance.h"
+#include "query/service/instance.h"
 #include "tests/reliability/real_disk.h"
 
 namespace sheaf::test {

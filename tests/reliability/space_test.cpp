@@ -1,7 +1,7 @@
 // How a store gives space back, and what its background work may cost.
 #include <fmt/core.h>
 
-#include "query/command/instance.h"
+#include "query/service/instance.h"
 #include "tests/reliability/real_disk.h"
 
 namespace sheaf::test {

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/fail.h"
-#include "query/monitor/log.h"
+#include "engine/base/fail.h"
+#include "query/service/monitor/log.h"
 #include "server/net/address.h"
 #include "server/server.h"
 #include "server/wire.h"

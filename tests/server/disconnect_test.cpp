@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "query/command/instance.h"
+#include "query/service/instance.h"
 #include "tests/server/client.h"
 
 namespace sheaf::test {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "engine/pause_point.h"
+#include "engine/base/pause_point.h"
 
 namespace sheaf::test {
 

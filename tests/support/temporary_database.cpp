@@ -5,10 +5,10 @@
 #include <filesystem>
 
 #include "engine/storage/erased_prefixes.h"
-#include "query/auth/peer.h"
-#include "query/command/instance.h"
-#include "query/command/request.h"
-#include "query/common/path.h"
+#include "query/lang/common/path.h"
+#include "query/service/auth/peer.h"
+#include "query/service/instance.h"
+#include "query/service/request.h"
 #include "txn/key_space.h"
 
 namespace sheaf::test {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-#include "engine/main_thread.h"
+#include "engine/base/main_thread.h"
 #include "tools/shell/check.h"
 #include "tools/shell/export.h"
 #include "tools/shell/import.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "query/command/instance.h"
-#include "query/exec/sorter.h"
+#include "query/exec/sort/sorter.h"
+#include "query/service/instance.h"
 #include "tests/support/random_values.h"
 #include "tests/support/temporary_database.h"
 

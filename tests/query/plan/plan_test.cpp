@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "query/plan/leaf_bounds.h"
+#include "query/access/bounds/leaf_bounds.h"
 #include "tests/support/random_values.h"
 #include "tests/support/temporary_database.h"
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "engine/bson/json.h"
-#include "query/command/instance.h"
-#include "query/command/request.h"
+#include "query/service/instance.h"
+#include "query/service/request.h"
 #include "sheaf/sheaf.h"
 #include "tests/reliability/allocation/failing_allocator.h"
 #include "tests/support/temporary_database.h"

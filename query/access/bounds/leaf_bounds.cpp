@@ -1,0 +1,203 @@
+#include "query/access/bounds/leaf_bounds.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "engine/bson/number.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::Rank;
+using bson::Value;
+using Kind = Predicate::Kind;
+
+bool is_usable(bson::ValueView operand, const IndexedField& field) {
+  const Rank rank = bson::rank_of(operand.type());
+  return field.has_query_collation || (rank != Rank::String && rank != Rank::Document && rank != Rank::Array);
+}
+
+bool is_upward(Kind kind) { return kind == Kind::Greater || kind == Kind::GreaterOrEqual; }
+bool is_inclusive(Kind kind) { return kind != Kind::Greater && kind != Kind::Less; }
+
+// The part of `whole` that is on the side of `operand` that `kind` asks for.
+Interval cut_at(Interval whole, Kind kind, const Value& operand) {
+  (is_upward(kind) ? whole.low : whole.high) = operand;
+  (is_upward(kind) ? whole.includes_low : whole.includes_high) = is_inclusive(kind);
+  return whole;
+}
+
+// A whole array has no key of its own. A document that holds it has the key of its first element.
+void add_equality(const Value& operand, Bounds& bounds) {
+  bounds.intervals.push_back(Interval::point(operand));
+  if (!operand.is_array()) return;
+  const bson::ArrayView elements = operand.as_array();
+  bounds.intervals.push_back(Interval::point(Value::copy_of(elements.empty() ? bson::undefined : elements[0])));
+  bounds.exact = false;
+}
+
+void add_regex(const Value& regex, const IndexedField& field, Bounds& bounds) {
+  const std::string prefix = field.collator == nullptr ? literal_prefix(regex.as_regex()) : "";
+  bounds.intervals.push_back(
+      prefix.empty() ? Interval::of_rank(Rank::String)
+                     : Interval{.low = Value(prefix), .high = Value(prefix_end(prefix)), .includes_high = false});
+  bounds.intervals.push_back(Interval::point(regex));
+  bounds.exact = false;
+}
+
+// A comparison holds only within the operand's type, unless the operand is MinKey or MaxKey.
+bool add_range(const Predicate& leaf, const IndexedField& field, Bounds& bounds) {
+  const Rank rank = bson::rank_of(leaf.operand.type());
+  const bool crosses_types = rank == Rank::MinKey || rank == Rank::MaxKey;
+  // These can be true of an array as a whole while false of all its elements.
+  if (field.array_parts != 0 && (crosses_types || rank == Rank::Array)) return false;
+  if (bson::is_nan(leaf.operand)) {
+    if (is_inclusive(leaf.kind)) bounds.intervals.push_back(Interval::point(leaf.operand));
+    return true;
+  }
+  const Interval whole = crosses_types          ? Interval::everything()
+                         : rank == Rank::Number ? Interval{.low = Value(-HUGE_VAL), .high = Value(HUGE_VAL)}
+                                                : Interval::of_rank(rank);
+  bounds.intervals.push_back(cut_at(whole, leaf.kind, leaf.operand));
+  return true;
+}
+
+bool add_types(const Predicate& leaf, Bounds& bounds) {
+  for (const Value& number : leaf.values) {
+    const bson::Type type = *bson::type_from_number(number.as_int32());
+    if (type == bson::Type::Array) return false;
+    bounds.intervals.push_back(Interval::of_rank(bson::rank_of(type)));
+  }
+  bounds.exact = false;
+  return true;
+}
+
+bool add_leaf(const Predicate& leaf, const IndexedField& field, Bounds& bounds) {
+  switch (leaf.kind) {
+    case Kind::Equal:
+      add_equality(leaf.operand, bounds);
+      return is_usable(leaf.operand, field);
+    case Kind::Less:
+    case Kind::LessOrEqual:
+    case Kind::Greater:
+    case Kind::GreaterOrEqual:
+      return is_usable(leaf.operand, field) && add_range(leaf, field, bounds);
+    case Kind::In:
+      for (const Value& value : leaf.values) add_equality(value, bounds);
+      for (const Predicate& regex : leaf.children) add_regex(regex.operand, field, bounds);
+      return std::ranges::all_of(leaf.values, [&](const Value& value) { return is_usable(value, field); });
+    case Kind::Regex:
+      add_regex(leaf.operand, field, bounds);
+      return true;
+    case Kind::Exists:
+      bounds = {.intervals = {Interval::everything()}, .present = true};
+      return true;
+    case Kind::Type:
+      return add_types(leaf, bounds);
+    default:
+      return false;
+  }
+}
+
+struct ExpressionComparison {
+  std::string_view name;
+  Kind kind;
+  Kind mirrored;  // With the constant on the left.
+};
+
+constexpr ExpressionComparison expression_comparisons[] = {
+    {"$eq", Kind::Equal, Kind::Equal},
+    {"$gt", Kind::Greater, Kind::Less},
+    {"$gte", Kind::GreaterOrEqual, Kind::LessOrEqual},
+    {"$lt", Kind::Less, Kind::Greater},
+    {"$lte", Kind::LessOrEqual, Kind::GreaterOrEqual},
+};
+
+bool names_field(bson::ValueView expression, std::string_view path) {
+  return expression.is_string() && expression.as_string().starts_with('$') && expression.as_string().substr(1) == path;
+}
+
+// Missing unless the expression is plainly a constant.
+bson::ValueView constant_of(bson::ValueView expression) {
+  if (expression.is_document()) return expression.as_document()["$literal"];
+  const bool computed = expression.is_array() || (expression.is_string() && expression.as_string().starts_with('$'));
+  return computed ? bson::ValueView() : expression;
+}
+
+// An expression compares across types. It tells missing from null, which a key does not, so the constant must be above
+// both.
+std::optional<Bounds> bounds_of_comparison(Kind kind, bson::ValueView constant, const IndexedField& field) {
+  if (bson::rank_of(constant.type()) <= Rank::Null || !is_usable(constant, field)) return std::nullopt;
+  const Value operand = Value::copy_of(constant);
+  const Interval interval =
+      kind == Kind::Equal ? Interval::point(operand) : cut_at(Interval::everything(), kind, operand);
+  return Bounds{.intervals = normalize({interval}, field.collator), .present = kind == Kind::Equal || is_upward(kind)};
+}
+
+}  // namespace
+
+std::optional<Bounds> bounds_of_leaf(const Predicate& leaf, const IndexedField& field) {
+  Bounds bounds{.exact = true};
+  if (!add_leaf(leaf, field, bounds)) return std::nullopt;
+  if (leaf.kind != Kind::Equal || !bounds.exact) {
+    bounds.intervals = normalize(std::move(bounds.intervals), field.collator);
+  }
+  bounds.present = bounds.present || !contains(bounds.intervals, bson::null, field.collator);
+  return bounds;
+}
+
+std::optional<Bounds> bounds_of_expression(bson::ValueView expression, const IndexedField& field) {
+  if (field.array_parts != 0 || !expression.is_document()) return std::nullopt;
+  const auto [name, operands] = expression.as_document().front();
+  if (!operands.is_array()) return std::nullopt;
+  if (name == "$and") {
+    std::optional<Bounds> all;
+    for (const bson::ValueView operand : operands.as_array()) {
+      std::optional<Bounds> one = bounds_of_expression(operand, field);
+      if (one && all) one->intervals = intersect(one->intervals, all->intervals, field.collator);
+      if (one) all = std::move(one);
+    }
+    return all;
+  }
+  const auto* comparison = std::ranges::find(expression_comparisons, name, &ExpressionComparison::name);
+  if (comparison == std::end(expression_comparisons)) return std::nullopt;
+  const bson::ValueView left = operands.as_array()[0];
+  const bson::ValueView right = operands.as_array()[1];
+  if (names_field(left, field.path)) return bounds_of_comparison(comparison->kind, constant_of(right), field);
+  if (names_field(right, field.path)) return bounds_of_comparison(comparison->mirrored, constant_of(left), field);
+  return std::nullopt;
+}
+
+std::string literal_prefix(bson::Regex regex) {
+  constexpr auto npos = std::string_view::npos;
+  std::string_view pattern = regex.pattern;
+  if (regex.options.find_first_of("ix") != npos || pattern.find('|') != npos) return {};
+  if (pattern.starts_with("\\A")) {
+    pattern.remove_prefix(2);
+  } else if (pattern.starts_with('^') && regex.options.find('m') == npos) {
+    pattern.remove_prefix(1);
+  } else {
+    return {};
+  }
+
+  std::string prefix;
+  while (!pattern.empty() && std::string_view("^$.[](){}*+?").find(pattern[0]) == npos) {
+    if (pattern[0] == '\\') {
+      if (pattern.size() == 1 || std::isalnum(static_cast<unsigned char>(pattern[1])) != 0) break;
+      pattern.remove_prefix(1);
+    }
+    prefix += pattern[0];
+    pattern.remove_prefix(1);
+  }
+  // The last character is optional if a quantifier follows, perhaps behind something empty: a comment, \E or \Q\E.
+  const bool may_be_optional = pattern.find_first_of("*?{") == 0 || pattern.starts_with("(?#") ||
+                               pattern.starts_with("\\E") || pattern.starts_with("\\Q");
+  if (may_be_optional) {
+    while (!prefix.empty() && (prefix.back() & 0xC0) == 0x80) prefix.pop_back();
+    if (!prefix.empty()) prefix.pop_back();
+  }
+  return prefix;
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,60 @@
+#include "query/access/statistics.h"
+
+namespace sheaf::query {
+namespace {
+
+std::int64_t stored_size(txn::Transaction& transaction, const storage::KeyRange& range) {
+  return transaction.engine().store().approximate_size(transaction.snapshot()->stored, range);
+}
+
+std::int64_t stored_size(txn::Transaction& transaction, const Index& index) {
+  return stored_size(transaction, storage::KeyRange::with_prefix(index.prefix()));
+}
+
+}  // namespace
+
+Statistics Statistics::of(txn::Transaction& transaction, const Collection& collection) {
+  const txn::Tally size = transaction.get_tally(collection.size_key());
+  Statistics statistics{.documents = size.count,
+                        .document_bytes = size.bytes,
+                        .stored_bytes = stored_size(transaction, collection.records()),
+                        .indexes = std::ssize(collection.indexes)};
+  for (const Index& index : collection.indexes) statistics.index_bytes += stored_size(transaction, index);
+  return statistics;
+}
+
+Statistics& Statistics::operator+=(const Statistics& other) {
+  documents += other.documents;
+  document_bytes += other.document_bytes;
+  stored_bytes += other.stored_bytes;
+  indexes += other.indexes;
+  index_bytes += other.index_bytes;
+  return *this;
+}
+
+void add_storage_statistics(txn::Transaction& transaction, const Collection* collection, std::int64_t scale,
+                            bson::Builder& out) {
+  const auto add = [&](std::string_view name, std::int64_t number) { out.add(name, bson::Value::narrowest(number)); };
+  const Statistics totals = collection != nullptr ? Statistics::of(transaction, *collection) : Statistics();
+  add("size", totals.document_bytes / scale);
+  add("count", totals.documents);
+  if (totals.documents > 0) add("avgObjSize", totals.document_bytes / totals.documents);
+  add("storageSize", totals.stored_bytes / scale);
+  if (collection != nullptr) {
+    const auto& cap = collection->options.cap;
+    out.add("capped", cap.has_value());
+    if (cap) add("max", cap->documents);
+    if (cap) add("maxSize", cap->bytes / scale);
+  }
+  add("nindexes", totals.indexes);
+  add("totalIndexSize", totals.index_bytes / scale);
+  add("totalSize", (totals.stored_bytes + totals.index_bytes) / scale);
+  out.open_document("indexSizes");
+  if (collection != nullptr) {
+    for (const Index& index : collection->indexes) add(index.spec().name, stored_size(transaction, index) / scale);
+  }
+  out.close();
+  add("scaleFactor", scale);
+}
+
+}  // namespace sheaf::query

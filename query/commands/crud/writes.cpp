@@ -1,0 +1,191 @@
+#include "engine/base/fail.h"
+#include "query/commands/crud/explain.h"
+#include "query/commands/crud/write_batch.h"
+#include "query/exec/modify/insert.h"
+#include "query/service/replies.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::Builder;
+using bson::Value;
+
+// An insert, update or delete command.
+class WriteCommand {
+ public:
+  WriteCommand(Operation& operation, std::string_view batch_field)
+      : name(operation.target()),
+        context(read_write_options(operation)),
+        batch(read_batch(operation, batch_field)),
+        operation_(operation),
+        runner_(operation, operation.arguments.boolean("ordered").value_or(true)) {
+    name.check_creatable();
+  }
+
+  template <class Run>
+  void run(Run run) {
+    operation_.arguments.finish();
+    runner_.run(batch.size(), run, [&](std::size_t index, const Error& error) {
+      if (!errors_) errors_.emplace(bson::Type::Array);
+      add_error_fields(error, errors_->open_document().add("index", static_cast<std::int32_t>(index)));
+      errors_->close();
+    });
+  }
+
+  // Nobody reads the reply to an unacknowledged write, and MongoDB leaves it blank.
+  bool is_acknowledged() const { return operation_.write_concern.is_acknowledged; }
+
+  void add_outcome(std::int64_t count, Builder& reply) {
+    reply.add("n", Value::narrowest(is_acknowledged() ? count : 0));
+    if (errors_ && is_acknowledged()) reply.add("writeErrors", errors_->finish_value());
+  }
+
+  const Namespace name;
+  const WriteContext context;
+  const std::vector<bson::DocumentView> batch;
+
+ private:
+  Operation& operation_;
+  BatchRunner runner_;
+  std::optional<Builder> errors_;
+};
+
+Statement parse_update(bson::DocumentView given) {
+  Arguments fields(given, "an update statement");
+  Statement statement{.filter = fields.required("q", &Arguments::document)};
+  read_update_options(fields, fields.required("u"), "c", statement);
+  statement.multi = fields.flag("multi");
+  statement.upsert = fields.flag("upsert");
+  statement.sort = fields.document_or_empty("sort");
+  read_search_options(fields, statement);
+  fields.finish();
+  return statement;
+}
+
+Statement parse_delete(bson::DocumentView given) {
+  Arguments fields(given, "a delete statement");
+  Statement statement{.filter = fields.required("q", &Arguments::document)};
+  const bson::ValueView limit = fields.required("limit");
+  statement.multi = !limit.is_number() || !limit.is_truthy();
+  if (!statement.multi && !bson::equal(limit, Value(1))) fail(ErrorCode::FailedToParse, "a delete's limit is 0 or 1");
+  read_search_options(fields, statement);
+  fields.finish();
+  return statement;
+}
+
+// All are parsed before any runs, so a malformed command changes nothing.
+std::vector<Statement> parse_all(std::span<const bson::DocumentView> batch, Statement (*parse)(bson::DocumentView)) {
+  std::vector<Statement> statements;
+  statements.reserve(batch.size());
+  for (const bson::DocumentView given : batch) statements.push_back(parse(given));
+  return statements;
+}
+
+Statement parse_find_and_modify(Arguments& arguments) {
+  Statement statement{.filter = arguments.document_or_empty("query"), .sort = arguments.document_or_empty("sort")};
+  const bson::ValueView update = arguments.any("update");
+  const bool remove = arguments.truth("remove").value_or(false);
+  const bool wants_new = arguments.truth("new").value_or(false);
+  statement.upsert = arguments.truth("upsert").value_or(false);
+  statement.image = wants_new ? Statement::Image::After : Statement::Image::Before;
+  statement.image_fields = arguments.document_or_empty("fields");
+  read_search_options(arguments, statement);
+  if (!update.is_missing()) read_update_options(arguments, update, "", statement);
+  const bool has_unused_filters = arguments.array("arrayFilters").has_value();
+  arguments.finish();
+  if (remove != update.is_missing()) fail(ErrorCode::FailedToParse, "findAndModify takes either update or remove");
+  if (remove && (statement.upsert || wants_new || has_unused_filters)) {
+    fail(ErrorCode::FailedToParse, "findAndModify with remove takes no upsert, new or arrayFilters");
+  }
+  return statement;
+}
+
+// Finds what the statement would change, and changes nothing.
+void explain_statement(Operation& operation, const Statement& statement, bson::DocumentView let, Verbosity verbosity,
+                       Builder& reply) {
+  const Namespace name = operation.target();
+  const std::unique_ptr<Cursor> cursor = operation.new_cursor(name.full_name());
+  Context& context = cursor->context;
+  const CollectionPtr collection = context.catalog.find(context.transaction, name);
+  if (collection) collection->require_not_view();
+  Matches matches(context, collection, query_of(statement, context, collection.get(), let));
+  add_explanation({.collection_name = name.full_name(),
+                   .filter = statement.filter,
+                   .matches = &matches,
+                   .stages = {{.name = statement.is_delete() ? "DELETE" : "UPDATE"}},
+                   .execute = [&] { return drain(matches, statement.multi ? INT64_MAX : 1); }},
+                  context, verbosity, reply);
+}
+
+void explain_batch(Operation& operation, std::string_view batch_field, Statement (*parse)(bson::DocumentView),
+                   Verbosity verbosity, Builder& reply) {
+  const WriteCommand command(operation, batch_field);
+  if (command.batch.size() != 1) fail(ErrorCode::InvalidLength, "explain takes a batch of one statement");
+  explain_statement(operation, parse(command.batch[0]), command.context.let, verbosity, reply);
+}
+
+}  // namespace
+
+void run_insert(Operation& operation, Builder& reply) {
+  WriteCommand command(operation, "documents");
+  std::size_t inserted = 0;
+  command.run([&](std::size_t& next) {
+    insert_documents(command.context, command.name, command.batch, next, [&](std::size_t /*item*/) { ++inserted; });
+  });
+  command.add_outcome(static_cast<std::int64_t>(inserted), reply);
+}
+
+void run_update(Operation& operation, Builder& reply) {
+  WriteCommand command(operation, "updates");
+  const std::vector<Statement> statements = parse_all(command.batch, parse_update);
+  StatementResult total;
+  std::optional<Builder> upserted;
+  command.run([&](std::size_t& next) {
+    const StatementResult result = run_statement(command.context, command.name, statements[next], next);
+    total.matched += result.affected();
+    total.modified += result.modified;
+    if (!result.upserted_id.is_missing()) {
+      if (!upserted) upserted.emplace(bson::Type::Array);
+      upserted->open_document().add("index", static_cast<std::int32_t>(next)).add("_id", result.upserted_id).close();
+    }
+    ++next;
+  });
+  command.add_outcome(total.matched, reply);
+  if (upserted && command.is_acknowledged()) reply.add("upserted", upserted->finish_value());
+  reply.add("nModified", Value::narrowest(command.is_acknowledged() ? total.modified : 0));
+}
+
+void run_delete(Operation& operation, Builder& reply) {
+  WriteCommand command(operation, "deletes");
+  const std::vector<Statement> statements = parse_all(command.batch, parse_delete);
+  std::int64_t deleted = 0;
+  command.run([&](std::size_t& next) {
+    deleted += run_statement(command.context, command.name, statements[next], next).matched;
+    ++next;
+  });
+  command.add_outcome(deleted, reply);
+}
+
+void run_find_and_modify(Operation& operation, Builder& reply) {
+  const WriteContext context = read_write_options(operation);
+  const Statement statement = parse_find_and_modify(operation.arguments);
+  const StatementResult result = run_statement(context, operation.target(), statement);
+  reply.open_document("lastErrorObject").add("n", Value::narrowest(result.affected()));
+  if (!statement.is_delete()) reply.add("updatedExisting", result.matched > 0).add("upserted", result.upserted_id);
+  reply.close().add("value", result.image ? result.image->as_value() : bson::null);
+}
+
+void explain_update(Operation& operation, Verbosity verbosity, Builder& reply) {
+  explain_batch(operation, "updates", parse_update, verbosity, reply);
+}
+
+void explain_delete(Operation& operation, Verbosity verbosity, Builder& reply) {
+  explain_batch(operation, "deletes", parse_delete, verbosity, reply);
+}
+
+void explain_find_and_modify(Operation& operation, Verbosity verbosity, Builder& reply) {
+  const bson::DocumentView let = read_write_options(operation).let;
+  explain_statement(operation, parse_find_and_modify(operation.arguments), let, verbosity, reply);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,198 @@
+#include "query/commands/diagnostics/current_operations.h"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+#include "engine/bson/json.h"
+#include "engine/bson/number.h"
+#include "query/access/subject.h"
+#include "query/commands/commands.h"
+#include "query/lang/match/filter.h"
+#include "query/service/operation.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::Builder;
+using OpenTransaction = txn::SessionTable::OpenTransaction;
+
+constexpr std::string_view kind_names[] = {"insert", "query", "update", "remove", "getmore", "command"};
+
+// A larger field of a command is only described, so that the list stays small whatever is running.
+constexpr std::size_t max_field_bytes = 1024;
+
+void add_session(const txn::SessionId& id, Builder& out) {
+  out.open_document("lsid").add("id", bson::uuid_value(id.uuid)).close();
+}
+
+void add_command(bson::DocumentView command, Builder& out) {
+  out.open_document("command");
+  for (const auto [name, value] : command) {
+    if (name == "pwd") continue;
+    value.bytes().size() <= max_field_bytes ? out.add(name, value) : out.add(name, bson::describe(value));
+  }
+  out.close();
+}
+
+// A look at the requests and transactions, which go on meanwhile.
+class Survey {
+ public:
+  // Given an owner, it sees only what belongs to that one.
+  Survey(Instance& instance, std::optional<std::uint64_t> owner)
+      : instance_(instance), transactions_(instance.sessions.open_transactions()) {
+    std::erase_if(transactions_, [&](const OpenTransaction& open) { return owner && open.session.owner != owner; });
+    instance.activities.visit([&](const Activity& activity) {
+      if (!owner || activity.facts.owner == owner) note(activity);
+    });
+    std::ranges::sort(requests_, {}, &Running::started_ns);
+    std::ranges::sort(transactions_, {}, &OpenTransaction::began_ms);
+  }
+
+  std::vector<bson::Document> list(bool with_idle_transactions) const {
+    std::vector<bson::Document> entries;
+    entries.reserve(requests_.size() + transactions_.size());
+    for (const Running& request : requests_) entries.push_back(describe(request));
+    for (const OpenTransaction& transaction : transactions_) {
+      const auto is_its_statement = [&](const Running& request) { return request.transaction_id == transaction.id; };
+      if (with_idle_transactions && std::ranges::none_of(requests_, is_its_statement)) {
+        entries.push_back(describe(transaction));
+      }
+    }
+    return entries;
+  }
+
+ private:
+  struct Running {
+    bson::Document fields;
+    std::int64_t started_ns;
+    std::uint64_t transaction_id;  // A transaction has the id of its first request.
+    std::optional<std::int64_t> transaction_number;
+  };
+
+  void note(const Activity& activity) {
+    const Activity::Facts& facts = activity.facts;
+    const std::int64_t running_us = (steady_ns() - activity.started_ns) / 1000;
+    Builder out;
+    out.add("type", "op").add("active", true).add("opid", activity.id);
+    if (!facts.client.empty()) out.add("client", facts.client);
+    if (facts.session) add_session(*facts.session, out);
+    out.add("secs_running", running_us / 1'000'000).add("microsecs_running", running_us);
+    out.add("op", kind_names[static_cast<std::size_t>(facts.kind())]).add("ns", facts.target());
+    add_command(facts.command, out);
+    out.add("waitingForLock", activity.wait.has_value());
+    if (activity.wait) note_wait(*activity.wait, out);
+
+    const auto open = std::ranges::find_if(transactions_, [&](const OpenTransaction& transaction) {
+      return transaction.session == facts.session && transaction.number == facts.transaction_number;
+    });
+    requests_.push_back({.fields = out.finish(),
+                         .started_ns = activity.started_ns,
+                         .transaction_id = open != transactions_.end() ? open->id : activity.id,
+                         .transaction_number = facts.transaction_number});
+  }
+
+  void note_wait(const Activity::Wait& wait, Builder& out) {
+    const std::string name(wait.name);
+    const bool is_key = wait.awaited == Activity::Awaited::Key;
+    const bson::Document subject =
+        is_key ? bson::Document::copy_of(fields_of(wait.subject)) : Builder().add("ns", name).finish();
+    out.open_document("waitingFor").add_fields(subject).add("micros", (steady_ns() - wait.since_ns) / 1000);
+    out.open_array("heldBy");
+    txn::Engine& engine = instance_.engine;
+    for (const std::uint64_t holder :
+         is_key ? std::vector{engine.keys().demand_for(name).holder} : engine.locks().sharer_ids(name)) {
+      if (holder == 0) continue;
+      out.push(static_cast<std::int32_t>(holder));
+      ++waited_for_[holder][std::string(subject.bytes())];
+    }
+    out.close().close();
+  }
+
+  void add_transaction(std::uint64_t id, std::int64_t number, Builder& out) const {
+    out.open_document("transaction").add("opid", static_cast<std::int32_t>(id));
+    out.open_document("parameters").add("txnNumber", number).add("autocommit", false);
+    const auto open = std::ranges::find(transactions_, id, &OpenTransaction::id);
+    if (open != transactions_.end()) {
+      out.open_document("readConcern").add("level", open->is_serializable ? "serializable" : "snapshot").close();
+      out.close().add("timeOpenMicros", (steady_ms() - open->began_ms) * 1000);
+      out.add("bytesWritten", static_cast<std::int64_t>(open->written_bytes));
+    } else {
+      out.close();
+    }
+    out.close().open_array("holds");
+    if (const auto held = waited_for_.find(id); held != waited_for_.end()) {
+      for (const auto& [subject, waiting] : held->second) {
+        out.open_document().add_fields(fields_of(subject)).add("waiting", waiting).close();
+      }
+    }
+    out.close();
+  }
+
+  bson::Document describe(const Running& request) const {
+    Builder out;
+    out.add_fields(request.fields);
+    if (request.transaction_number) add_transaction(request.transaction_id, *request.transaction_number, out);
+    return out.finish();
+  }
+
+  bson::Document describe(const OpenTransaction& transaction) const {
+    Builder out;
+    out.add("type", "idleSession").add("active", false).add("opid", static_cast<std::int32_t>(transaction.id));
+    add_session(transaction.session, out);
+    add_transaction(transaction.id, transaction.number, out.add("waitingForLock", false));
+    return out.finish();
+  }
+
+  Instance& instance_;
+  std::vector<OpenTransaction> transactions_;
+  std::vector<Running> requests_;
+  // By the id of a transaction and then by subject: how many wait.
+  std::map<std::uint64_t, std::map<std::string, std::int32_t>> waited_for_;
+};
+
+}  // namespace
+
+std::vector<bson::Document> current_operations(Operation& operation, bool of_all_users, bool with_idle_transactions) {
+  if (of_all_users) operation.rights.require(Privilege::Monitor);
+  const auto owner = of_all_users ? std::nullopt : std::optional(operation.rights.owner());
+  return Survey(operation.instance, owner).list(with_idle_transactions);
+}
+
+// Every field that is not an option is a condition on the entries.
+void run_current_op(Operation& operation, Builder& reply) {
+  const bool of_all_users = !operation.arguments.truth("$ownOps").value_or(false);
+  operation.arguments.ignore({"$all", "$truncateOps"});
+  Scope scope;
+  const Filter filter = Filter::parse(operation.arguments.take_rest(), scope);
+  Environment environment{.interrupt = &operation.interrupt};
+  reply.open_array("inprog");
+  for (const bson::Document& entry : current_operations(operation, of_all_users, true)) {
+    if (!filter.matches(entry, environment)) continue;
+    if (reply.size() + entry.bytes().size() > bson::max_document_size) {
+      fail(ErrorCode::BSONObjectTooLarge, "the list of operations is too long: filter it, or use $currentOp");
+    }
+    reply.push(entry);
+  }
+  reply.close();
+}
+
+// As in MongoDB, an operation that has ended already is no error. Only root stops those of other users.
+void run_kill_op(Operation& operation, Builder& reply) {
+  const std::optional<std::int64_t> id = bson::exact_integer(operation.arguments.required("op"));
+  if (!id) fail(ErrorCode::BadValue, "killOp's 'op' is the opid that currentOp gives");
+  operation.arguments.finish();
+  const Rights& rights = operation.rights;
+  const auto owner = rights.has(Privilege::Operate) ? std::nullopt : std::optional(rights.owner());
+  bool is_found = operation.instance.sessions.kill_transaction(*id, owner);
+  operation.instance.activities.visit([&](const Activity& activity) {
+    if (activity.id != id || (owner && activity.facts.owner != owner)) return;
+    activity.facts.interrupt->trigger(ErrorCode::Interrupted);
+    is_found = true;
+  });
+  if (!is_found) operation.rights.require(Privilege::Operate);
+  reply.add("info", "the operation was told to stop");
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,103 @@
+#include <unistd.h>
+
+#include <fstream>
+
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+#include "query/commands/commands.h"
+#include "query/service/operation.h"
+#include "query/service/replies.h"
+
+// The commands that report figures.
+namespace sheaf::query {
+namespace {
+
+using bson::Builder;
+
+constexpr std::int64_t default_hot_documents = 10;
+
+void add_contention(Instance& instance, std::size_t limit, Builder& out) {
+  out.add("expiredTransactions", instance.sessions.counts().expired.load());
+  instance.contention.report(limit, out);
+}
+
+void add_connections(Instance& instance, Builder& out) {
+  out.add("current", bson::Value::narrowest(instance.connections.current));
+  out.add("available", bson::Value::narrowest(instance.connections.allowed - instance.connections.current));
+  out.add("totalCreated", bson::Value::narrowest(instance.connections.created));
+  out.add("rejected", bson::Value::narrowest(instance.connections.rejected));
+}
+
+void add_memory(Instance& instance, Builder& out) {
+  std::int64_t virtual_pages = 0;
+  std::int64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages;
+  const auto in_mib = [](std::int64_t bytes) { return bson::Value::narrowest(bytes >> 20); };
+  out.add("bits", 64).add("resident", in_mib(resident_pages * getpagesize()));
+  out.add("virtual", in_mib(virtual_pages * getpagesize()));
+  out.add("keyTable", in_mib(static_cast<std::int64_t>(instance.engine.keys().memory_used())));
+}
+
+void add_metrics(Instance& instance, Builder& out) {
+  out.open_document("cursor").open_document("open");
+  out.add("total", static_cast<std::int64_t>(instance.cursors.size())).close().close();
+  out.open_document("operation").add("writeConflicts", instance.contention.total().conflicts).close();
+}
+
+void add_operation_counts(Instance& instance, Builder& out) {
+  constexpr std::string_view names[] = {"insert", "query", "update", "delete", "getmore", "command"};
+  const auto counts = instance.activities.statements_run();
+  for (std::size_t kind = 0; kind < counts.size(); ++kind) out.add(names[kind], counts[kind]);
+}
+
+void add_transactions(Instance& instance, Builder& out) {
+  const txn::TransactionCounts& counts = instance.sessions.counts();
+  const std::int64_t aborted = counts.aborted;
+  const std::int64_t committed = counts.committed;
+  const std::int64_t started = counts.started;  // Last, so that it is never the smaller.
+  out.add("currentOpen", started - aborted - committed).add("totalAborted", aborted);
+  out.add("totalCommitted", committed).add("totalStarted", started);
+}
+
+struct Section {
+  std::string_view name;
+  void (*add)(Instance&, Builder&);
+};
+
+constexpr Section sections[] = {
+    {"connections", add_connections},
+    {"contention", [](Instance& instance, Builder& out) { add_contention(instance, default_hot_documents, out); }},
+    {"logicalSessionRecordCache",
+     [](Instance& instance, Builder& out) {
+       out.add("activeSessionsCount", static_cast<std::int32_t>(instance.sessions.size()));
+     }},
+    {"mem", add_memory},
+    {"metrics", add_metrics},
+    {"opcounters", add_operation_counts},
+    {"storageEngine", [](Instance& /*instance*/, Builder& out) { out.add("name", "sheaf"); }},
+    {"transactions", add_transactions},
+};
+
+}  // namespace
+
+void run_server_status(Operation& operation, Builder& reply) {
+  Instance& instance = operation.instance;
+  const std::int64_t uptime_ms = steady_ms() - instance.opened_ms;
+  reply.add("host", host_name()).add("version", mongodb_version).add("process", "sheaf");
+  reply.add("pid", std::int64_t{getpid()}).add("uptime", static_cast<double>(uptime_ms) / 1000);
+  reply.add("uptimeMillis", uptime_ms).add("localTime", bson::Value(bson::Date{wall_ms()}));
+  for (const Section& section : sections) {
+    const bson::ValueView wanted = operation.arguments.any(section.name);
+    if (!wanted.is_missing() && !wanted.is_truthy()) continue;
+    section.add(instance, reply.open_document(section.name));
+    reply.close();
+  }
+  // Monitors name the sections of every kind of server, and as in MongoDB they get those that there are.
+  operation.arguments.ignore_rest();
+}
+
+void run_contention(Operation& operation, Builder& reply) {
+  add_contention(operation.instance, operation.arguments.count("limit").value_or(default_hot_documents), reply);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,45 @@
+#include "query/exec/modify/insert.h"
+
+#include "query/exec/modify/batches.h"
+#include "query/exec/modify/record_writer.h"
+
+namespace sheaf::query {
+
+void insert_documents(const WriteContext& context, const Namespace& name, std::span<const bson::DocumentView> documents,
+                      std::size_t& next, const std::function<void(std::size_t)>& inserted) {
+  CollectionPtr collection;
+  std::optional<RecordWriter> writer;
+  BatchedWork work;
+  work.begin = [&](txn::Transaction& transaction) {
+    collection = context.catalog.for_write(transaction, name, context.interrupt);
+    if (!collection) collection = context.catalog.create(transaction, name);
+    writer.emplace(context, transaction, *collection);
+  };
+  work.apply = [&](txn::Transaction& /*transaction*/, std::size_t item) {
+    writer->insert(prepare_for_insert(documents[item], context));
+  };
+  if (context.retryable != nullptr) {
+    work.finish = [&](txn::Transaction& transaction, std::size_t first, std::size_t count) {
+      context.retryable->record_outcome(transaction, first, count, {});
+    };
+  }
+
+  std::size_t reported = next;
+  work.committed = [&] {
+    while (reported < next) inserted(reported++);
+  };
+
+  // The first attempt at a retryable write may have inserted any of them already.
+  const txn::Session* session = context.retryable;
+  while (next < documents.size()) {
+    if (session != nullptr && session->earlier_outcome(next) != nullptr) {
+      ++next;
+      work.committed();
+    } else {
+      const std::size_t end = session != nullptr ? session->next_with_outcome(next) : SIZE_MAX;
+      run_in_batches(context, next, std::min(end, documents.size()), work);
+    }
+  }
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,75 @@
+#include "query/exec/sort/spool.h"
+
+#include "engine/base/fail.h"
+#include "query/pipeline/pipeline.h"
+#include "txn/transaction.h"
+
+namespace sheaf::query {
+
+void require_disk_use(const Context& context) {
+  if (context.allow_disk_use) return;
+  fail(ErrorCode::QueryExceededMemoryLimitNoDiskUseAllowed,
+       "a stage needs more than {} bytes of memory, and allowDiskUse is false", context.memory_budget);
+}
+
+std::uint64_t Spool::append(std::string_view bytes) {
+  context_.interrupt().poll();
+  const std::uint64_t offset = size();
+  if (tail_.size() + bytes.size() > (file_ ? Reader::sequential : context_.memory_budget)) {
+    require_disk_use(context_);
+    if (file_) {
+      file_->append(tail_);
+    } else {
+      file_.emplace(File::temporary(context_.transaction.engine().store().path()));
+      head_.swap(tail_);
+    }
+    tail_.clear();
+    tail_offset_ = offset;
+  }
+  tail_.append(bytes);
+  return offset;
+}
+
+void Spool::append_all(Stage& documents) {
+  while (const auto document = documents.next()) append(document->bytes());
+}
+
+void Spool::clear() {
+  file_.reset();
+  std::string().swap(head_);
+  tail_offset_ = 0;
+  tail_.clear();
+}
+
+StagePtr Spool::open() const {
+  return make_stage([reader = Reader(*this)]() mutable { return reader.next(); });
+}
+
+std::string_view Spool::Reader::read(std::uint64_t offset, std::size_t size) {
+  spool_.context_.interrupt().poll();
+  // Nothing that was appended in one piece lies partly in the file.
+  const std::string_view head = spool_.head_;
+  if (offset < head.size()) return head.substr(offset, size);
+  if (offset >= spool_.tail_offset_) return std::string_view(spool_.tail_).substr(offset - spool_.tail_offset_, size);
+  if (offset < buffer_offset_ || offset + size > buffer_offset_ + buffer_.size()) {
+    buffer_.resize(std::min<std::uint64_t>(std::max(size, read_ahead_), spool_.tail_offset_ - offset));
+    buffer_offset_ = offset;
+    if (spool_.file_->read_at(offset - head.size(), buffer_.data(), buffer_.size()) != buffer_.size()) {
+      fail(ErrorCode::FileStreamFailed, "the temporary file of a stage was cut short");
+    }
+  }
+  return std::string_view(buffer_).substr(offset - buffer_offset_, size);
+}
+
+bson::DocumentView Spool::Reader::document_at(std::uint64_t offset) {
+  const auto size = load<std::uint32_t>(read(offset, sizeof(std::uint32_t)).data());
+  next_offset_ = offset + size;
+  return bson::DocumentView(read(offset, size).data());
+}
+
+std::optional<bson::DocumentView> Spool::Reader::next() {
+  if (next_offset_ == spool_.size()) return std::nullopt;
+  return document_at(next_offset_);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,66 @@
+#include "query/lang/common/sort_pattern.h"
+
+#include <algorithm>
+
+#include "engine/base/fail.h"
+#include "engine/bson/number.h"
+#include "engine/bson/sort_key.h"
+#include "query/lang/common/key_tuples.h"
+#include "query/lang/common/path.h"
+
+namespace sheaf::query {
+
+SortPattern SortPattern::parse(bson::DocumentView specification) {
+  SortPattern pattern;
+  for (const auto [path, direction] : specification) {
+    if (direction.is_document() && direction.as_document().contains("$meta")) {
+      fail(ErrorCode::NotImplemented, "sorting by $meta is not supported");
+    }
+    if (!direction.is_number()) fail(ErrorCode{15974}, "the sort direction of '{}' must be a number", path);
+    const std::int64_t sign = bson::truncate_to_integer(direction).value_or(0);
+    if (sign != 1 && sign != -1) fail(ErrorCode{15975}, "the sort direction of '{}' must be 1 or -1", path);
+    check_field_path(path);
+    if (std::ranges::count(pattern.paths_, path) > 0) fail(ErrorCode{7472500}, "the sort names '{}' twice", path);
+    if (pattern.paths_.size() == max_key_fields) {
+      fail(ErrorCode{13103}, "a sort takes at most {} fields", max_key_fields);
+    }
+    if (sign < 0) pattern.descending_ |= std::uint32_t{1} << pattern.paths_.size();
+    pattern.paths_.emplace_back(path);
+  }
+  return pattern;
+}
+
+std::string SortPattern::key_of(bson::DocumentView document, const bson::Collator* collator) const {
+  std::vector<bson::ValueView> values;
+  try {
+    values = extract_key_tuples(document, paths_).values;
+  } catch (const Error& parallel_arrays) {
+    fail(ErrorCode::BadValue, "cannot sort: {}", parallel_arrays.what());
+  }
+
+  for (bson::ValueView& value : values) {
+    if (value.is_missing()) value = bson::null;
+  }
+
+  // Tuples share the values outside their array, which may be large, so only the least is encoded.
+  const auto precedes = [&](const bson::ValueView* left, const bson::ValueView* right) {
+    for (std::size_t field = 0; field < paths_.size(); ++field) {
+      const bool shared =
+          left[field].bytes().data() == right[field].bytes().data() && left[field].type() == right[field].type();
+      const int order = shared ? 0 : bson::compare(left[field], right[field], collator);
+      if (order != 0) return (order < 0) != is_descending(field);
+    }
+    return false;
+  };
+  const bson::ValueView* least = values.data();
+  for (std::size_t start = paths_.size(); start < values.size(); start += paths_.size()) {
+    if (precedes(&values[start], least)) least = &values[start];
+  }
+  std::string key;
+  for (std::size_t field = 0; field < paths_.size(); ++field) {
+    bson::append_sort_key(key, least[field], collator, is_descending(field));
+  }
+  return key;
+}
+
+}  // namespace sheaf::query

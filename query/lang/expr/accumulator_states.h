@@ -1,0 +1,230 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <string>
+#include <vector>
+
+#include "engine/bson/builder.h"
+#include "query/lang/expr/accumulator.h"
+#include "query/lang/expr/sum.h"
+
+// The state of each accumulator. $group keeps them on the heap, and the expressions of the same names on the stack.
+namespace sheaf::query::expr {
+
+using Settings = Accumulator::Settings;
+
+// Which end of a sequence or an order an accumulator keeps.
+enum class End : bool { Front, Back };
+
+// Counts the memory of a state that grows with its input.
+class GrowingState : public AccumulatorState {
+ public:
+  std::size_t memory_used() const final { return object_size + held_; }
+
+ protected:
+  void hold(std::size_t bytes);
+  void release(std::size_t bytes) { held_ -= bytes; }
+
+ private:
+  static constexpr std::size_t object_size = 128;
+
+  std::size_t held_ = 0;
+};
+
+class Total final : public AccumulatorState {
+ public:
+  void add(bson::ValueView input) override {
+    if (input.is_number()) sum_.add(input);
+  }
+  bson::Value result() override { return sum_.total(); }
+  std::size_t memory_used() const override { return sizeof *this; }
+
+ private:
+  Sum sum_;
+};
+
+class Average final : public AccumulatorState {
+ public:
+  void add(bson::ValueView input) override;
+  bson::Value result() override { return count_ == 0 ? bson::Value::null() : sum_.divided_by(count_); }
+  std::size_t memory_used() const override { return sizeof *this; }
+
+ private:
+  Sum sum_;
+  std::int64_t count_ = 0;
+};
+
+// By Welford's method, which needs one pass and does not subtract large squares.
+class Deviation final : public AccumulatorState {
+ public:
+  enum class Of : bool { Population, Sample };
+
+  explicit Deviation(Of of) : of_(of) {}
+
+  void add(bson::ValueView input) override;
+  bson::Value result() override;
+  std::size_t memory_used() const override { return sizeof *this; }
+
+ private:
+  double count_ = 0;
+  double mean_ = 0;
+  double squares_ = 0;  // Of the distances from the mean.
+  Of of_;
+};
+
+class SingleValueState : public AccumulatorState {
+ public:
+  bson::Value result() final { return value_.is_missing() ? bson::Value::null() : value_; }
+  std::size_t memory_used() const final { return sizeof *this + value_.bytes().size(); }
+
+ protected:
+  bson::Value value_;
+};
+
+// $first and $last.
+class Edge final : public SingleValueState {
+ public:
+  explicit Edge(End end) : end_(end) {}
+
+  void add(bson::ValueView input) override;
+
+ private:
+  End end_;
+};
+
+// $min and $max.
+class Extreme final : public SingleValueState {
+ public:
+  Extreme(const Settings& settings, End end) : collator_(settings.collator), end_(end) {}
+
+  void add(bson::ValueView input) override;
+
+ private:
+  const bson::Collator* collator_;
+  End end_;
+};
+
+class List : public GrowingState {
+ public:
+  void add(bson::ValueView input) override;
+  bson::Value result() final { return bson::Builder(elements_).finish_value(); }
+
+ private:
+  bson::Builder elements_{bson::Type::Array};
+};
+
+class DistinctList final : public List {
+ public:
+  explicit DistinctList(const Settings& settings) : collator_(settings.collator) {}
+
+  void add(bson::ValueView input) override;
+
+ private:
+  const bson::Collator* collator_;
+  absl::flat_hash_set<std::string> keys_;
+};
+
+// A field keeps the place where its name first came, and the value that came last.
+class MergedDocument final : public GrowingState {
+ public:
+  void add(bson::ValueView input) override;
+  void set(std::string_view name, bson::ValueView value);
+  bson::Value result() override;
+
+ private:
+  absl::flat_hash_map<std::string, std::size_t> positions_;
+  std::vector<bson::Value> values_;
+};
+
+// $firstN and $lastN.
+class EdgeList final : public GrowingState {
+ public:
+  EdgeList(const Settings& settings, End end) : limit_(settings.limit), end_(end) {}
+
+  void add(bson::ValueView input) override;
+  bson::Value result() override;
+
+ private:
+  std::vector<bson::Value> ring_;
+  std::size_t oldest_ = 0;
+  std::size_t limit_;
+  End end_;
+};
+
+// Keeps the values whose keys are at one end of the order. Equal keys are ordered by arrival, but never displace.
+class Selection : public GrowingState {
+ protected:
+  Selection(const Settings& settings, End end) : limit_(settings.limit), end_(end) {}
+
+  void offer(std::string_view key, bson::ValueView value);
+  std::vector<bson::ValueView> values(End first) const;
+
+  End end() const { return end_; }
+
+ private:
+  struct Entry {
+    std::size_t memory_used() const { return sizeof *this + key.size() + value.bytes().size(); }
+
+    std::string key;
+    std::size_t arrival;
+    bson::Value value;
+  };
+
+  static bool precedes(const Entry& left, const Entry& right, End first);
+
+  std::vector<Entry> heap_;  // The entry to give up next is on top.
+  std::size_t arrivals_ = 0;
+  std::size_t limit_;
+  End end_;
+};
+
+// $minN and $maxN.
+class ExtremeList final : public Selection {
+ public:
+  ExtremeList(const Settings& settings, End end) : Selection(settings, end), collator_(settings.collator) {}
+
+  void add(bson::ValueView input) override;
+  bson::Value result() override;
+
+ private:
+  const bson::Collator* collator_;
+};
+
+enum class Shape : bool { Single, Array };
+
+// $top, $bottom and their N forms. An input is an array: the document's sort key as binary data, and the output.
+class Ranking final : public Selection {
+ public:
+  Ranking(const Settings& settings, End end, Shape shape) : Selection(settings, end), shape_(shape) {}
+
+  static std::string_view key_in(bson::ValueView input) { return input.as_array()[0].as_binary().bytes; }
+
+  void add(bson::ValueView input) override;
+  bson::Value result() override;
+
+ private:
+  Shape shape_;
+};
+
+// $percentile and $median. They are exact: each is the least input that has the fraction of all inputs at or below it.
+class Percentiles final : public GrowingState {
+ public:
+  Percentiles(const Settings& settings, Shape shape) : fractions_(settings.fractions), shape_(shape) {}
+
+  void add(bson::ValueView input) override;
+  void add_number(double number);      // NaN, which add() skips, may only be added alone.
+  void remove(bson::ValueView input);  // One that was added.
+  bson::Value result() override;
+
+ private:
+  void sort();
+
+  std::shared_ptr<const std::vector<double>> fractions_;
+  std::vector<double> numbers_;
+  std::size_t sorted_ = 0;  // How many of the first numbers are in order.
+  Shape shape_;
+};
+
+}  // namespace sheaf::query::expr

@@ -1,0 +1,51 @@
+#include "query/lang/expr/scope.h"
+
+#include <algorithm>
+
+#include "engine/base/clock.h"
+#include "engine/base/fail.h"
+
+namespace sheaf::query {
+
+void check_variable_name(std::string_view name) {
+  if (name == "CURRENT") return;
+  const auto may_start = [](char c) { return (c >= 'a' && c <= 'z') || (c & 0x80) != 0; };
+  const auto may_follow = [&](char c) {
+    return may_start(c) || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  if (name.empty() || !may_start(name[0]) || !std::all_of(name.begin(), name.end(), may_follow)) {
+    fail(ErrorCode::FailedToParse,
+         "'{}' cannot name a variable: start with a lowercase letter, and go on with letters, digits or _", name);
+  }
+}
+
+std::size_t Scope::declare(std::string_view name) {
+  check_variable_name(name);
+  variables.push_back({.name = std::string(name)});
+  return variables.size() - 1;
+}
+
+void Scope::define_constant(std::string_view name, const bson::Value& value) {
+  variables.push_back({.name = std::string(name), .is_constant = true, .constant = value.owned()});
+}
+
+Scope::Read Scope::note_read(std::string path) {
+  Read read = std::make_shared<const std::string>(std::move(path));
+  document_reads.push_back(read);
+  return read;
+}
+
+std::vector<std::string> Scope::take_reads(std::size_t kept) {
+  std::vector<std::string> paths;
+  for (; document_reads.size() > kept; document_reads.pop_back()) {
+    if (const Read read = document_reads.back().lock()) paths.push_back(*read);
+  }
+  return paths;
+}
+
+const bson::Value& Environment::current_time() {
+  if (now.is_missing()) now = bson::Value(bson::Date{wall_ms()});
+  return now;
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <utility>
+
+#include "query/lang/expr/scope.h"
+#include "query/lang/match/predicate.h"
+
+namespace sheaf::query {
+
+// The compiled part of a leaf whose operand is not simply compared with.
+class Predicate::Test {
+ public:
+  // What passes() is shown.
+  enum class Subject {
+    ValueOrElement,  // What the path leads to, which may be missing, and each element if that is an array.
+    Value,           // The same, but an array only as a whole.
+    Document,        // The whole document.
+  };
+
+  explicit Test(Subject subject) : subject_(subject) {}
+  virtual ~Test() = default;
+
+  Subject subject() const { return subject_; }
+  virtual bool passes(bson::ValueView value, Environment& environment) const = 0;
+
+ private:
+  Subject subject_;
+};
+
+using TestPtr = std::shared_ptr<const Predicate::Test>;
+
+// A test that calls `passes(value, environment)`.
+template <class Function>
+TestPtr make_test(Predicate::Test::Subject subject, Function passes) {
+  class FunctionTest final : public Predicate::Test {
+   public:
+    FunctionTest(Subject subject, Function function) : Test(subject), function_(std::move(function)) {}
+    bool passes(bson::ValueView value, Environment& environment) const override {
+      return function_(value, environment);
+    }
+
+   private:
+    Function function_;
+  };
+  return std::make_shared<FunctionTest>(subject, std::move(passes));
+}
+
+// Whether a node looks at a whole document, as $expr does, and not along a path.
+inline bool tests_document(const Predicate& node) {
+  return node.test && node.test->subject() == Predicate::Test::Subject::Document;
+}
+
+}  // namespace sheaf::query

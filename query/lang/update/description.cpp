@@ -1,0 +1,221 @@
+#include "query/lang/update/description.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/bson/builder.h"
+#include "query/lang/common/path.h"
+#include "query/lang/update/update_path.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::DocumentView;
+using bson::FieldIterator;
+using bson::ValueView;
+
+// What happened to one child of a document or array.
+struct Change {
+  enum class Kind { Removed, Modified, Inserted, Inside };  // In the order in which a document reports them.
+
+  Kind kind;
+  std::string_view name;
+  ValueView before;
+  ValueView after;
+  std::vector<Change> inside;
+  std::optional<std::int32_t> truncated_to;  // With `inside`, for an array that became shorter.
+};
+
+using Kind = Change::Kind;
+
+// Walks two versions of a container in step. A field that has moved counts as inserted where it now is.
+void find_changed_children(Change& parent) {
+  const bool is_array = parent.after.is_array();
+  const FieldIterator end;
+  FieldIterator later = parent.after.as_document().begin();
+  std::vector<std::string_view> unmatched;
+  for (const auto [name, value] : parent.before.as_document()) {
+    if (later == end || (!is_array && later->name != name)) {
+      unmatched.push_back(name);
+      continue;
+    }
+    if (!value.is_identical_to(later->value))
+      parent.inside.push_back({Kind::Modified, later->name, value, later->value});
+    ++later;
+  }
+  std::set<std::string_view> inserted;
+  for (; later != end; ++later) {
+    parent.inside.push_back({Kind::Inserted, later->name, {}, later->value});
+    inserted.insert(later->name);
+  }
+  if (is_array && !unmatched.empty()) {
+    parent.truncated_to = static_cast<std::int32_t>(parent.after.as_array().size());
+    return;
+  }
+  for (const std::string_view name : unmatched) {
+    if (!inserted.contains(name)) parent.inside.push_back({Kind::Removed, name});
+  }
+}
+
+bool can_look_inside(const Change& change) {
+  return change.kind == Kind::Modified && change.after.is_container() && change.before.type() == change.after.type();
+}
+
+void report_whole(Change& change) {
+  change.inside.clear();
+  change.truncated_to.reset();
+}
+
+// The edits that reach one container, by the child that they go on to. An empty path ends at that child.
+class Routes {
+ public:
+  Routes(std::span<const Edit> edits, bool in_array) {
+    for (const Edit& edit : edits) {
+      const PathView path(edit.path);
+      const Edit rest{path.is_last() ? "" : path.tail().text(), edit.modifier};
+      const std::optional<std::size_t> position = in_array ? update_position(path.head()) : std::nullopt;
+      if (in_array && !position) {
+        to_any_.push_back(rest);
+        selects_ = selects_ || is_array_selector(path.head());
+        selects_all_ = selects_all_ || path.head() == "$[]";
+      } else {
+        by_name_[position ? std::to_string(*position) : std::string(path.head())].push_back(rest);
+      }
+    }
+  }
+
+  std::vector<Edit> to(std::string_view name) const {
+    std::vector<Edit> edits = to_any_;
+    if (const auto found = by_name_.find(name); found != by_name_.end()) {
+      edits.insert(edits.end(), found->second.begin(), found->second.end());
+    }
+    return edits;
+  }
+
+  bool selects() const { return selects_; }
+  bool selects_all() const { return selects_all_; }
+
+ private:
+  std::map<std::string, std::vector<Edit>, std::less<>> by_name_;
+  std::vector<Edit> to_any_;
+  bool selects_ = false;
+  bool selects_all_ = false;
+};
+
+void follow_append(Change& array) {
+  if (array.before.as_array().empty()) return;
+  find_changed_children(array);
+  const auto is_new = [](const Change& element) { return element.kind == Kind::Inserted; };
+  if (array.truncated_to || !std::ranges::all_of(array.inside, is_new)) return report_whole(array);
+  array.kind = Kind::Inside;
+}
+
+void follow_edits(Change& parent, std::span<const Edit> edits) {
+  const Routes routes(edits, parent.after.is_array());
+  find_changed_children(parent);
+  // As in MongoDB, selecting several elements reports the array, and `$[]` among several reports its one element whole.
+  if (routes.selects() && parent.inside.size() > 1) return report_whole(parent);
+  parent.kind = Kind::Inside;
+  if (routes.selects_all() && parent.after.as_array().size() > 1) return;
+
+  // The nulls that pad an array are implied.
+  std::erase_if(parent.inside, [&](const Change& child) {
+    return child.kind == Kind::Inserted && child.after.is_null() && routes.to(child.name).empty();
+  });
+  for (Change& child : parent.inside) {
+    if (!can_look_inside(child)) continue;
+    const std::vector<Edit> onward = routes.to(child.name);
+    const auto last = std::ranges::find_if(onward, &std::string_view::empty, &Edit::path);
+    if (last == onward.end()) {
+      follow_edits(child, onward);
+    } else if (last->modifier->appends() && child.after.is_array()) {
+      follow_append(child);
+    }
+  }
+}
+
+// Returns the size of the changes inside, as MongoDB weighs them against the value that they would stand for.
+std::size_t follow_differences(Change& parent) {
+  constexpr std::size_t container_bytes = 5;
+  constexpr std::size_t section_bytes = 8;
+  constexpr std::size_t array_mark_bytes = 4;
+  constexpr std::size_t truncation_bytes = 7;
+  constexpr std::size_t field_bytes = 2;
+
+  const bool is_array = parent.after.is_array();
+  find_changed_children(parent);
+  std::size_t size = container_bytes + (is_array ? array_mark_bytes : 0) + (parent.truncated_to ? truncation_bytes : 0);
+  std::set<Kind> sections;
+  for (Change& child : parent.inside) {
+    std::size_t value_size = child.kind == Kind::Removed ? 1 : child.after.bytes().size();
+    if (can_look_inside(child)) {
+      const std::size_t in_parts = follow_differences(child);
+      if (in_parts < value_size) child.kind = Kind::Inside;
+      if (in_parts >= value_size) report_whole(child);
+      value_size = std::min(value_size, in_parts);
+    }
+    const bool has_tag = is_array || child.kind == Kind::Inside;
+    if (!has_tag) sections.insert(child.kind);
+    size += field_bytes + (has_tag ? 1 : 0) + child.name.size() + value_size;
+  }
+  return size + sections.size() * section_bytes;
+}
+
+class Report {
+ public:
+  std::optional<bson::Document> of(Change& root) {
+    if (!add_inside(root)) return std::nullopt;
+    bson::Builder out;
+    out.add("updatedFields", updated_.finish_view()).add("removedFields", removed_.finish_value());
+    return out.add("truncatedArrays", truncated_.finish_value()).finish();
+  }
+
+ private:
+  // False once the report has outgrown a document, as long names above many changes can make it.
+  bool add_inside(Change& parent) {
+    if (parent.truncated_to)
+      truncated_.open_document().add("field", path_).add("newSize", *parent.truncated_to).close();
+    if (!parent.after.is_array()) std::ranges::stable_sort(parent.inside, {}, &Change::kind);
+    const std::size_t parent_size = path_.size();
+    const std::string_view separator = depth_++ == 0 ? "" : ".";
+    for (Change& child : parent.inside) {
+      path_.append(separator).append(child.name);
+      if (child.kind == Kind::Removed) {
+        removed_.push(path_);
+      } else if (child.kind != Kind::Inside) {
+        updated_.add(path_, child.after);
+      } else if (!add_inside(child)) {
+        return false;
+      }
+      if (updated_.size() + removed_.size() + truncated_.size() > bson::max_document_size) return false;
+      path_.resize(parent_size);
+    }
+    --depth_;
+    return true;
+  }
+
+  std::string path_;
+  int depth_ = 0;
+  bson::Builder updated_;
+  bson::Builder removed_{bson::Type::Array};
+  bson::Builder truncated_{bson::Type::Array};
+};
+
+}  // namespace
+
+std::optional<bson::Document> describe_edits(DocumentView before, DocumentView after, std::span<const Edit> edits) {
+  Change root{.kind = Kind::Modified, .before = before.as_value(), .after = after.as_value()};
+  follow_edits(root, edits);
+  return Report().of(root);
+}
+
+std::optional<bson::Document> describe_difference(DocumentView before, DocumentView after) {
+  Change root{.kind = Kind::Modified, .before = before.as_value(), .after = after.as_value()};
+  if (follow_differences(root) >= after.bytes().size()) return std::nullopt;
+  return Report().of(root);
+}
+
+}  // namespace sheaf::query

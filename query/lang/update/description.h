@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "query/lang/update/editor.h"
+
+// The `updateDescription` of a change event, which is enough to make the new version of a document from the old one.
+// Each function gives nothing where the event should be a replacement instead.
+namespace sheaf::query {
+
+// Reports the whole value at each path that an operator changed.
+std::optional<bson::Document> describe_edits(bson::DocumentView before, bson::DocumentView after,
+                                             std::span<const Edit> edits);
+
+// For a pipeline, which names no paths: reports a value in parts wherever those are smaller.
+std::optional<bson::Document> describe_difference(bson::DocumentView before, bson::DocumentView after);
+
+}  // namespace sheaf::query

@@ -1,0 +1,115 @@
+#include "query/service/auth/credentials.h"
+
+#include <absl/strings/escaping.h>
+#include <openssl/hmac.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <unicode/unistr.h>
+#include <unicode/usprep.h>
+
+#include <algorithm>
+
+#include "engine/base/fail.h"
+
+namespace sheaf::query {
+namespace {
+
+constexpr std::size_t key_size = SHA256_DIGEST_LENGTH;
+constexpr std::size_t salt_size = 28;  // As in MongoDB. libmongoc refuses any other.
+constexpr std::size_t max_password_size = 1024;
+constexpr std::int32_t max_normalisation_growth = 18;  // Of NFKC, by Unicode's annex 15.
+
+const unsigned char* input(std::string_view bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
+unsigned char* output(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+
+void check(bool succeeded) {
+  if (!succeeded) fail(ErrorCode::InternalError, "OpenSSL could not compute a key");
+}
+
+std::string hash(std::string_view bytes) {
+  std::string digest(key_size, 0);
+  check(SHA256(input(bytes), bytes.size(), output(digest)) != nullptr);
+  return digest;
+}
+
+std::string sign(std::string_view key, std::string_view text) {
+  std::string signature(key_size, 0);
+  check(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), input(text), text.size(), output(signature),
+             nullptr) != nullptr);
+  return signature;
+}
+
+std::string sasl_prepare(std::string_view password) {
+  const icu::UnicodeString given = icu::UnicodeString::fromUTF8(password);
+  std::u16string prepared(static_cast<std::size_t>(given.length()) * max_normalisation_growth, 0);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUStringPrepProfilePointer profile(usprep_openByType(USPREP_RFC4013_SASLPREP, &status));
+  const std::int32_t length =
+      usprep_prepare(profile.getAlias(), given.getBuffer(), given.length(), prepared.data(),
+                     static_cast<std::int32_t>(prepared.size()), USPREP_DEFAULT, nullptr, &status);
+  if (U_FAILURE(status) != 0) fail(ErrorCode{50692}, "the password has a character that SASLprep (RFC 4013) forbids");
+  std::string text;
+  return icu::UnicodeString(prepared.data(), length).toUTF8String(text);
+}
+
+std::string decode(bson::ValueView base64) {
+  std::string bytes;
+  absl::Base64Unescape(std::string(base64.as_string()), &bytes);
+  return bytes;
+}
+
+}  // namespace
+
+std::string secret_bytes(std::size_t count) {
+  std::string bytes(count, 0);
+  check(RAND_bytes(output(bytes), static_cast<int>(count)) == 1);
+  return bytes;
+}
+
+Credentials Credentials::from_password(std::string_view password) {
+  if (password.size() > max_password_size) fail(ErrorCode::BadValue, "a password may have {} bytes", max_password_size);
+  const std::string prepared = password.empty() ? "" : sasl_prepare(password);
+  if (prepared.empty()) fail(ErrorCode{50687}, "a password cannot be empty");
+
+  Credentials made;
+  made.salt_ = secret_bytes(salt_size);
+  std::string salted(key_size, 0);
+  check(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()), input(made.salt_), salt_size,
+                          made.iterations_, EVP_sha256(), key_size, output(salted)) == 1);
+  made.stored_key_ = hash(sign(salted, "Client Key"));
+  made.server_key_ = sign(salted, "Server Key");
+  return made;
+}
+
+Credentials Credentials::from_bson(bson::DocumentView stored) {
+  Credentials read;
+  read.iterations_ = stored["iterationCount"].as_int32();
+  read.salt_ = decode(stored["salt"]);
+  read.stored_key_ = decode(stored["storedKey"]);
+  read.server_key_ = decode(stored["serverKey"]);
+  return read;
+}
+
+Credentials Credentials::decoy(std::string_view user_id) {
+  static const std::string secret = secret_bytes(key_size);
+  Credentials made;
+  made.salt_ = sign(secret, user_id).substr(0, salt_size);
+  made.stored_key_ = made.server_key_ = secret;
+  return made;
+}
+
+void Credentials::add_fields(bson::Builder& out) const {
+  out.add("iterationCount", iterations_).add("salt", absl::Base64Escape(salt_));
+  out.add("storedKey", absl::Base64Escape(stored_key_)).add("serverKey", absl::Base64Escape(server_key_));
+}
+
+bool Credentials::accepts(std::string_view client_proof, std::string_view transcript) const {
+  if (client_proof.size() != key_size || stored_key_.size() != key_size) return false;
+  std::string client_key = sign(stored_key_, transcript);
+  std::ranges::transform(client_key, client_proof, client_key.begin(), std::bit_xor<char>());
+  return CRYPTO_memcmp(hash(client_key).data(), stored_key_.data(), key_size) == 0;
+}
+
+std::string Credentials::server_signature(std::string_view transcript) const { return sign(server_key_, transcript); }
+
+}  // namespace sheaf::query

@@ -1,0 +1,42 @@
+#include "query/service/changes/resume_token.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+
+#include <algorithm>
+
+#include "engine/base/fail.h"
+#include "engine/bson/builder.h"
+
+namespace sheaf::query {
+namespace {
+
+constexpr char time_tag = '\x82';
+constexpr std::size_t ordinal_offset = 1 + sizeof(txn::Timestamp);
+constexpr std::size_t kind_offset = ordinal_offset + sizeof(std::uint32_t);
+
+}  // namespace
+
+ResumeToken ResumeToken::parse(bson::DocumentView token) {
+  const bson::ValueView data = token["_data"];
+  if (!data.is_string()) fail(ErrorCode{40647}, "a resume token is the _id of an event, and has the string _data");
+  const std::string hex(data.as_string());
+  if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit)) {
+    fail(ErrorCode::FailedToParse, "the _data of a resume token is hexadecimal");
+  }
+  const std::string bytes = absl::HexStringToBytes(hex);
+  if (bytes.size() != kind_offset + 1 || bytes[0] != time_tag || static_cast<Kind>(bytes[kind_offset]) > Kind::Mark) {
+    fail(ErrorCode::ChangeStreamFatalError, "the resume token does not come from Sheaf");
+  }
+  return {
+      .position = {load_big_endian<txn::Timestamp>(&bytes[1]), load_big_endian<std::uint32_t>(&bytes[ordinal_offset])},
+      .kind = static_cast<Kind>(bytes[kind_offset])};
+}
+
+bson::Document ResumeToken::to_bson() const {
+  const std::string data = fmt::format("{:02X}{:016X}{:08X}{:02X}", static_cast<unsigned char>(time_tag), position.time,
+                                       position.ordinal, static_cast<unsigned>(kind));
+  return bson::Builder().add("_data", data).finish();
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/base/contention_listener.h"
+#include "engine/bson/view.h"
+#include "query/service/monitor/contention.h"
+#include "txn/session.h"
+
+namespace sheaf::query {
+
+class Activities;
+
+// One running request as others see it, and what has held it up. It belongs to the request's thread, except that
+// Activities::visit() reads `facts`, `id` and `wait`.
+class Activity final : public ContentionListener {
+ public:
+  // As `currentOp` and `serverStatus` tell requests apart.
+  enum class Kind { Insert, Query, Update, Delete, GetMore, Command };
+  static constexpr std::size_t kind_count = 6;
+
+  // Fixed once it is listed. The views and the interrupt last as long as the request.
+  struct Facts {
+    Kind kind() const;
+    std::string target() const;  // `database.collection`, or `database.$cmd`.
+
+    bson::DocumentView command;
+    std::string_view database;
+    std::string_view client;  // Its address, if it came over the network.
+    std::uint64_t owner = 0;  // As in a SessionId.
+    std::optional<txn::SessionId> session;
+    std::optional<std::int64_t> transaction_number;  // In a multi-statement transaction.
+    Interrupt* interrupt = nullptr;
+  };
+
+  struct Wait {
+    Awaited awaited;
+    std::string_view name;
+    std::string_view subject;
+    std::int64_t since_ns;
+  };
+
+  // What the log says of it.
+  struct Setbacks {
+    Contention::Counts counts;
+    std::string subject;  // Of the latest.
+  };
+
+  Activity(Activities& table, Contention& contention) : table_(table), contention_(contention) {}
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity() { unlist(); }
+
+  void list(const Facts& given);
+  void unlist();  // Before anything in `facts` dies.
+
+  void on_conflict(std::string_view subject) override { count(subject, {.conflicts = 1}); }
+  void on_failed_guard(std::string_view subject) override { count(subject, {.failed_guards = 1}); }
+  void on_wait(Awaited awaited, std::string_view name, std::string_view subject) override;
+  void on_wait_end() override;
+  void on_abort(const txn::Conflict& conflict);
+
+  Facts facts;
+  std::int32_t id = 0;  // 0 until it is listed.
+  std::int64_t started_ns = 0;
+  std::optional<Wait> wait;  // Written under the mutex of its shard.
+  Setbacks setbacks;
+  std::size_t statements = 1;
+
+ private:
+  void count(std::string_view subject, const Contention::Counts& counts);
+
+  Activities& table_;
+  Contention& contention_;
+  bool is_listed_ = false;
+};
+
+// The running requests. Thread-safe. Every request passes through, so it is sharded.
+class Activities {
+ public:
+  // `visitor` runs under a shard's mutex, which keeps the request from ending. It may take only leaf mutexes.
+  void visit(const std::function<void(const Activity&)>& visitor);
+
+  // The statements of the requests that have ended, by Activity::Kind.
+  std::array<std::int64_t, Activity::kind_count> statements_run();
+
+ private:
+  friend class Activity;
+
+  struct alignas(64) Shard {
+    std::mutex mutex;  // Guards the rest.
+    std::vector<const Activity*> running;
+    std::array<std::int64_t, Activity::kind_count> statements{};
+  };
+
+  static constexpr std::size_t shard_count = 32;
+
+  Shard& shard_of(const Activity& activity) { return shards_[activity.id % shard_count]; }
+
+  std::atomic<std::uint64_t> listed_ = 0;
+  Shard shards_[shard_count];
+};
+
+}  // namespace sheaf::query

@@ -1,0 +1,59 @@
+#include "query/service/parameters.h"
+
+#include "engine/base/fail.h"
+#include "engine/bson/number.h"
+
+namespace sheaf::query {
+namespace {
+
+constexpr Parameters::Row parameter_rows[] = {
+    {.name = "changeLogMaxBytes", .setting = &Parameters::change_log_bytes},
+    {.name = "conflictWaitMs", .setting = &Parameters::conflict_wait_ms, .least = 0},
+    {.name = "contentionLog", .setting = &Parameters::logs_contention, .is_flag = true},
+    {.name = "contentionLogLinesPerSecond", .setting = &Parameters::contention_lines_per_second},
+    {.name = "cursorTimeoutMillis", .setting = &Parameters::cursor_timeout_ms},
+    {.name = "internalQueryMaxBlockingSortMemoryUsageBytes", .setting = &Parameters::memory_budget_bytes},
+    {.name = "localLogicalSessionTimeoutMinutes", .setting = &Parameters::session_timeout_minutes},
+    {.name = "maxCursors", .setting = &Parameters::max_cursors},
+    {.name = "maxSessions", .setting = &Parameters::max_sessions},
+    {.name = "minSnapshotHistoryWindowInSeconds", .setting = &Parameters::snapshot_history_seconds},
+    {.name = "serializableByDefault", .setting = &Parameters::serializable_by_default, .is_flag = true},
+    {.name = "slowOpThresholdMs", .setting = &Parameters::slow_ms, .least = 0},
+    {.name = "transactionLifetimeLimitSeconds", .setting = &Parameters::transaction_lifetime_seconds},
+    {.name = "ttlMonitorEnabled", .setting = &Parameters::ttl_enabled, .is_flag = true},
+    {.name = "ttlMonitorSleepSecs", .setting = &Parameters::ttl_interval_seconds},
+};
+
+// Low enough that no conversion to milliseconds can overflow.
+constexpr std::int64_t max_setting = std::int64_t{1} << 40;
+
+}  // namespace
+
+std::span<const Parameters::Row> Parameters::rows() { return parameter_rows; }
+
+const Parameters::Row& Parameters::row(std::string_view name) {
+  for (const Row& candidate : parameter_rows) {
+    if (candidate.name == name) return candidate;
+  }
+  fail(ErrorCode::InvalidOptions, "there is no parameter '{}'", name);
+}
+
+bson::Value Parameters::get(const Row& row) const {
+  const std::int64_t number = this->*row.setting;
+  return row.is_flag ? bson::Value(number != 0) : bson::Value::narrowest(number);
+}
+
+void Parameters::set(const Row& row, bson::ValueView value) {
+  if (row.is_flag) {
+    if (!value.is_bool() && !value.is_number()) fail(ErrorCode::BadValue, "{} is true or false", row.name);
+    this->*row.setting = value.is_truthy() ? 1 : 0;
+    return;
+  }
+  const std::int64_t number = bson::exact_integer(value).value_or(-1);
+  if (number < row.least || number > max_setting) {
+    fail(ErrorCode::BadValue, "{} is a whole number from {} to 2^40", row.name, row.least);
+  }
+  this->*row.setting = number;
+}
+
+}  // namespace sheaf::query
