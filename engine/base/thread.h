@@ -34,7 +34,6 @@ class Thread {
   Thread& operator=(Thread&& other) noexcept;
   ~Thread() { join(); }
 
-  bool is_started() const { return handle_.has_value(); }
   void join();  // Does nothing unless it is started.
 
  private:

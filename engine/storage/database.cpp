@@ -174,7 +174,7 @@ Usage Database::usage_in_directory() const {
   check(files_->GetChildrenFileAttributes(path_, {}, &files, nullptr), "list its files");
   Usage usage;
   for (const rocksdb::FileAttributes& file : files) {
-    if (file.name.ends_with(".sst")) add_table(usage, file.size_bytes);
+    if (is_table(file.name)) add_table(usage, file.size_bytes);
     if (is_write_ahead_log(file.name)) usage.logs += static_cast<std::int64_t>(file.size_bytes);
   }
   return usage;

@@ -20,8 +20,6 @@ using Role = Workers::Role;
 // A file that is retried keeps its unsynced bytes in memory, and is synced whenever there are this many.
 constexpr std::size_t max_unsynced_bytes = std::size_t{2} << 20;
 
-bool is_table(std::string_view path) { return path.ends_with(".sst"); }
-
 // CURRENT, which names the manifest, is written as a draft and then renamed. So is OPTIONS, which nothing needs.
 bool is_of_manifest(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);

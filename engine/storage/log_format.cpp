@@ -41,6 +41,7 @@ std::size_t size_of_fragment(std::string_view rest) {
 
 bool is_write_ahead_log(std::string_view path) { return path.ends_with(".log"); }
 bool is_manifest(std::string_view path) { return path.substr(path.rfind('/') + 1).starts_with("MANIFEST-"); }
+bool is_table(std::string_view path) { return path.ends_with(".sst"); }
 
 std::uint32_t crc32c(std::string_view bytes) {
   std::uint32_t crc = UINT32_MAX;

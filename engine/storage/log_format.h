@@ -13,6 +13,7 @@ namespace sheaf::storage {
 
 bool is_write_ahead_log(std::string_view path);
 bool is_manifest(std::string_view path);
+bool is_table(std::string_view path);
 
 std::uint32_t crc32c(std::string_view bytes);
 

@@ -23,7 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t cache_bytes = std::size_t{32} << 20;
-constexpr std::string_view beyond_all_keys = "\xFF";
 
 // Cuts the write-ahead logs at the first damage, so that what is replayed has no hole. False if the manifest is
 // damaged.
@@ -85,7 +84,7 @@ class Reader {
     std::string from;
     for (;;) {
       std::string last = from;
-      if (read({from, std::string(beyond_all_keys)}, Direction::Forward, last)) return;
+      if (read({from, end_}, Direction::Forward, last)) return;
       from = first_readable_after(last);
       // That may lie well beyond the damage, so the stretch in between is read from its other end.
       std::string first = from;
@@ -111,9 +110,9 @@ class Reader {
   // Tries ever larger steps: each value of the key's last byte, then of the byte before, and so on.
   std::string first_readable_after(std::string key) {
     if (key.empty()) key.push_back('\0');
-    while (key < beyond_all_keys) {
+    while (key < end_) {
       key = prefix_end(key);
-      if (succeeds([&] { Iterator(snapshot_, {key, std::string(beyond_all_keys)}, Direction::Forward); })) break;
+      if (succeeds([&] { Iterator(snapshot_, {key, end_}, Direction::Forward); })) break;
     }
     return key;
   }
@@ -125,6 +124,7 @@ class Reader {
     return false;
   }
 
+  const std::string end_ = KeyRange::everything().upper;
   const Snapshot snapshot_;
   ErasedPrefixTest is_erased_;
   const KeyValueSink& take_;
