@@ -77,6 +77,7 @@ Database::Database(const std::string& path, std::size_t block_cache_bytes, Mediu
     check(open_for_writing(), "open");
   } else {
     space_.emplace(path, unit_);
+    options_.listeners.push_back(space_->obsolete_tables());
     files_ =
         std::make_shared<GuardedFiles>(tuning.files ? tuning.files : rocksdb::FileSystem::Default(), *health_, *space_);
     logs_ = std::make_shared<LogKeeper>(files_, path, *health_);
@@ -202,6 +203,15 @@ Usage Database::usage() {
   return usage;
 }
 
+std::int64_t Database::room() { return space_ ? measure().room : INT64_MAX; }
+
+bool Database::has_more_room_than_failed_compaction() {
+  const std::int64_t had = health_->room_of_failed_compaction();
+  if (had < 0) return false;
+  const Space::Reading reading = measure();
+  return has_grown(reading.room - reading.usage.logs, had + reading.usage.largest_table);
+}
+
 void Database::note_reclaimed() {
   if (!space_) return;
   has_reclaimed_ = true;
@@ -261,8 +271,8 @@ void Database::adapt_geometry() {
   if (const std::uint64_t failed = health_->failed_compactions();
       std::exchange(failed_compactions_, failed) != failed) {
     if (!backoff_.is_pausing()) backoff_.note_failure();
-  } else if (const std::int64_t had = health_->room_of_failed_compaction(); had >= 0 && geometry_.is_tight) {
-    if (has_grown(reading.room - reading.usage.logs, had + reading.usage.largest_table)) backoff_.end_pause();
+  } else if (geometry_.is_tight && has_more_room_than_failed_compaction()) {
+    backoff_.end_pause();
   }
   if (has_reclaimed_.exchange(false)) backoff_.end_pause();
 

@@ -43,7 +43,9 @@ class Database {
   GarbageLedger& garbage() { return garbage_; }
   Usage usage();
 
-  std::int64_t unit() const { return unit_; }  // See Space.
+  std::int64_t unit() const { return unit_; }   // See Space.
+  std::int64_t room();                          // On the disk, with the reserve. In memory there is no limit.
+  bool has_more_room_than_failed_compaction();  // False unless the latest failure was for lack of room.
   void note_reclaimed();
   void flush();
 
@@ -74,7 +76,8 @@ class Database {
   void open_on_disk();
   rocksdb::Status open_for_writing();
   void wait_for_room(std::int64_t bytes, WriteKind kind);
-  bool try_take_room(std::int64_t bytes, WriteKind kind);
+  bool reclaim_until(const std::function<bool()>& finds_room, Reclaimer::Need need);
+  bool try_take_room(std::int64_t bytes, WriteKind kind, std::int64_t bytes_ahead);
   bool was_just_refused(std::int64_t bytes);
   void note_refusal(std::int64_t bytes);
 

@@ -38,39 +38,51 @@ void Database::admit(const Batch& batch) {
   if (memory > largest_unprobed_bytes) probe_memory(memory);
 }
 
-// A flush or a compaction that is under way holds room, and one that is due may make some. So the write is refused only
-// once all of those have ended.
 void Database::wait_for_room(std::int64_t bytes, WriteKind kind) {
-  if (try_take_room(bytes, kind)) return;
-  if (kind != WriteKind::Adds || !was_just_refused(bytes)) {
-    const std::int64_t until_ms = steady_ms() + longest_wait_for_room_ms;
-    const auto finds_room_before = [&](const auto& has_ended) {
-      for (bool is_last = false; !is_last && steady_ms() < until_ms;) {
-        is_last = has_ended();
-        if (!is_last) std::this_thread::sleep_for(polling_interval);
-        health_->check_writable();
-        if (try_take_room(bytes, kind)) return true;
-      }
-      return false;
-    };
-    const auto ticket = reclaimer_->ask(kind == WriteKind::Adds ? Reclaimer::Need::Room : Reclaimer::Need::Everything);
-    if (finds_room_before([&] { return reclaimer_->has_finished(ticket); })) return;
-    // The upkeep may turn compactions on again. Its first run to end may have begun too early.
-    const std::uint64_t runs = upkeep_runs_ + 2;
-    const auto has_settled = [&] {
-      if (upkeep_runs_ >= runs) return !workers_->is_busy();
-      upkeep_->run_soon();
-      return false;
-    };
-    if (finds_room_before(has_settled)) return;
-    note_refusal(bytes);
-  }
+  const Space::Waiter waiter(*space_, bytes);
+  const bool adds = kind == WriteKind::Adds;
+  const auto finds_room = [&] { return try_take_room(bytes, kind, adds ? waiter.bytes_ahead() : 0); };
+  if (finds_room()) return;
+  const bool waits = !adds || !was_just_refused(bytes);
+  if (waits && reclaim_until(finds_room, adds ? Reclaimer::Need::Room : Reclaimer::Need::Everything)) return;
+  if (try_take_room(bytes, kind, 0)) return;  // A write that is ahead may be too large ever to fit.
+  if (waits) note_refusal(bytes);
   fail(ErrorCode::OutOfDiskSpace, "the disk of {} is full: drop or delete something, or make room on it", path_);
 }
 
-bool Database::try_take_room(std::int64_t bytes, WriteKind kind) {
+// A flush or a compaction that is under way holds room, and one that is due may make some. So this gives up only once
+// all of those have ended. Fresh garbage calls for another round: other writers may have taken the room that the last
+// one made, or a snapshot that is about to end may have kept it from making any.
+bool Database::reclaim_until(const std::function<bool()>& finds_room, Reclaimer::Need need) {
+  const std::int64_t until_ms = steady_ms() + longest_wait_for_room_ms;
+  const auto finds_room_before = [&](const auto& has_ended) {
+    for (bool is_last = false; !is_last && steady_ms() < until_ms;) {
+      is_last = has_ended();
+      if (!is_last) std::this_thread::sleep_for(polling_interval);
+      health_->check_writable();
+      if (finds_room()) return true;
+    }
+    return false;
+  };
+  for (std::int64_t began_ms = steady_ms(); began_ms < until_ms; began_ms = steady_ms()) {
+    const std::uint64_t ticket = reclaimer_->ask(need);
+    if (finds_room_before([&] { return reclaimer_->has_finished(ticket); })) return true;
+    // The upkeep may turn compactions on again. Its first run to end may have begun too early.
+    const std::uint64_t runs = upkeep_runs_ + 2;
+    const auto has_settled = [&] {
+      if (upkeep_runs_ >= runs) return !workers_->is_busy() && !space_->obsolete_tables()->expects_deletion();
+      upkeep_->run_soon();
+      return false;
+    };
+    if (finds_room_before(has_settled)) return true;
+    if (garbage_.last_added_ms() < began_ms - release_timeout_ms) break;
+  }
+  return false;
+}
+
+bool Database::try_take_room(std::int64_t bytes, WriteKind kind, std::int64_t bytes_ahead) {
   const Space::Reading reading = measure();
-  if (!reading.admits(bytes, kind)) return false;
+  if (!reading.admits(bytes_ahead + bytes, kind)) return false;
   if (!reading.admits(bytes, WriteKind::Adds)) space_->note_borrowed(bytes);
   space_->try_spend(bytes);
   return true;

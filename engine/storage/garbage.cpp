@@ -28,6 +28,7 @@ void GarbageLedger::add(std::span<const Garbage> garbage) noexcept try {
   if (garbage.empty()) return;
   const std::int64_t now_ms = steady_ms();
   const Lock lock(mutex_);
+  last_added_ms_ = now_ms;
   for (const auto& [cause, group, first_key, last_key, bytes] : garbage) {
     Pile& pile = recent_[{std::string(group), cause}];
     if (cause == Garbage::Cause::PrefixErased) pile.range = KeyRange::with_prefix(std::string(group));
@@ -47,7 +48,14 @@ void GarbageLedger::ripen(std::uint64_t latest_sequence, std::uint64_t oldest_sn
     sealed_.swap(recent_);
   }
   sealed_at_ = sealed_.empty() ? 0 : latest_sequence;
+  has_offered_sealed_ = false;
   if (sealed_at_ <= oldest_snapshot) merge(sealed_, ripe);
+}
+
+void GarbageLedger::offer_sealed(Piles& ripe) {
+  if (std::exchange(has_offered_sealed_, true)) return;
+  Piles copy = sealed_;
+  merge(copy, ripe);
 }
 
 }  // namespace sheaf::storage

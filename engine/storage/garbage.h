@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <span>
 #include <vector>
@@ -34,11 +35,19 @@ class GarbageLedger {
   // Brings into `ripe` what has become so. Only one thread may call it.
   void ripen(std::uint64_t latest_sequence, std::uint64_t oldest_snapshot, Piles& ripe);
 
+  // Copies the sealed garbage into `ripe`, unless that has been done. An older snapshot shows only what was made
+  // needless after it began, which may be very little of it. Only the thread that calls ripen() may call it.
+  void offer_sealed(Piles& ripe);
+
+  std::int64_t last_added_ms() const { return last_added_ms_; }  // On the steady clock.
+
  private:
   Mutex mutex_;  // A leaf.
   Piles recent_ SHEAF_GUARDED_BY(mutex_);
   Piles sealed_;
   std::uint64_t sealed_at_ = 0;
+  bool has_offered_sealed_ = false;
+  std::atomic<std::int64_t> last_added_ms_ = INT64_MIN;
 };
 
 }  // namespace sheaf::storage

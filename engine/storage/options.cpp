@@ -115,8 +115,12 @@ rocksdb::Options make_options(std::size_t block_cache_bytes) {
 }
 
 // When it is tight, every compaction must fit into the reserve. One takes all of level 0 and the level below it, 8
-// units and about as many. Any other may overshoot max_compaction_bytes by one table and all that lies under it. A
-// writer is stopped rather than slowed, so that it can give up if the disk fails: see Database::write().
+// units and about as many. Any other may overshoot max_compaction_bytes by one table and all that lies under it, and a
+// table may have two units. By default RocksDB 7 and 8 also add every table that lies above those, which after inserts
+// in key order is a whole level. Later releases bound that themselves, and ignore the option. The Reclaimer bounds its
+// own compactions.
+//
+// A writer is stopped rather than slowed, so that it can give up if the disk fails: see Database::write().
 Geometry::Settings Geometry::settings() const {
   const auto units = [this](std::int64_t count) { return std::to_string(count * unit); };
   const std::string most_in_level_0 = is_tight ? "8" : "30";
@@ -124,7 +128,8 @@ Geometry::Settings Geometry::settings() const {
           {"arena_block_size", std::to_string(std::min<std::int64_t>(unit / 8 / 4096 * 4096, 1 << 20))},
           {"target_file_size_base", units(1)},
           {"max_bytes_for_level_base", units(4)},
-          {"max_compaction_bytes", units(is_tight ? 8 : 25)},
+          {"max_compaction_bytes", units(is_tight ? 4 : 25)},
+          {"ignore_max_compaction_bytes_for_input", is_tight ? "false" : "true"},
           {"level0_slowdown_writes_trigger", most_in_level_0},
           {"level0_stop_writes_trigger", most_in_level_0},
           {"soft_pending_compaction_bytes_limit", units(is_tight ? 32 : 4096)},

@@ -2,6 +2,8 @@
 
 #include <rocksdb/db.h>
 
+#include <algorithm>
+
 #include "engine/base/fail.h"
 #include "engine/storage/database.h"
 #include "engine/storage/erased_prefixes.h"
@@ -25,8 +27,17 @@ constexpr std::int64_t ample_garbage = 64 << 20;
 // A compaction of this size is cheap, whatever it frees.
 constexpr std::int64_t units_in_small_range = 16;
 
+// A slice has this many units, or a quarter of the disk's room. With the tables at its edges it fits into the reserve.
+constexpr std::int64_t least_units_in_slice = 6;
+
 // How long a pile must have stopped growing. Overwriting is usual, and more often goes on after a pause.
 std::int64_t quiet_ms(Cause cause) { return cause == Cause::Overwritten ? 10'000 : cause == Cause::Erased ? 2000 : 0; }
+
+std::int64_t bytes_above_last_level(rocksdb::DB& db) {
+  rocksdb::ColumnFamilyMetaData tables;
+  db.GetColumnFamilyMetaData(&tables);
+  return static_cast<std::int64_t>(tables.size - tables.levels.back().size);
+}
 
 }  // namespace
 
@@ -34,6 +45,7 @@ Reclaimer::Reclaimer(Database& database)
     : database_(database),
       db_(*database.writable()),
       survey_due_ms_(steady_ms() + survey_delay_ms),
+      inherited_bytes_(bytes_above_last_level(db_)),
       thread_("sheaf reclaim", [this] { run(); }) {}
 
 void Reclaimer::stop() {
@@ -130,8 +142,10 @@ void Reclaimer::run_round(Need need) {
   if (need >= Need::Room && database_.usage().logs > database_.unit() / 2) database_.flush();
   if (need >= Need::Room ? survey_due_ms_ != INT64_MAX : need == Need::None && steady_ms() >= survey_due_ms_) survey();
   ripen();
+  if (need >= Need::Room) add_doubtful_garbage();
 
-  // What has been erased since a failure may be what lets a compaction succeed.
+  // A compaction that has failed may succeed once a scan has let go of obsolete tables, or more has been erased.
+  if (need >= Need::Room && database_.has_more_room_than_failed_compaction()) backoff_.end_pause();
   std::int64_t garbage = 0;
   for (auto& [key, pile] : ripe_) {
     if (key.second == Cause::PrefixErased && pile.bytes == 0) pile.bytes = size_of(pile.range);
@@ -177,6 +191,16 @@ void Reclaimer::ripen() {
   database_.garbage().ripen(latest, oldest == 0 ? latest : oldest, ripe_);
 }
 
+// Before a write is refused, a compaction that may free nothing is worth trying. The writers that wait hold snapshots
+// themselves, so the garbage may never ripen. And no table says how much it overwrites, so all that an earlier run
+// has left above the last level may hide as much garbage.
+void Reclaimer::add_doubtful_garbage() {
+  database_.garbage().offer_sealed(ripe_);
+  if (inherited_bytes_ == 0) return;
+  ripe_[{"", Cause::Overwritten}] = {.range = KeyRange::everything(), .bytes = inherited_bytes_};
+  inherited_bytes_ = 0;
+}
+
 std::vector<Reclaimer::Task> Reclaimer::choose_tasks(Need need) {
   const std::int64_t now_ms = steady_ms();
   const auto is_quiet = [&](const auto& entry) {
@@ -212,7 +236,29 @@ std::int64_t Reclaimer::size_of(const KeyRange& range) const {
   return range.lower < range.upper ? approximate_size({.db = &db_, .database = &database_}, range) : 0;
 }
 
+// Given two neighbouring tables of a level, RocksDB rewrites all that lies between them in the level below, in one
+// compaction and whatever max_compaction_bytes says. So it is given the range in slices that the disk has room for.
 void Reclaimer::compact_range(const KeyRange& range) {
+  const std::int64_t slice_bytes = std::max(least_units_in_slice * database_.unit(), database_.room() / 4);
+  std::vector<rocksdb::LiveFileMetaData> tables;
+  db_.GetLiveFilesMetaData(&tables);
+  std::ranges::sort(tables, {}, &rocksdb::LiveFileMetaData::largestkey);
+
+  std::string lower = range.lower;
+  std::int64_t bytes = 0;
+  for (const rocksdb::LiveFileMetaData& table : tables) {
+    if (table.largestkey < lower || table.largestkey >= range.upper) continue;
+    bytes += static_cast<std::int64_t>(table.size);
+    if (bytes < slice_bytes) continue;
+    compact_slice({lower, table.largestkey});
+    lower = table.largestkey + '\0';
+    bytes = 0;
+  }
+  compact_slice({lower, range.upper});
+}
+
+// RocksDB includes the upper bound.
+void Reclaimer::compact_slice(const KeyRange& range) {
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.allow_write_stall = true;

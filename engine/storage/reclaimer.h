@@ -65,9 +65,11 @@ class Reclaimer {
   void run_round(Need need);
   void survey();
   void ripen();
+  void add_doubtful_garbage();
   std::vector<Task> choose_tasks(Need need);
   std::int64_t size_of(const KeyRange& range) const;
   void compact_range(const KeyRange& range);
+  void compact_slice(const KeyRange& range);
 
   Database& database_;
   rocksdb::DB& db_;
@@ -76,6 +78,7 @@ class Reclaimer {
   // Only the thread uses these.
   GarbageLedger::Piles ripe_;
   std::int64_t survey_due_ms_;
+  std::int64_t inherited_bytes_;  // Of the tables above the last level at opening, until a writer needs room.
   Backoff backoff_;
   std::int64_t garbage_at_failure_ = 0;
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <filesystem>
+#include <numeric>
+#include <thread>
 
 #include "sheaf/error.h"
 
@@ -13,7 +15,7 @@ namespace {
 
 constexpr std::int64_t units_per_disk = 256;
 constexpr std::int64_t smallest_unit = 64 << 10;
-constexpr std::int64_t units_for_compaction = 24;
+constexpr std::int64_t units_for_compaction = 20;
 
 // For the small files that opening the store writes, and for one drop.
 constexpr std::int64_t least_reserve = 128 << 10;
@@ -36,6 +38,21 @@ bool Space::Reading::admits(std::int64_t bytes, WriteKind kind) const {
   if (spare >= copies_of_a_write * bytes) return true;
   const std::int64_t unclaimed = room - usage.logs - 2 * bytes - least_reserve / 4;
   return kind != WriteKind::Adds && unclaimed >= (kind == WriteKind::Erases ? borrowed : 0);
+}
+
+Space::Waiter::Waiter(Space& space, std::int64_t bytes) : space_(space) {
+  const Lock lock(space_.mutex_);
+  place_ = space_.waiting_bytes_.insert(space_.waiting_bytes_.end(), bytes);
+}
+
+Space::Waiter::~Waiter() {
+  const Lock lock(space_.mutex_);
+  space_.waiting_bytes_.erase(place_);
+}
+
+std::int64_t Space::Waiter::bytes_ahead() const {
+  const Lock lock(space_.mutex_);
+  return std::accumulate(space_.waiting_bytes_.begin(), place_, std::int64_t{0});
 }
 
 Space::Space(std::string directory, std::int64_t largest_unit)
@@ -71,7 +88,8 @@ Space::Reading Space::measure(const Usage& usage) {
 
   const std::int64_t spare = room - target;
   logs_ = usage.logs;
-  allowance_ = std::min({spare / (2 * copies_of_a_write), unit, most_between_readings});
+  const std::int64_t awaited = std::accumulate(waiting_bytes_.begin(), waiting_bytes_.end(), std::int64_t{0});
+  allowance_ = std::min({(spare / copies_of_a_write - awaited) / 2, unit, most_between_readings});
   if (spare > unit) borrowed_ = 0;
   return {.usage = usage, .unit = unit, .room = room, .spare = spare, .borrowed = borrowed_};
 }
@@ -96,6 +114,14 @@ bool Space::lend(std::int64_t bytes) {
 }
 
 bool Space::lets_compaction_write(std::int64_t bytes) {
+  while (!has_room_for_compaction(bytes)) {
+    if (!obsolete_tables_->expects_deletion()) return has_room_for_compaction(bytes);  // The last may have just gone.
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
+
+bool Space::has_room_for_compaction(std::int64_t bytes) {
   const Lock lock(mutex_);
   return free_bytes() + held_ - bytes >= logs_ + least_reserve / 2;
 }

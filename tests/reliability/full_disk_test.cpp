@@ -1,9 +1,13 @@
 // A store on a real tmpfs, which it or another program fills.
 #include <fmt/core.h>
 
+#include <array>
+#include <future>
+
 #include "query/service/instance.h"
 #include "tests/reliability/real_disk.h"
 #include "tests/support/random_values.h"
+#include "txn/key_space.h"
 
 namespace sheaf::test {
 namespace {
@@ -29,6 +33,17 @@ struct OnASmallDisk : Mounted, TemporaryDatabase {
   std::int64_t fill_with_documents(int size = document_size) {
     BOOST_TEST(try_to_add(disk_size / size, size) == ErrorCode::OutOfDiskSpace);
     return count_in(*this);
+  }
+
+  // Picks each of the `times` documents from the first `count`.
+  ErrorCode try_to_overwrite(int times, int count, int seed = 1) {
+    Random random(seed);
+    return error_of([&] {
+      for (int time = 0; time < times; ++time) {
+        run(fmt::format("{{update: 'c', updates: [{{q: {{_id: {}}}, u: {{$inc: {{n: 1}}}}}}], writeConcern: {{w: 1}}}}",
+                        random.below(count)));
+      }
+    });
   }
 
   void check_is_whole() {
@@ -60,13 +75,47 @@ BOOST_AUTO_TEST_CASE(writes_are_refused_only_past_85_percent_and_nothing_else_ha
 BOOST_AUTO_TEST_CASE(overwriting_goes_on_with_data_on_85_percent) {
   constexpr int count = 85 * documents_in_one_percent;
   BOOST_TEST(try_to_add(count) == no_error);
-  Random random(1);
-  for (int round = 0; round < count / 2; ++round) {
-    run(fmt::format("{{update: 'c', updates: [{{q: {{_id: {}}}, u: {{$inc: {{n: 1}}}}}}], writeConcern: {{w: 1}}}}",
-                    random.below(count)));
-  }
+  BOOST_TEST(try_to_overwrite(count / 2, count) == no_error);
   BOOST_TEST(reports() == "");
   check_is_whole();
+}
+
+// Each of them holds a snapshot while it waits for room.
+BOOST_AUTO_TEST_CASE(many_writers_at_once_can_overwrite_data_on_85_percent) {
+  constexpr int count = 85 * documents_in_one_percent;
+  BOOST_TEST(try_to_add(count) == no_error);
+  std::array<std::future<ErrorCode>, 8> writers;
+  for (int seed = 0; std::future<ErrorCode> & writer : writers) {
+    writer = std::async(std::launch::async, [this, seed] { return try_to_overwrite(count / 64, count, seed); });
+    ++seed;
+  }
+  for (std::future<ErrorCode>& writer : writers) BOOST_TEST(writer.get() == no_error);
+  BOOST_TEST(reports() == "");
+}
+
+BOOST_AUTO_TEST_CASE(overwriting_goes_on_as_soon_as_a_scan_lets_go_of_the_old_tables) {
+  constexpr int count = 85 * documents_in_one_percent;
+  BOOST_TEST(try_to_add(count) == no_error);
+  BOOST_TEST(try_to_overwrite(documents_in_one_percent, count) == no_error);
+  {
+    txn::Transaction reader(instance().engine);
+    txn::Scan scan = reader.scan(storage::KeyRange::with_prefix(txn::make_key(txn::KeySpace::Data)));
+    BOOST_TEST(scan.next());
+    BOOST_TEST(try_to_overwrite(count, count, 2) == ErrorCode::OutOfDiskSpace);
+  }
+  BOOST_TEST(try_to_overwrite(2 * documents_in_one_percent, count, 3) == no_error);
+}
+
+BOOST_AUTO_TEST_CASE(what_was_overwritten_before_the_store_was_opened_makes_room_too) {
+  constexpr int count = 85 * documents_in_one_percent;
+  BOOST_TEST(try_to_add(count) == no_error);
+  {
+    txn::Transaction reader(instance().engine);
+    reader.snapshot();  // Nothing is reclaimed meanwhile.
+    BOOST_TEST(try_to_overwrite(count, count) == ErrorCode::OutOfDiskSpace);
+  }
+  reopen();
+  BOOST_TEST(try_to_add(documents_in_one_percent) == no_error);
 }
 
 BOOST_AUTO_TEST_CASE(each_way_of_removing_data_works_on_a_full_disk_and_makes_room) {
