@@ -33,9 +33,9 @@ function(sheaf_configure_target target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${SHEAF_WARNINGS_AS_ERRORS})
 endfunction()
 
-# Makes a library of every source below the current folder, aside from sheafd's own and the public libraries.
-function(sheaf_add_layer target)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# Makes a library of every source below `folder`, aside from sheafd's own and the public libraries.
+function(sheaf_add_layer target folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/(api|daemon|remote)/[^/]+\\.cpp$")
   add_library(${target} STATIC ${sources})
   sheaf_configure_target(${target})

@@ -1,8 +1,19 @@
-sheaf_add_layer(sheaf_query)
-set_source_files_properties(commands/diagnostics/administration.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${Sheaf_VERSION}")
-target_link_libraries(sheaf_query
-  PUBLIC sheaf_txn absl::flat_hash_map absl::flat_hash_set
-  PRIVATE Sheaf::bidgcc000 absl::strings absl::time OpenSSL::Crypto PkgConfig::pcre2 ICU::i18n ICU::uc)
+# Each folder is a library that links only the one before it. tools/check-layers holds the includes to the same order.
+set(below sheaf_txn)
+foreach(layer lang catalog access plan exec service commands)
+  sheaf_add_layer(sheaf_query_${layer} ${layer})
+  target_link_libraries(sheaf_query_${layer} PUBLIC ${below})
+  set(below sheaf_query_${layer})
+endforeach()
+target_link_libraries(sheaf_query_lang
+  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
+  PRIVATE Sheaf::bidgcc000 absl::time PkgConfig::pcre2 ICU::i18n ICU::uc)
+target_link_libraries(sheaf_query_service PRIVATE OpenSSL::Crypto ICU::uc)
+set_source_files_properties(commands/diagnostics/administration.cpp
+                            PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${Sheaf_VERSION}")
+
+add_library(sheaf_query INTERFACE)
+target_link_libraries(sheaf_query INTERFACE sheaf_query_commands)
 
 find_package(nlohmann_json REQUIRED)
 sheaf_add_public_library(sheaf_api sheaf api)

@@ -14,7 +14,7 @@ if(mongoc_FOUND)
 endif()
 
 if(Boost_FOUND)
-  sheaf_add_layer(sheaf_server)
+  sheaf_add_layer(sheaf_server ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(sheaf_server PUBLIC sheaf_query PRIVATE absl::strings OpenSSL::SSL $<BUILD_INTERFACE:Boost::headers>)
 
   sheaf_add_public_library(sheaf_serve server api)

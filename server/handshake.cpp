@@ -7,7 +7,7 @@
 namespace sheaf::server {
 namespace {
 
-constexpr std::int32_t max_wire_version = 25;  // MongoDB 8.0.
+constexpr std::int32_t max_wire_version = 25;  // This is the wire version of MongoDB 8.0.
 
 // The set's only member wins its only election.
 constexpr bson::ObjectId election_id{'\x7F', '\xFF', '\xFF', '\xFF', 0, 0, 0, 0, 0, 0, 0, 1};
@@ -43,7 +43,7 @@ void answer_handshake(const query::Instance& instance, const query::Peer& peer, 
   reply.add("localTime", bson::Value(bson::Date{wall_ms()}));
   reply.add("logicalSessionTimeoutMinutes", bson::Value::narrowest(instance.parameters.session_timeout_minutes));
   reply.add("connectionId", connection_id).add("minWireVersion", 0).add("maxWireVersion", max_wire_version);
-  // For any name, so that the reply does not tell who exists.
+  // The answer is the same for any name, so that the reply does not tell which users exist.
   if (!command["saslSupportedMechs"].is_missing()) {
     reply.open_array("saslSupportedMechs").push(query::scram_mechanism).close();
   }

@@ -34,8 +34,9 @@ std::string from_base64(std::string_view text) {
 
 std::string read_payload(Arguments& arguments) {
   const bson::ValueView payload = arguments.required("payload");
-  if (payload.bytes().size() > max_payload_size)
+  if (payload.bytes().size() > max_payload_size) {
     fail(ErrorCode::BadValue, "a payload may have {} bytes", max_payload_size);
+  }
   if (payload.is_string()) return from_base64(payload.as_string());
   if (payload.type() != bson::Type::Binary) fail(ErrorCode::TypeMismatch, "a payload is binary, or base64 text");
   return std::string(payload.as_binary().bytes);
@@ -55,7 +56,7 @@ bool Login::handles(std::string_view command_name) {
 void Login::answer(bson::DocumentView command, bson::Builder& reply) {
   const std::string_view name = command.front().name;
   Arguments arguments(command, name);
-  std::optional<Attempt> attempt = std::exchange(attempt_, std::nullopt);  // Any failure ends it.
+  std::optional<Attempt> attempt = std::exchange(attempt_, std::nullopt);  // Any failure ends the attempt.
   reply.reset();
   if (name == "logout") {
     peer_.log_out();
@@ -88,8 +89,9 @@ std::string Login::challenge(Attempt& attempt, std::string_view greeting) {
   attempt.transcript = rest;
 
   const std::string_view user = take_attribute(rest, "n=");
-  if (!acting_as.empty() && acting_as != fmt::format("a={}", user))
+  if (!acting_as.empty() && acting_as != fmt::format("a={}", user)) {
     fail(ErrorCode::BadValue, "a user cannot act as another");
+  }
   attempt.user = absl::StrReplaceAll(std::string(user), {{"=2C", ","}, {"=3D", "="}});
   attempt.nonce = std::string(take_attribute(rest, "r=")) + absl::Base64Escape(query::secret_bytes(nonce_size));
 
@@ -110,11 +112,12 @@ std::string Login::verify(Attempt& attempt, std::string_view response) {
   const std::string proof = from_base64(take_attribute(rest, "p="));
   if (binding != attempt.binding || nonce != attempt.nonce) refuse(attempt, "the response is to another challenge");
 
-  // Read again, because the user may have been changed or dropped since the challenge.
+  // The user is read again, because it may have been changed or dropped since the challenge.
   std::optional<User> user = find_user(attempt);
   const Credentials credentials = user ? user->credentials : Credentials::decoy({});
-  if (!credentials.accepts(proof, attempt.transcript) || !user)
+  if (!credentials.accepts(proof, attempt.transcript) || !user) {
     refuse(attempt, user ? "wrong password" : "no such user");
+  }
   peer_.log_in(*std::move(user));
   attempt.is_proven = true;
   if (peer_.deployment.logs_connections) log(attempt, {});

@@ -11,7 +11,7 @@
 #include "engine/base/fail.h"
 #include "engine/base/thread.h"
 #include "query/service/instance.h"
-#include "server/conversation.h"
+#include "server/connection.h"
 #include "server/net/listener.h"
 #include "server/net/tls.h"
 #include "server/wire.h"
@@ -77,7 +77,7 @@ class Server::Impl {
     std::unique_lock lock(mutex_);
     // A running command may still send its reply. A client that does not read it is cut off after a moment.
     for (const int directions : {SHUT_RD, SHUT_RDWR}) {
-      for (const Connection& connection : open_) connection.socket.shut_down(directions);
+      for (const ConnectionThread& connection : open_) connection.socket.shut_down(directions);
       all_closed_.wait_for(lock, std::chrono::seconds(1), [&] { return open_.empty(); });
     }
     all_closed_.wait(lock, [&] { return open_.empty(); });
@@ -85,9 +85,9 @@ class Server::Impl {
   }
 
  private:
-  struct Connection {
+  struct ConnectionThread {
     Socket socket;
-    Thread thread;  // It blocks SIGPIPE, which OpenSSL's writes can raise.
+    Thread thread;  // The thread blocks SIGPIPE, which OpenSSL's writes can raise.
   };
 
   void warn_if_exposed(const Address& address) {
@@ -102,7 +102,7 @@ class Server::Impl {
   }
 
   void accept_one(const Listener& listener) try {
-    std::list<Connection> accepted;
+    std::list<ConnectionThread> accepted;
     const auto connection = accepted.insert(accepted.end(), {.socket = listener.accept()});
     std::unique_lock lock(mutex_);
     if (open_.size() >= settings_.max_connections) {
@@ -135,10 +135,10 @@ class Server::Impl {
     ++instance_->connections.created;
     ++instance_->connections.current;
     try {
-      if (tls_ || settings_.requires_login) socket.set_patience(patience_before_login);
+      if (tls_ || settings_.requires_login) socket.set_idle_timeout(idle_timeout_before_login);
       if (const std::string header = socket.peek(header_size); header.size() == header_size) {
         const std::unique_ptr<Transport> secured = secure(socket, header, near);
-        converse(*instance_, peer, secured ? *secured : socket, id);
+        serve_connection(*instance_, peer, secured ? *secured : socket, id);
       }
       if (settings_.logs_connections) log(Severity::Information, "Connection ended", about);
     } catch (const std::exception& error) {
@@ -147,7 +147,7 @@ class Server::Impl {
     --instance_->connections.current;
   }
 
-  // Null for a connection that does without TLS. One through a Unix socket always may.
+  // Starts TLS, or returns null for a connection that does without it. One through a Unix socket always may.
   std::unique_ptr<Transport> secure(Socket& socket, std::string_view header, const Address& near) const {
     if (begins_tls(header)) {
       if (!tls_) fail(ErrorCode::SSLHandshakeFailed, "the client uses TLS, and the server runs without --tlsMode");
@@ -160,8 +160,8 @@ class Server::Impl {
   }
 
   // A thread cannot join itself, so each joins the one that finished before it.
-  void retire(std::list<Connection>::iterator connection) {
-    std::list<Connection> earlier;
+  void retire(std::list<ConnectionThread>::iterator connection) {
+    std::list<ConnectionThread> earlier;
     const std::lock_guard lock(mutex_);
     connection->socket.close();
     earlier.swap(finished_);
@@ -182,9 +182,9 @@ class Server::Impl {
 
   std::mutex mutex_;
   std::condition_variable all_closed_;
-  std::int32_t last_id_ = 0;        // Guarded by mutex_.
-  std::list<Connection> open_;      // Guarded by mutex_.
-  std::list<Connection> finished_;  // Guarded by mutex_. At most one.
+  std::int32_t last_id_ = 0;              // Guarded by mutex_.
+  std::list<ConnectionThread> open_;      // Guarded by mutex_.
+  std::list<ConnectionThread> finished_;  // Guarded by mutex_. It holds at most one connection.
   std::vector<Thread> accepting_;
 };
 

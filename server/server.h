@@ -14,18 +14,18 @@ namespace sheaf::server {
 // Serves an instance, with a thread for each address and for each connection.
 class Server {
  public:
-  // Reads the certificate and takes the addresses. Clients that connect now wait for start(). Throws, with the cause.
-  // The log outlives the server.
+  // Reads the certificate and binds the addresses, or throws with the cause. Clients that connect now wait for start().
+  // The log must outlive the server.
   Server(Settings settings, query::Log& log);
 
   // Calls stop().
   ~Server();
 
-  // Of its first address.
+  // The port of the server's first address.
   std::uint16_t port() const;
   std::string uri() const;
 
-  // The instance outlives the serving.
+  // Starts to serve. The instance must live until the server has stopped.
   void start(query::Instance& instance);
 
   // Closes every connection and waits for its thread. To cut running commands short, first begin the instance's

@@ -10,7 +10,7 @@ namespace sheaf::server {
 namespace {
 
 enum class Opcode : std::int32_t { Reply = 1, Query = 2004, Message = 2013 };
-enum class Section : std::uint8_t { Body = 0, Sequence = 1 };
+enum class SectionKind : std::uint8_t { Body = 0, Sequence = 1 };
 
 constexpr std::uint32_t has_checksum = 1 << 0;
 constexpr std::uint32_t more_to_come = 1 << 1;
@@ -83,11 +83,11 @@ void parse_op_msg(std::string_view whole, std::string_view rest, Message& messag
 
   int bodies = 0;
   while (!rest.empty()) {
-    const auto kind = take_number<Section>(rest);
-    if (kind == Section::Body) {
+    const auto kind = take_number<SectionKind>(rest);
+    if (kind == SectionKind::Body) {
       message.command = take_document(rest);
       ++bodies;
-    } else if (kind == Section::Sequence && message.sequences.size() < max_sequences) {
+    } else if (kind == SectionKind::Sequence && message.sequences.size() < max_sequences) {
       message.sequences.push_back(take_sequence(rest));
     } else {
       malformed("it has an unknown section, or too many");
@@ -150,7 +150,7 @@ void write_reply_header(const Message& request, std::int32_t reply_id, std::size
     append_little_endian(out, std::uint32_t{0});  // From the first document,
     append_little_endian(out, std::uint32_t{1});  // of one.
   } else {
-    append_little_endian(out, Section::Body);
+    append_little_endian(out, SectionKind::Body);
   }
   store(out.data(), static_cast<std::uint32_t>(out.size() + document_size));
 }

@@ -16,7 +16,7 @@ inline constexpr std::size_t max_message_size = 48'000'000;
 // A request, as views of the bytes that it arrived in.
 struct Message {
   std::int32_t id = 0;
-  bool is_legacy = false;  // OP_QUERY, which OP_REPLY answers.
+  bool is_legacy = false;  // Whether the request is an OP_QUERY, which OP_REPLY answers.
   bool wants_reply = true;
   bson::DocumentView command;
   std::vector<query::Request::Sequence> sequences;
@@ -27,7 +27,7 @@ bool has_known_opcode(std::string_view header);
 // The length that a header announces. Throws ProtocolError if no message could have it.
 std::size_t message_size(std::string_view header);
 
-// Fills in how to reply before it reads the content, so that the content's errors can be answered.
+// Parses a request. It fills in how to reply before it reads the content, so that the content's errors can be answered.
 // Throws ProtocolError if the connection cannot be trusted any further, and other errors if only this request is bad.
 void parse_message(std::string_view bytes, Message& message);
 

@@ -1,2 +1,2 @@
-sheaf_add_layer(sheaf_txn)
+sheaf_add_layer(sheaf_txn ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sheaf_txn PUBLIC sheaf_engine PRIVATE absl::inlined_vector)

@@ -10,10 +10,10 @@ namespace sheaf::txn {
 namespace {
 
 constexpr std::size_t batch_bytes = 256 << 10;
-constexpr std::size_t cache_bytes = 1 << 20;  // The copy is only written.
+constexpr std::size_t cache_bytes = 1 << 20;  // The cache is small, because the copy is only written.
 
 std::string unused(std::string path) {
-  std::error_code unreadable;  // The store names that cause when it is opened.
+  std::error_code unreadable;  // An error is ignored here: the store reports its cause when it is opened.
   for (const auto& entry : std::filesystem::directory_iterator(path, unreadable)) {
     if (entry.path().filename() == "lost+found") continue;
     fail(ErrorCode::InvalidPath, "{} is not empty, and a copy never overwrites: choose another directory", path);
@@ -23,14 +23,14 @@ std::string unused(std::string path) {
 
 }  // namespace
 
-Copy::Copy(const std::string& path, storage::Format format) : store_(unused(path), cache_bytes) {
+StoreCopy::StoreCopy(const std::string& path, storage::Format format) : store_(unused(path), cache_bytes) {
   batch_->put(make_key(KeySpace::UnfinishedBackup), {});
   write_batch();
   store_.sync();
   store_.raise_format(format);
 }
 
-void Copy::add(std::string_view key, std::string_view value) {
+void StoreCopy::add(std::string_view key, std::string_view value) {
   batch_->put(key, value);
   bytes_ += std::ssize(key) + std::ssize(value);
   if (const std::string_view group = group_of(key); group.size() == id_prefix_size) {
@@ -40,7 +40,7 @@ void Copy::add(std::string_view key, std::string_view value) {
   if (batch_->size() >= batch_bytes) write_batch();
 }
 
-void Copy::add_all(const Snapshot& snapshot, Interrupt& interrupt) {
+void StoreCopy::add_all(const Snapshot& snapshot, Interrupt& interrupt) {
   storage::for_each_live_key(snapshot.stored, [&](std::string_view key, std::string_view value) {
     interrupt.poll();
     add(key, value);
@@ -48,18 +48,18 @@ void Copy::add_all(const Snapshot& snapshot, Interrupt& interrupt) {
   interrupt.check();
 }
 
-Tally Copy::tally_of(std::uint64_t id) const {
+Tally StoreCopy::tally_of(std::uint64_t id) const {
   const auto found = tallies_.find(id);
   return found != tallies_.end() ? found->second : Tally();
 }
 
-void Copy::finish() {
+void StoreCopy::finish() {
   batch_->erase(make_key(KeySpace::UnfinishedBackup));
   write_batch();
   store_.sync();
 }
 
-void Copy::write_batch() {
+void StoreCopy::write_batch() {
   store_.admit(*batch_);
   store_.write(*batch_);
   batch_.emplace();

@@ -8,16 +8,17 @@
 namespace sheaf::txn {
 
 // A new store that is being filled. It refuses to open until it is finished.
-class Copy {
+class StoreCopy {
  public:
-  Copy(const std::string& path, storage::Format format);  // The path must be missing or empty.
+  StoreCopy(const std::string& path, storage::Format format);  // `path` must not exist, or be an empty directory.
 
   void add(std::string_view key, std::string_view value);
   void add_all(const Snapshot& snapshot, Interrupt& interrupt);
-  void finish();  // It is on disk when this returns.
+  void finish();  // Completes the copy, which is on disk when this returns.
 
-  std::int64_t bytes() const { return bytes_; }  // Of keys and values, before compression.
-  Tally tally_of(std::uint64_t id) const;  // The keys added under an id in KeySpace::Data, and their values' bytes.
+  std::int64_t bytes() const { return bytes_; }  // The size of the keys and values added so far, before compression.
+  // Counts the keys that were added under an id in KeySpace::Data, and the bytes of their values.
+  Tally tally_of(std::uint64_t id) const;
 
  private:
   void write_batch();

@@ -11,7 +11,8 @@ using Position = ChangeLog::Position;
 constexpr Timestamp never = UINT64_MAX;
 constexpr std::int64_t entries_per_trim = 1024;
 
-// With the high byte of the time, this gives all entries one Store::locality_prefix_size.
+// The prefix of every entry's key. With the high byte of the time, it gives all entries one
+// Store::locality_prefix_size.
 std::string entry_prefix() { return make_key(KeySpace::Change, 0); }
 
 std::string extent_key() { return make_key(KeySpace::ChangeExtent); }
@@ -34,7 +35,7 @@ struct Extent {
     transaction.write_claimed(extent_key(), share(std::move(bytes)));
   }
 
-  Timestamp start = never;  // Commits before it may have logged only a part of their changes.
+  Timestamp start = never;  // Commits before this time may have logged only a part of their changes.
   Position erased;          // The last entry that was trimmed.
 };
 
@@ -68,7 +69,7 @@ void ChangeLog::recover() {
 void ChangeLog::turn_on(const Interrupt& interrupt) {
   if (Transaction reader(engine_); Extent::read(reader).start != never) return;
   is_on_ = true;
-  // Stored at once, so that entries are trimmed even if the wait is cut short.
+  // The extent is stored at once, so that entries are trimmed even if the wait is cut short.
   run_plain(engine_, interrupt, [](Transaction& transaction) { Extent::read(transaction).write(transaction); });
   engine_.locks().wait_for_present_holders(interrupt);
   run_plain(engine_, interrupt, [&](Transaction& transaction) {

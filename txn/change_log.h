@@ -34,20 +34,21 @@ class ChangeLog {
 
   explicit ChangeLog(Engine& engine) : engine_(engine) {}
 
-  void recover();  // Once, when the engine is ready for transactions.
+  void recover();  // Loads the log's state. It is called once, when the engine is ready for transactions.
 
-  // Whether to log. A writer asks while it holds a lock on what it changes.
+  // Whether changes are to be logged. A writer asks while it holds a lock on what it changes.
   bool is_on() const { return is_on_; }
 
-  // Lasts across restarts. The first time, it waits for the open transactions, which may have unlogged writes.
+  // Turns the log on, which lasts across restarts. The first call waits for the open transactions, which may have
+  // unlogged writes.
   void turn_on(const Interrupt& interrupt);
 
-  // The log must be on. Entries up to this position may be missing.
+  // Where the log begins: entries up to this position may be missing. The log must be on.
   static Position beginning(Transaction& reader);
 
-  static std::string size_key();  // Of the tally of entries and their bytes.
+  static std::string size_key();  // The key of the tally that counts the entries and their bytes.
 
-  // Erases the oldest entries until the rest fit.
+  // Erases the oldest entries until the rest fit into `max_bytes`.
   void trim(std::int64_t max_bytes, const Interrupt& interrupt);
 
  private:

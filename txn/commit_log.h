@@ -22,7 +22,7 @@ class CommitLog {
  public:
   explicit CommitLog(std::size_t budget_bytes) : budget_bytes_(budget_bytes) {}
 
-  // The caller of these two holds the commit mutex, so no commit falls between a snapshot and its open().
+  // The caller of open() and append() holds the commit mutex, so no commit falls between a snapshot and its open().
   void open(Timestamp snapshot);
   void append(Timestamp time, const WriteSet& changes) noexcept;
 
@@ -35,13 +35,13 @@ class CommitLog {
  private:
   struct Commit {
     Timestamp time;
-    std::string keys;  // Each after its length.
+    std::string keys;  // The keys that the commit wrote, each preceded by its length.
   };
 
   void drop_oldest() SHEAF_REQUIRES(mutex_);
 
   const std::size_t budget_bytes_;
-  std::atomic<bool> is_needed_ = false;  // Whether open_ has any.
+  std::atomic<bool> is_needed_ = false;  // Whether open_ holds any snapshot.
   mutable Mutex mutex_;
   std::multiset<Timestamp> open_ SHEAF_GUARDED_BY(mutex_);
   std::deque<std::shared_ptr<const Commit>> commits_ SHEAF_GUARDED_BY(mutex_);

@@ -7,12 +7,13 @@
 
 namespace sheaf::txn {
 
-// Another transaction got to a key first.
+// The error thrown when another transaction got to a key first.
 struct Conflict : Error {
   enum class Cause {
-    Write,       // The key is claimed, or changed after the snapshot.
-    Read,        // A serializable transaction read the key, or where it now is, and it changed after the snapshot.
-    LogOverrun,  // Too much was committed during a serializable transaction to tell. There is no key.
+    Write,  // The key is claimed, or changed after the snapshot.
+    Read,   // A serializable transaction read the key, or a range that now holds it, and it changed after the snapshot.
+    // So much was committed during a serializable transaction that it cannot be validated. There is no key.
+    LogOverrun,
   };
 
   Conflict(Cause cause, std::string_view key, SnapshotPtr snapshot, std::string subject = {})
@@ -24,7 +25,7 @@ struct Conflict : Error {
 
   Cause cause;
   std::string key;
-  SnapshotPtr snapshot;  // The loser's.
+  SnapshotPtr snapshot;  // The snapshot of the transaction that lost.
   std::string subject;   // What the key stands for, if its writer has said: see ContentionListener.
 };
 

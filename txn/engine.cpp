@@ -130,7 +130,7 @@ void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& 
   for (const SharedBytes& entry : changes.log_entries) batch.bytes_to_come += entry->size();
   store_.admit(batch);
 
-  SnapshotPtr previous;  // Declared first, so that RocksDB releases it after the mutex is free.
+  SnapshotPtr previous;  // This is declared first, so that RocksDB releases the snapshot after the mutex is free.
   if (!try_between_yields([&] { return commit_mutex_.try_lock(); })) commit_mutex_.lock();
   const Lock lock(commit_mutex_, std::adopt_lock);
   if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
@@ -172,7 +172,7 @@ void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& 
 }
 
 void Engine::renew_snapshot() {
-  if (!commit_mutex_.try_lock()) return;  // That commit renews it.
+  if (!commit_mutex_.try_lock()) return;  // The commit in progress renews the snapshot.
   const Lock lock(commit_mutex_, std::adopt_lock);
   const SnapshotPtr latest = snapshots_.latest();
   if (!store_.is_abandoned() && !store_.is_latest(latest->stored)) snapshots_.publish(take_snapshot(latest->time));

@@ -51,36 +51,38 @@ class Engine {
   GroupSync& sync() { return sync_; }
   ChangeLog& change_log() { return change_log_; }
 
-  // A number that no commit, before or after any restart, has used or will get again.
+  // Returns an id that no commit, before or after any restart, has used or will get again.
   std::uint64_t allocate_id() { return next_id_++; }
 
-  // For a salvaged store, whose record of the next id may be lost or outdated. Nothing else may be using it yet.
+  // Moves the next id ahead in a salvaged store, whose record of it may be lost or outdated. Nothing else may be using
+  // the store yet.
   void skip_doubtful_ids();
 
-  // A timestamp above all that were drawn before, by commits or by this function.
+  // Returns a timestamp above all that were drawn before, by commits or by this function.
   Timestamp draw_timestamp();
 
-  // Through the key table's cache. Null if the key does not exist.
+  // Reads a key through the key table's cache. Returns null if the key does not exist.
   SharedBytes read(const Snapshot& snapshot, std::string_view key);
 
-  // For a multi-statement transaction. While a serializable one is pinned, commits are logged.
+  // Pins the latest snapshot for a multi-statement transaction. While a serializable one is pinned, commits are logged.
   SnapshotPtr pin_latest(bool is_serializable);
   void unpin(Timestamp time, bool is_serializable);
 
-  // The caller holds a claim on each key that another could be writing. Given what a serializable transaction has read
-  // at its pinned snapshot, it throws Conflict if any of that has changed. Such a transaction thus reads and writes as
-  // if at the moment of its commit.
+  // Commits a write set. The caller holds a claim on each key that another could be writing. If `reads` is given, it is
+  // what a serializable transaction has read at its pinned snapshot, and the commit throws Conflict if any of that has
+  // changed. Such a transaction thus reads and writes as if at the moment of its commit.
   void commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot);
 
-  // For a background thread to call now and then. After the store has mended or reopened itself, the latest snapshot
-  // would keep old files and garbage until the next commit. This replaces it with an equal one.
+  // Replaces the latest snapshot with an equal one. A background thread calls this now and then: after the store has
+  // mended or reopened itself, the old snapshot would keep old files and garbage until the next commit.
   void renew_snapshot();
 
   // Counts the commits that this thread has made, or may have. After bad_alloc it tells whether anything was written.
   static std::uint64_t commits_by_this_thread();
 
  private:
-  // Stored with a commit whenever it has changed, so that neither timestamps nor ids repeat after a restart.
+  // The state of the clock. A commit stores it whenever it has changed, so that neither timestamps nor ids repeat after
+  // a restart.
   struct ClockRecord {
     std::uint64_t seconds = 0;
     std::uint64_t next_id = 1;

@@ -14,7 +14,7 @@ constexpr std::int64_t background_interval_ms = 50;
 }  // namespace
 
 struct GroupSync::Waiting {
-  Mutex mutex;  // Never held across the sync.
+  Mutex mutex;  // The mutex is never held across the sync.
   std::condition_variable sync_ended;
   bool syncing SHEAF_GUARDED_BY(mutex) = false;
 };

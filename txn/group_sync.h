@@ -31,7 +31,7 @@ class GroupSync {
   const Snapshots& snapshots_;
   std::atomic<Timestamp> durable_;
   std::unique_ptr<Waiting> waiting_;
-  PeriodicTask background_;  // Last, so that it stops first.
+  PeriodicTask background_;  // The task is the last member, so that it stops first.
 };
 
 }  // namespace sheaf::txn

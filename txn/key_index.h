@@ -45,7 +45,7 @@ class KeyIndex {
     return node;
   }
 
-  // The key is not there. It joins the back of the queue.
+  // Adds a key, which must not be in the table yet. Its node joins the back of the queue.
   Node& add(std::string_view key, std::size_t hash) {
     if (size_ == buckets_.size()) grow();
     Node* const node = new (::operator new(sizeof(Node) + key.size())) Node(hash, key.size());
@@ -56,7 +56,7 @@ class KeyIndex {
     return *node;
   }
 
-  Node* front() const { return front_; }  // Null if it is empty.
+  Node* front() const { return front_; }  // Returns null if the table is empty.
   void move_front_to_back() { push_back(pop_front()); }
 
   void erase_front() {
@@ -92,7 +92,7 @@ class KeyIndex {
 
   Node* pop_front() { return std::exchange(front_, front_->next_in_queue_); }
 
-  std::vector<Node*> buckets_;  // Their count is a power of two, and at least size_.
+  std::vector<Node*> buckets_;  // The number of buckets is a power of two, and at least size_.
   std::size_t size_ = 0;
   Node* front_ = nullptr;
   Node* back_ = nullptr;

@@ -35,59 +35,61 @@ struct KeyQueue::Waiter {
   std::condition_variable changed;
 };
 
-struct KeyQueue::Line {
+struct KeyQueue::WaitList {
   std::vector<Waiter*> waiters;
   const Transaction* turn = nullptr;
   std::int64_t turn_since_ns = 0;
-  std::int64_t claimed_since_ns = 0;  // 0 for a claim that is older than the line.
+  std::int64_t claimed_since_ns = 0;  // When the current claim began, or 0 if it is older than the wait list.
 };
 
 KeyQueue::KeyQueue() = default;
 KeyQueue::KeyQueue(KeyQueue&&) noexcept = default;
 KeyQueue::~KeyQueue() = default;
 
-KeyQueue::Line& KeyQueue::line() {
-  if (!line_) line_ = std::make_unique<Line>();
-  return *line_;
+KeyQueue::WaitList& KeyQueue::wait_list() {
+  if (!wait_list_) wait_list_ = std::make_unique<WaitList>();
+  return *wait_list_;
 }
 
-std::size_t KeyQueue::waiting() const { return line_ ? line_->waiters.size() : 0; }
+std::size_t KeyQueue::waiting() const { return wait_list_ ? wait_list_->waiters.size() : 0; }
 
-bool KeyQueue::is_reserved_for_others(const Transaction* newcomer) const { return line_ && line_->turn != newcomer; }
+bool KeyQueue::is_reserved_for_others(const Transaction* newcomer) const {
+  return wait_list_ && wait_list_->turn != newcomer;
+}
 
 void KeyQueue::claim(const Transaction* owner) {
   SHEAF_ASSERT(owner_ == nullptr);
   owner_ = owner;
-  if (line_) line_->claimed_since_ns = steady_ns();
+  if (wait_list_) wait_list_->claimed_since_ns = steady_ns();
 }
 
 void KeyQueue::grant(const KeyRequest& request) {
   if (request.want != Want::Claim) {
-    line().turn = request.transaction;
-    line_->turn_since_ns = steady_ns();
+    wait_list().turn = request.transaction;
+    wait_list_->turn_since_ns = steady_ns();
   }
   if (request.want != Want::Turn) claim(request.transaction);
 }
 
 bool KeyQueue::try_grant(const KeyRequest& request) {
-  if (owner_ != nullptr || (line_ && request.want != Want::Claim)) return false;
+  if (owner_ != nullptr || (wait_list_ && request.want != Want::Claim)) return false;
   grant(request);
   return true;
 }
 
 void KeyQueue::release(const Transaction* transaction) {
   if (owner_ == transaction) owner_ = nullptr;
-  if (!line_) return;
-  if (line_->turn == transaction) line_->turn = nullptr;
+  if (!wait_list_) return;
+  if (wait_list_->turn == transaction) wait_list_->turn = nullptr;
   advance();
 }
 
 void KeyQueue::advance() {
-  std::vector<Waiter*>& waiters = line_->waiters;
+  std::vector<Waiter*>& waiters = wait_list_->waiters;
   for (auto next = waiters.begin(); owner_ == nullptr && next != waiters.end();) {
     Waiter& waiter = **next;
     const bool is_plain = waiter.request.want == Want::Claim;
-    if (!is_plain && line_->turn != nullptr) {
+    if (!is_plain && wait_list_->turn != nullptr) {
       ++next;
       continue;
     }
@@ -100,31 +102,31 @@ void KeyQueue::advance() {
     grant(waiter.request);
     next = waiters.erase(next);
   }
-  if (waiters.empty() && line_->turn == nullptr) line_.reset();
+  if (waiters.empty() && wait_list_->turn == nullptr) wait_list_.reset();
 }
 
 void KeyQueue::leave(const Waiter& waiter) {
-  std::erase(line_->waiters, &waiter);
+  std::erase(wait_list_->waiters, &waiter);
   advance();
 }
 
-// Whether the wait is over, one way or the other.
-bool KeyQueue::is_settled(Waiter& waiter, const Interrupt& interrupt) {
+// Whether the wait is over, with or without a grant.
+bool KeyQueue::is_wait_over(Waiter& waiter, const Interrupt& interrupt) {
   KeyRequest& request = waiter.request;
-  if (request.patience_ms == 0 && owner_ != nullptr) interrupt.check_may_wait_for(owner_->caller());
-  if (request.patience_ms > 0) {
+  if (request.queue_timeout_ms == 0 && owner_ != nullptr) interrupt.check_may_wait_for(owner_->caller());
+  if (request.queue_timeout_ms > 0) {
     const std::int64_t now = steady_ns();
     // Nothing comes of waiting for a transaction that only this same thread would end.
     const auto has_stalled = [&](const Transaction* holder, std::int64_t since_ns) {
       return holder != nullptr &&
-             ((now - since_ns) / ns_per_ms >= request.patience_ms || is_same_caller(holder, request.transaction));
+             ((now - since_ns) / ns_per_ms >= request.queue_timeout_ms || is_same_caller(holder, request.transaction));
     };
-    if (has_stalled(owner_, std::max(waiter.since_ns, line_->claimed_since_ns))) return true;
+    if (has_stalled(owner_, std::max(waiter.since_ns, wait_list_->claimed_since_ns))) return true;
     if (now >= waiter.heeds_turns_until_ns) {
       if (request.want == Want::Turn) return true;
       request.want = Want::Claim;
     }
-    if (has_stalled(line_->turn, line_->turn_since_ns)) line_->turn = nullptr;
+    if (has_stalled(wait_list_->turn, wait_list_->turn_since_ns)) wait_list_->turn = nullptr;
     advance();
   }
   if (waiter.state == Waiter::State::Woken && owner_ == nullptr) {
@@ -143,11 +145,11 @@ bool KeyQueue::wait(const KeyRequest& request, std::unique_lock<std::mutex>& loc
   Waiter waiter{.request = request,
                 .since_ns = now,
                 .heeds_turns_until_ns = time_left_ms ? now + *time_left_ms * ns_per_ms / 2 : INT64_MAX};
-  line().waiters.push_back(&waiter);  // If this throws, the holder's release clears the empty line.
+  wait_list().waiters.push_back(&waiter);  // If this throws, the holder's release clears the empty wait list.
   // Once granted, a waiter must not touch the queue: its turn may have passed on, and the key been evicted.
   const auto is_granted = [&] { return waiter.state == Waiter::State::Granted; };
   try {
-    wait_until(waiter.changed, lock, interrupt, [&] { return is_granted() || is_settled(waiter, interrupt); });
+    wait_until(waiter.changed, lock, interrupt, [&] { return is_granted() || is_wait_over(waiter, interrupt); });
   } catch (...) {
     leave(waiter);
     throw;

@@ -38,7 +38,8 @@ inline constexpr std::size_t id_prefix_size = 1 + sizeof(std::uint64_t);
 
 inline KeySpace space_of(std::string_view key) { return static_cast<KeySpace>(key.empty() ? '\0' : key.front()); }
 
-// The prefix that a key shares with its like: the collection or index of a key of data, and otherwise its key space.
+// The prefix that a key shares with others of its kind: the collection or index for a key of data, and otherwise its
+// key space.
 inline std::string_view group_of(std::string_view key) {
   return key.substr(0, space_of(key) == KeySpace::Data && key.size() >= id_prefix_size ? id_prefix_size : 1);
 }

@@ -59,13 +59,13 @@ class KeyTable::Shard {
     return entry != nullptr ? entry->changed_at : forgotten_;
   }
 
-  // May evict `entry` itself.
+  // Caches a value in its entry. Making room may evict `entry` itself.
   void cache(Entry& entry, const SharedBytes& value) SHEAF_REQUIRES(mutex) {
     set_value(entry, value);
     evict();
   }
 
-  // For a commit to a key that has no entry, and can get none.
+  // Notes a commit to a key that has no entry, and can get none.
   void forget(Timestamp committed) SHEAF_REQUIRES(mutex) { forgotten_ = committed; }
 
   std::size_t used() const SHEAF_REQUIRES(mutex) { return used_; }
@@ -81,7 +81,7 @@ class KeyTable::Shard {
     entry.value = std::move(value);
   }
 
-  // Oldest first, with a second chance for an entry that was used since its last turn.
+  // Evicts the oldest entries first, with a second chance for one that was used since its last turn.
   void evict() SHEAF_REQUIRES(mutex) {
     for (int spared = 0; used_ > budget_ && spared < max_spared;) {
       SHEAF_ASSERT(entries_.front() != nullptr);  // Only entries count as used.
@@ -112,7 +112,7 @@ KeyTable::KeyTable(const Snapshots& snapshots, std::size_t budget_bytes) {
 
 KeyTable::~KeyTable() = default;
 
-// By the hash's high bits, since a shard's buckets go by the low ones.
+// The hash's high bits choose the shard, since a shard's buckets go by the low ones.
 KeyTable::Shard& KeyTable::shard_of(const Key& key) const { return *shards_[(key.hash >> 48) % shard_count]; }
 
 std::optional<SharedBytes> KeyTable::find(std::string_view key, Timestamp snapshot) {

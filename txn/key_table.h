@@ -30,25 +30,26 @@ class KeyTable {
   KeyTable(const Snapshots& snapshots, std::size_t budget_bytes);
   ~KeyTable();
 
-  // The value at `snapshot`, which is null for a key that does not exist. Nothing if the table cannot tell.
+  // Returns the key's value at `snapshot`, which is null if the key does not exist, or nothing if the table cannot
+  // tell.
   std::optional<SharedBytes> find(std::string_view key, Timestamp snapshot);
-  // Offers what the store had at `snapshot`. It is kept only if it is known to be the newest.
+  // Offers the cache the value that the store had at `snapshot`. It is kept only if it is known to be the newest.
   void fill(std::string_view key, Timestamp snapshot, const SharedBytes& value);
-  // Called for each key of a commit, before the commit is published.
+  // Records a write. A commit calls this for each of its keys, before it is published.
   void record(std::string_view key, Timestamp committed, const SharedBytes& value, bool is_patched = false) noexcept;
-  // The newest value of a key that the caller has claimed, if that is at hand and the next may be stored as a patch.
-  // A read from the store applies every patch since the last whole value, so they are rationed.
+  // Returns the newest value of a key that the caller has claimed, if it is cached and the next value may be stored as
+  // a patch. A read from the store applies every patch since the last whole value, so patches are rationed.
   SharedBytes base_for_patch(std::string_view key);
 
   bool changed_after(std::string_view key, Timestamp snapshot);
 
   enum class Claim { Taken, AlreadyOwn, Conflict };
 
-  // A conflict is a key that another holds, or that changed after `snapshot`. For one who `would_queue`, it is also a
-  // key that others are queueing for.
+  // Tries to claim a key. It is a conflict if another transaction holds the key, or if it changed after `snapshot`. For
+  // a caller that `would_queue`, it is also a conflict if others are queueing for the key.
   Claim claim(std::string_view key, const Transaction* owner, Timestamp snapshot, bool would_queue);
 
-  // As KeyQueue's, for a transaction that takes its snapshot afterwards.
+  // try_grant() and wait() work as those of KeyQueue do. They serve a transaction that takes its snapshot afterwards.
   bool try_grant(std::string_view key, const KeyRequest& request);
   bool wait(std::string_view key, const KeyRequest& request, const Interrupt& interrupt);
   void release(std::string_view key, const Transaction* transaction);
@@ -63,7 +64,7 @@ class KeyTable {
   std::size_t memory_used() const;
 
  private:
-  struct Key;  // With its hash.
+  struct Key;  // A key together with its hash.
   class Shard;
   static constexpr std::size_t shard_count = 64;
 

@@ -26,8 +26,8 @@ struct LockTable::State {
     }
 
     absl::InlinedVector<Sharer, 4> sharers;
-    int exclusive_requests = 0;          // Waiting or granted.
-    std::uint64_t exclusive_ticket = 0;  // 0 unless it is held exclusively.
+    int exclusive_requests = 0;          // The number of exclusive requests, waiting or granted.
+    std::uint64_t exclusive_ticket = 0;  // The ticket is 0 unless the lock is held exclusively.
   };
 
   bool try_share(const std::string& name, const Transaction* sharer) SHEAF_REQUIRES(mutex) {
@@ -47,9 +47,10 @@ struct LockTable::State {
     changed.notify_all();
   }
 
-  Mutex mutex;  // A leaf.
+  Mutex mutex;  // The mutex is a leaf.
   std::condition_variable changed;
-  std::unordered_map<std::string, Holders> locks SHEAF_GUARDED_BY(mutex);  // Only those that someone holds or wants.
+  // Has only the locks that someone holds or wants.
+  std::unordered_map<std::string, Holders> locks SHEAF_GUARDED_BY(mutex);
   std::uint64_t last_ticket SHEAF_GUARDED_BY(mutex) = 0;
 };
 

@@ -26,7 +26,7 @@ class LockTable {
   void take_exclusively(std::span<const std::string> names, const Interrupt& interrupt);
   void release_exclusive(const std::string& name);
 
-  // Returns once every lock that is held now has been released. It holds nobody up.
+  // Returns once every lock that is held now has been released. The wait blocks no other caller.
   void wait_for_present_holders(const Interrupt& interrupt);
 
   std::vector<std::uint64_t> sharer_ids(const std::string& name) const;

@@ -51,7 +51,7 @@ void ReadSet::seal() {
 }
 
 bool ReadSet::contains(std::string_view key) const {
-  SHEAF_ASSERT(sorted_.size() == ranges_.size());  // It is sealed.
+  SHEAF_ASSERT(sorted_.size() == ranges_.size());  // seal() has been called.
   if (is_everything() || keys_.contains(key)) return true;
   auto entry = std::ranges::partition_point(sorted_, [&](const Sorted& at) { return at.range->covered.lower <= key; });
   while (entry != sorted_.begin() && key < (--entry)->reach) {

@@ -14,22 +14,23 @@ namespace sheaf::txn {
 // scanned. Private to it. One that outgrows its budget counts as having read everything.
 class ReadSet {
  public:
-  // Which keys of its range a scan is after, if it skips some.
+  // Tells which keys of its range a scan wants, if it skips some.
   using KeyTest = std::function<bool(std::string_view key)>;
 
   struct Range {
-    storage::KeyRange covered;  // The scan widens this as it goes.
-    KeyTest wants;              // May be null.
+    storage::KeyRange covered;  // The scan widens this range as it goes.
+    KeyTest wants;              // Null if the scan wants every key.
   };
 
   void add_key(std::string_view key);
   void add_prefix(const std::string& prefix);
-  // Lasts as long as the set. Null if there is no need to keep it up.
+  // Adds a range for a scan to widen. The result lasts as long as the set, and is null if it need not be kept up to
+  // date.
   Range* add_range(storage::KeyRange covered, KeyTest wants);
 
   void clear() noexcept;
 
-  // After the last read, and before contains().
+  // Prepares the set for contains(). Call it after the last read.
   void seal();
   bool contains(std::string_view key) const;
 
@@ -47,9 +48,9 @@ class ReadSet {
   bool is_everything() const;
 
   Keys keys_;
-  Keys prefixes_;  // So that each becomes a range only once.
+  Keys prefixes_;  // The prefixes added so far, so that each becomes a range only once.
   std::deque<Range> ranges_;
-  std::vector<Sorted> sorted_;  // By lower bound.
+  std::vector<Sorted> sorted_;  // The ranges, ordered by their lower bounds.
   std::size_t bytes_ = 0;
 };
 

@@ -11,7 +11,7 @@ Scan::Scan(storage::Iterator stored, const WriteSet::Writes& own, storage::KeyRa
       read_(read),
       boundary_(forward_ ? range_.lower : range_.upper) {}
 
-// Looked up afresh at each step, because the transaction may have written since the last.
+// The next own write is looked up afresh at each step, because the transaction may have written since the last.
 const WriteSet::Writes::value_type* Scan::following_write() const {
   if (own_.empty()) return nullptr;
   const std::string_view position = on_stored_ ? stored_.key() : boundary_;

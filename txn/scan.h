@@ -42,7 +42,7 @@ class Scan {
   bool started_ = false;
   bool finished_ = false;
   std::string boundary_;
-  SharedBytes own_value_;  // Set while the position is on an own write.
+  SharedBytes own_value_;  // Set while the position is on one of the transaction's own writes.
 };
 
 }  // namespace sheaf::txn

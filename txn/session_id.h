@@ -6,7 +6,7 @@
 
 namespace sheaf::txn {
 
-// A client chooses the UUID, so the same one is another session for each user.
+// Identifies a session. A client chooses the UUID, so the same UUID is a different session for each user.
 struct SessionId {
   auto operator<=>(const SessionId&) const = default;
 
@@ -16,7 +16,7 @@ struct SessionId {
   }
 
   std::array<char, 16> uuid{};
-  std::uint64_t owner = 0;  // 0 without a login.
+  std::uint64_t owner = 0;  // The number of the user, or 0 without a login.
 };
 
 }  // namespace sheaf::txn

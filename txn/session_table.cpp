@@ -68,13 +68,13 @@ struct SessionTable::Slot {
   bool is_evictable() const { return holder == nullptr && !open && !is_marked() && !session.is_in_doubt(); }
 
   Session session;
-  bool needs_loading = false;  // Like `session`, it belongs to the holder.
+  bool needs_loading = false;  // Like `session`, this flag belongs to the holder.
   std::optional<OpenTransaction> open;
   Interrupt* holder = nullptr;
-  bool killed = false;  // While it was held: check_in() aborts the transaction.
+  bool killed = false;  // Whether the session was killed while it was held. check_in() then aborts the transaction.
   bool is_being_swept = false;
   std::int64_t used_ms = steady_ms();
-  std::list<Slot*>::iterator place;  // In State::by_use.
+  std::list<Slot*>::iterator place;  // The slot's position in State::by_use.
 };
 
 struct SessionTable::State {
@@ -85,7 +85,7 @@ struct SessionTable::State {
   }
 
   Slot& add(Engine& engine, const SessionId& id, TransactionCounts& counts) SHEAF_REQUIRES(mutex) {
-    std::list<Slot*> place(1);  // Allocated first, so that a failure leaves nothing half done.
+    std::list<Slot*> place(1);  // The list node is allocated first, so that a failure leaves nothing half done.
     Slot& slot = slots.try_emplace(id, engine, id, counts).first->second;
     slot.needs_loading = has_stored_sessions;
     slot.place = place.begin();
@@ -126,8 +126,9 @@ struct SessionTable::State {
   Mutex mutex;
   std::condition_variable checked_in;
   std::unordered_map<SessionId, Slot, absl::Hash<SessionId>> slots SHEAF_GUARDED_BY(mutex);
-  std::list<Slot*> by_use SHEAF_GUARDED_BY(mutex);            // Every slot, the least recently used first.
-  std::size_t slots_being_swept SHEAF_GUARDED_BY(mutex) = 0;  // They do not count against the limit.
+  std::list<Slot*> by_use SHEAF_GUARDED_BY(mutex);  // Every slot, the least recently used first.
+  // Slots that are being swept do not count against the limit.
+  std::size_t slots_being_swept SHEAF_GUARDED_BY(mutex) = 0;
   // Whether the store may have records of a session that is not in memory. Set under the mutex, and never cleared.
   std::atomic<bool> has_stored_sessions = false;
 
@@ -147,7 +148,7 @@ SessionTable::~SessionTable() = default;
 SessionTable::Checkout SessionTable::check_out(const SessionId& id, Interrupt& interrupt, std::size_t max_sessions) {
   Lock lock(state_->mutex);
   Slot* slot = nullptr;
-  // Found again after each wait, in which it may have been evicted or forgotten.
+  // The slot is looked up again after each wait, in which it may have been evicted or forgotten.
   wait_until(state_->checked_in, lock, interrupt, [&]() SHEAF_REQUIRES(state_->mutex) {
     const auto found = state_->slots.find(id);
     if (found == state_->slots.end()) state_->make_room(max_sessions);
@@ -180,10 +181,10 @@ void SessionTable::kill(const SessionId& id) {
   state_->with_slot(id, [](Slot& slot) { slot.kill(ErrorCode::Interrupted); });
 }
 
-void SessionTable::kill_where(const std::function<bool(const SessionId&)>& doomed) {
+void SessionTable::kill_where(const std::function<bool(const SessionId&)>& should_kill) {
   const Lock lock(state_->mutex);
   for (auto& [id, slot] : state_->slots) {
-    if (doomed(id)) slot.kill(ErrorCode::Interrupted);
+    if (should_kill(id)) slot.kill(ErrorCode::Interrupted);
   }
 }
 

@@ -16,7 +16,7 @@ class SessionTable {
   struct Slot;
 
  public:
-  // The sole use of one session. Move-only; its destructor gives the session back.
+  // Grants the sole use of one session. Move-only; its destructor gives the session back.
   class Checkout {
    public:
     Checkout() = default;
@@ -45,20 +45,20 @@ class SessionTable {
 
   // Stops the running request and aborts the open transaction. The session itself goes on.
   void kill(const SessionId& id);
-  void kill_where(const std::function<bool(const SessionId&)>& doomed);
+  void kill_where(const std::function<bool(const SessionId&)>& should_kill);
 
   // Kills a session, and lets the next expire() forget it.
   void end(const SessionId& id);
   void refresh(const SessionId& id);
 
-  // Aborts the transactions begun before one time, and forgets the sessions unused since the other. One that is only in
-  // the store is kept for up to twice as long. One thread at a time.
+  // Aborts the transactions begun before `begun_before_ms`, and forgets the sessions unused since `idle_since_ms`. A
+  // session that is only in the store is kept for up to twice as long. Only one thread runs this at a time.
   void expire(std::int64_t begun_before_ms, std::int64_t idle_since_ms);
 
-  std::size_t size() const;  // Of the sessions in memory.
+  std::size_t size() const;  // The number of sessions in memory.
   const TransactionCounts& counts() const { return counts_; }
 
-  // As its latest statement left it. One whose first statement is still running is not listed.
+  // An open transaction as its latest statement left it. One whose first statement is still running is not listed.
   struct OpenTransaction {
     SessionId session;
     std::int64_t number;
@@ -69,7 +69,8 @@ class SessionTable {
   };
 
   std::vector<OpenTransaction> open_transactions() const;
-  // As kill(), if it is listed and, given an owner, belongs to that one. Says whether so.
+  // Does as kill() for the transaction with this id, if it is listed and belongs to `owner`, where one is given.
+  // Returns whether it did.
   bool kill_transaction(std::uint64_t id, std::optional<std::uint64_t> owner);
 
  private:

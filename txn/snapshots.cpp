@@ -16,7 +16,7 @@ constexpr std::size_t max_retained = 10'000;
 void Snapshots::publish(SnapshotPtr snapshot) {
   const Lock lock(mutex_);
   SHEAF_ASSERT(snapshot->time >= latest_time_);
-  latest_.swap(snapshot);  // The old one is released by the caller, outside the lock.
+  latest_.swap(snapshot);  // The old snapshot is released by the caller, outside the lock.
   latest_time_ = latest_->time;
   update_horizon();
   published_.notify_all();

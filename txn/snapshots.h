@@ -13,7 +13,7 @@
 
 namespace sheaf::txn {
 
-// Exactly the commits up to `time`.
+// A view of the store that shows exactly the commits up to `time`.
 struct Snapshot {
   Timestamp time;
   storage::Snapshot stored;
@@ -31,11 +31,11 @@ class Snapshots {
   SnapshotPtr latest() const;
   Timestamp latest_time() const { return latest_time_.load(); }
 
-  // False if the steady clock reaches `until_ms` first.
+  // Waits for a commit later than `time`. Returns false if the steady clock reaches `until_ms` first.
   bool wait_for_commit_after(Timestamp time, std::int64_t until_ms, const Interrupt& interrupt);
 
-  // For a transaction that may write and cannot simply run again. Reads and pins under one lock: between two locks the
-  // horizon could pass the snapshot, breaking (2).
+  // Pins the latest snapshot, for a transaction that may write and cannot simply run again. It reads and pins under one
+  // lock: between two locks the horizon could pass the snapshot, breaking (2).
   SnapshotPtr pin_latest();
   void unpin(Timestamp time);
 
@@ -44,7 +44,8 @@ class Snapshots {
 
   // Keeps a snapshot whose time a client has been told, so that it can read there again.
   void retain(const SnapshotPtr& snapshot, std::int64_t now_ms);
-  SnapshotPtr at(Timestamp time) const;  // Throws SnapshotTooOld.
+  // Returns the snapshot for a time. Throws SnapshotTooOld if it is no longer kept.
+  SnapshotPtr at(Timestamp time) const;
   void release_retained_before(std::int64_t time_ms);
 
  private:

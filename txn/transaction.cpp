@@ -16,7 +16,7 @@ constexpr std::size_t most_keys_erased_singly = 256;
 // A first statement that needs several hot keys could go from one queue to the next for ever.
 constexpr int max_restarts = 16;
 
-// Tells the operation's listener of a wait, for as long as it lives.
+// Tells the operation's listener of a wait, which lasts as long as this object.
 class ReportedWait {
  public:
   ReportedWait(const Interrupt& interrupt, ContentionListener::Awaited awaited, std::string_view name,
@@ -44,7 +44,7 @@ Transaction::Transaction(Engine& engine, const Settings& settings)
     : engine_(engine),
       kind_(Kind::MultiStatement),
       settings_(settings),
-      patience_ms_(settings.patience_ms),
+      queue_timeout_ms_(settings.queue_timeout_ms),
       reads_(settings.is_serializable ? std::make_unique<ReadSet>() : nullptr) {}
 
 const SnapshotPtr& Transaction::snapshot() {
@@ -74,7 +74,7 @@ Scan Transaction::scan(storage::KeyRange range, storage::Direction direction, Re
   storage::Iterator stored = engine_.store().iterate(snapshot()->stored, range, direction);
   if (scans_.size() == scans_.capacity()) {
     std::erase_if(scans_, std::mem_fn(&storage::Iterator::Handle::has_expired));
-    scans_.reserve(2 * scans_.size());  // So that this is rare, however many stay.
+    scans_.reserve(2 * scans_.size());  // Growing keeps this pruning rare, however many scans stay open.
   }
   scans_.emplace_back(stored);
   const std::string& start = direction == storage::Direction::Forward ? range.lower : range.upper;
@@ -95,9 +95,9 @@ bool Transaction::try_claim(std::string_view key) {
     fail(ErrorCode::TransactionTooLarge, "a transaction may write at most {} bytes",
          engine_.options().max_transaction_bytes);
   }
-  // One that has stood in a queue already is not sent to the back of another while the key is free.
-  const bool would_queue = patience_ms_ > 0 && restarts_ == 0;
-  claims_.emplace_back(key);  // Noted first, as in await().
+  // A transaction that has stood in a queue already is not sent to the back of another while the key is free.
+  const bool would_queue = queue_timeout_ms_ > 0 && restarts_ == 0;
+  claims_.emplace_back(key);  // The claim is noted before it is taken, as in await().
   const KeyTable::Claim claim = engine_.keys().claim(key, this, snapshot()->time, would_queue);
   if (claim != KeyTable::Claim::Taken) claims_.pop_back();
   // The commit that the store was abandoned in is never published, so running again would not get past it.
@@ -141,7 +141,7 @@ void Transaction::log_change(SharedBytes entry) {
 }
 
 void Transaction::erase_abandoned(const std::string& prefix) {
-  std::vector<std::pair<std::string, std::size_t>> entries;  // With the sizes of their values.
+  std::vector<std::pair<std::string, std::size_t>> entries;  // The keys, with the sizes of their values.
   for (Scan existing = scan(storage::KeyRange::with_prefix(prefix)); existing.next();) {
     if (entries.size() == most_keys_erased_singly) return changes_.erased_prefixes.push_back(prefix);
     entries.emplace_back(existing.key(), existing.value().size());
@@ -151,14 +151,14 @@ void Transaction::erase_abandoned(const std::string& prefix) {
 
 void Transaction::lock_shared(const std::string& name, const Interrupt& interrupt) {
   if (holds(shared_locks_, name) || holds(exclusive_locks_, name)) return;
-  // Both come first, so that nothing can throw between getting the lock and noting it.
+  // Both allocations come first, so that nothing can throw between getting the lock and noting it.
   std::string noted = name;
   if (shared_locks_.size() == shared_locks_.capacity()) shared_locks_.reserve(2 * shared_locks_.size() + 1);
   if (!engine_.locks().try_share(name, this)) {
     if (!shared_locks_.empty() || !exclusive_locks_.empty()) {
       fail(ErrorCode::LockTimeout, "the definition of {} is being changed; run the transaction again", name);
     }
-    release_claims();  // Only the key that it has queued for.
+    release_claims();  // The only claim so far is on the key that the transaction has queued for.
     const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock, name);
     engine_.locks().share(name, this, interrupt);
   }
@@ -167,7 +167,7 @@ void Transaction::lock_shared(const std::string& name, const Interrupt& interrup
 
 void Transaction::lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt) {
   SHEAF_ASSERT(shared_locks_.empty() && exclusive_locks_.empty() && !snapshot_);
-  release_claims();  // As above.
+  release_claims();  // As in lock_shared(), the only claim is on the key that was queued for.
   const ReportedWait wait(interrupt, ContentionListener::Awaited::Lock,
                           names.empty() ? std::string_view() : names.front());
   engine_.locks().take_exclusively(names, interrupt);
@@ -212,28 +212,30 @@ void Transaction::restart_after(const Conflict& conflict, const Interrupt& inter
 
 void Transaction::await_turn(std::string_view key, std::string_view subject, const Interrupt& interrupt) {
   // One stalled holder may delay a transaction only once.
-  if (patience_ms_ > 0 && !await(key, subject, KeyRequest::Want::Turn, interrupt)) patience_ms_ = 0;
+  if (queue_timeout_ms_ > 0 && !await(key, subject, KeyRequest::Want::Turn, interrupt)) queue_timeout_ms_ = 0;
 }
 
 bool Transaction::try_restart_after(const Conflict& conflict, const Interrupt& interrupt) {
   restart();
-  return patience_ms_ > 0 && ++restarts_ <= max_restarts &&
+  return queue_timeout_ms_ > 0 && ++restarts_ <= max_restarts &&
          await(conflict.key, conflict.subject, KeyRequest::Want::TurnAndClaim, interrupt);
 }
 
 void Transaction::end_first_statement() {
-  patience_ms_ = 0;
-  snapshot();  // Even if it has read nothing.
+  queue_timeout_ms_ = 0;
+  snapshot();  // The snapshot is taken now, even if the statement has read nothing.
   // On its new snapshot the statement may have had no use for the key.
   if (restarts_ > 0 && !has_written(turn_) && std::erase(claims_, turn_) > 0) engine_.keys().release(turn_, this);
 }
 
 bool Transaction::await(std::string_view key, std::string_view subject, KeyRequest::Want want,
                         const Interrupt& interrupt) {
-  SHEAF_ASSERT(claims_.empty() && shared_locks_.empty() && exclusive_locks_.empty());  // So waits form no cycle.
+  // A waiter holds nothing, so waits form no cycle.
+  SHEAF_ASSERT(claims_.empty() && shared_locks_.empty() && exclusive_locks_.empty());
   interrupt.check();
-  const KeyRequest request{.transaction = this, .want = want, .patience_ms = patience_ms_};
-  // Noted first, so that nothing can throw between a grant and its record. Releasing what it lacks does no harm.
+  const KeyRequest request{.transaction = this, .want = want, .queue_timeout_ms = queue_timeout_ms_};
+  // The key is noted first, so that nothing can throw between a grant and its record. Releasing a key that was never
+  // granted does no harm.
   if (want != KeyRequest::Want::Claim) turn_ = key;
   if (want != KeyRequest::Want::Turn) claims_.emplace_back(key);
   if (engine_.keys().try_grant(key, request)) return true;

@@ -17,20 +17,22 @@ class Transaction {
   enum class Kind {
     // One read or write outside a transaction. After a Conflict it can run again unnoticed.
     Plain,
-    // Spans the requests of a session.
+    // A transaction that spans several requests of a session.
     MultiStatement,
   };
 
-  // Of a multi-statement transaction.
+  // The settings of a multi-statement transaction.
   struct Settings {
-    std::uint64_t id = 0;  // Names it to those who wait for it.
+    std::uint64_t id = 0;  // Identifies the transaction to those who wait for it.
     bool is_serializable = false;
-    std::int64_t patience_ms = 0;  // With a queue that stands still. 0 never queues.
+    std::int64_t queue_timeout_ms =
+        0;  // How long to wait in a key's queue while it does not move. 0 turns queueing off.
     SessionId session;
-    std::int64_t number = 0;  // Within the session.
+    std::int64_t number = 0;  // The transaction's number within its session.
   };
 
-  // While it lives, reads are left out of a serializable transaction's validation, for those that decide no result.
+  // While this object lives, reads are left out of a serializable transaction's validation. It is for reads that decide
+  // no result.
   class Unrecorded {
    public:
     explicit Unrecorded(Transaction& transaction) : owner_(transaction), reads_(std::move(transaction.reads_)) {}
@@ -58,75 +60,79 @@ class Transaction {
   bool has_writes() const { return !changes_.empty(); }
   bool has_written(std::string_view key) const { return changes_.writes.contains(key); }
   std::size_t written_bytes() const { return changes_.bytes; }
-  bool has_ended() const { return ended_; }  // Any thread may ask.
+  bool has_ended() const { return ended_; }  // Any thread may call this.
   const SnapshotPtr& snapshot();
 
-  // Who ran its latest statement, and so is expected to end it. Any thread may ask.
+  // The caller that ran the latest statement, and so is expected to end the transaction. Any thread may ask.
   Caller caller() const { return caller_.load(std::memory_order_relaxed); }
   void set_caller(Caller caller) { caller_.store(caller, std::memory_order_relaxed); }
 
-  // Null if the key does not exist. Goes through the key table, so later writes to the key must be tracked.
+  // Returns null if the key does not exist. get() goes through the key table, so later writes to the key must be
+  // tracked.
   SharedBytes get(std::string_view key);
   SharedBytes get_untracked(std::string_view key);
   Tally get_tally(std::string_view key);
   // `wants` tells a serializable transaction which keys matter, if the caller will skip some.
   Scan scan(storage::KeyRange range, storage::Direction direction = storage::Direction::Forward,
             ReadSet::KeyTest wants = nullptr);
-  // For a pause of any length, such as a cursor's between two batches: see Iterator::Handle.
+  // Prepares the open scans for a pause of any length, such as a cursor's between two batches: see Iterator::Handle.
   void park_scans();
-  // Counts as a read of the keys under the prefix, for a caller that knows them from memory.
+  // Counts as a read of the keys under `prefix`, for a caller that knows them from memory.
   void depend_on(const std::string& prefix);
 
-  // A claim lasts until the transaction ends, and by itself changes nothing. The second throws Conflict.
+  // A claim lasts until the transaction ends, and by itself changes nothing. Where try_claim() fails, claim() throws
+  // Conflict.
   bool try_claim(std::string_view key);
   void claim(std::string_view key);
   void require_unchanged(std::string_view key);
 
-  // None of these can fail halfway, so a caller that claims all its keys first writes all or nothing. Null erases.
-  // `replaced_bytes` is the size of the value that goes, so that the store knows how much it can reclaim.
+  // None of the writes below can fail halfway, so a caller that claims all its keys first writes all or nothing. A null
+  // value erases the key. `replaced_bytes` is the size of the old value, so that the store knows how much it can
+  // reclaim.
   void write_claimed(std::string key, SharedBytes value, std::size_t replaced_bytes = 0) {
     write(std::move(key), std::move(value), true, replaced_bytes);
   }
-  // For a key that only the holder of some other claim writes, such as an index entry, or one that is new.
+  // Writes a key that is new, or that only the holder of some other claim writes, such as an index entry.
   void write_untracked(std::string key, SharedBytes value, std::size_t replaced_bytes = 0) {
     write(std::move(key), std::move(value), false, replaced_bytes);
   }
-  // Claims the key only at commit, so of two writers the first to commit wins.
+  // Writes a key that is claimed only at commit, so of two writers the first to commit wins.
   void write_racing(std::string key, SharedBytes value);
   void add_to_tally(std::string_view key, Tally addition);
-  void log_change(SharedBytes entry);  // See ChangeLog.
+  void log_change(SharedBytes entry);  // Adds an entry to the ChangeLog.
 
-  // For a write that a release which knows only earlier formats would misread. The commit raises the store's first.
+  // Marks a write that a release which knows only earlier formats would misread. The commit first raises the store's
+  // format.
   void require_format(storage::Format format) { changes_.format = std::max(changes_.format, format); }
 
   // Erases the keys under the prefix of an id, which nothing will read or write again. A scan may go on showing them.
   void erase_abandoned(const std::string& prefix);
 
-  // Runs inside the commit, before any snapshot shows it. It must be quick and must not throw.
+  // `observer` runs inside the commit, before any snapshot shows it. It must be quick and must not throw.
   void on_commit(std::function<void(Timestamp)> observer) { changes_.observers.push_back(std::move(observer)); }
 
-  // Both last until the transaction ends. Only a transaction that holds no lock waits for one, so there is no deadlock:
-  // the others get LockTimeout. An exclusive lock comes before any other, and before the first read.
+  // Both kinds of lock last until the transaction ends. Only a transaction that holds no lock waits for one, so there
+  // is no deadlock: the others get LockTimeout. An exclusive lock comes before any other, and before the first read.
   void lock_shared(const std::string& name, const Interrupt& interrupt);
   void lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt);
 
-  // Does not wait for the disk: see GroupSync. If it throws, the transaction is still open, and nothing was written
-  // unless the store is abandoned: see Engine.
+  // Commits without waiting for the disk: see GroupSync. If it throws, the transaction is still open, and nothing was
+  // written unless the store is abandoned: see Engine.
   void commit();
-  void commit_if_room();  // For upkeep that can wait. On a full disk it rolls back.
+  void commit_if_room();  // Commits upkeep that can wait. On a full disk it rolls back instead.
   void roll_back();
 
-  // Starts a plain transaction afresh. Given a conflict, it waits for that key and claims it before its new snapshot,
-  // so that it cannot lose on the key again.
+  // Both start a plain transaction afresh. restart_after() waits for the key of the conflict and claims it before the
+  // new snapshot, so that the transaction cannot lose on that key again.
   void restart();
   void restart_after(const Conflict& conflict, const Interrupt& interrupt);
 
   // Until its first statement ends, a multi-statement transaction has shown its client nothing, so it can still wait
-  // for a key and choose its snapshot afterwards. These three are for that time, in this order.
+  // for a key and choose its snapshot afterwards. The next three functions are for that time, in this order.
   //
-  // Queues for a turn on a key that it expects to write, before the snapshot.
+  // Queues for a turn on a key that the transaction expects to write, before it takes its snapshot.
   void await_turn(std::string_view key, std::string_view subject, const Interrupt& interrupt);
-  // As restart_after(), but false if it is out of patience. It must then be rolled back.
+  // Does as restart_after(), but returns false if the transaction gives up waiting. It must then be rolled back.
   bool try_restart_after(const Conflict& conflict, const Interrupt& interrupt);
   void end_first_statement();
 
@@ -139,14 +145,14 @@ class Transaction {
   Engine& engine_;
   const Kind kind_ = Kind::Plain;
   const Settings settings_;
-  std::int64_t patience_ms_ = 0;  // 0 once the first statement has ended.
+  std::int64_t queue_timeout_ms_ = 0;  // Becomes 0 once the first statement has ended.
   int restarts_ = 0;
-  SnapshotPtr snapshot_;  // Pinned, in a multi-statement transaction.
+  SnapshotPtr snapshot_;  // A multi-statement transaction keeps its snapshot pinned.
   WriteSet changes_;
-  std::unique_ptr<ReadSet> reads_;  // Only in a serializable one.
+  std::unique_ptr<ReadSet> reads_;  // Null unless the transaction is serializable.
   std::vector<storage::Iterator::Handle> scans_;
   std::vector<std::string> claims_;
-  std::string turn_;  // The key that it last had a turn on, or empty.
+  std::string turn_;  // The key that the transaction last had a turn on, or empty.
   std::vector<std::string> racing_keys_;
   std::vector<std::string> shared_locks_;
   std::vector<std::string> exclusive_locks_;
@@ -154,7 +160,7 @@ class Transaction {
   std::atomic<Caller> caller_ = Caller::None;
 };
 
-// Runs `work` in a plain transaction and commits it, again after each conflict.
+// Runs `work` in a plain transaction and commits it, starting again after each conflict.
 template <class Work>
 void run_plain(Engine& engine, const Interrupt& interrupt, Work work) {
   Transaction transaction(engine);

@@ -8,8 +8,9 @@
 
 namespace sheaf::txn {
 
-// For what another thread holds for less time than it takes to sleep and be woken. It yields rather than spins, since
-// the holder may be waiting for this very core. False if the caller had better sleep after all.
+// Repeats `attempt` to get something that another thread holds for less time than it takes to sleep and be woken. It
+// yields rather than spins, since the holder may be waiting for this very core. Returns false if the caller had better
+// sleep after all.
 template <class Attempt>
 bool try_between_yields(Attempt attempt) {
   constexpr int max_attempts = 20;

@@ -26,13 +26,13 @@ struct Tally {
 // What a transaction will change when it commits. Private to it until then.
 struct WriteSet {
   struct Write {
-    SharedBytes value;                 // Null erases the key.
-    bool tracked;                      // Whether the key table records it.
-    bool is_patched = false;           // Set by the commit.
-    std::uint32_t replaced_bytes = 0;  // Of the stored value, if the writer knows. They become garbage.
+    SharedBytes value;                 // A null value erases the key.
+    bool tracked;                      // Whether the key table records the write.
+    bool is_patched = false;           // The commit sets this if it stores the value as a patch.
+    std::uint32_t replaced_bytes = 0;  // The size of the old value, which becomes garbage, if the writer knows it.
   };
 
-  // In key order, which scans need and RocksDB inserts fastest.
+  // The writes are kept in key order, which scans need and RocksDB inserts fastest.
   using Writes = std::map<std::string, Write, std::less<>>;
 
   bool empty() const { return writes.empty() && erased_prefixes.empty() && additions.empty(); }
@@ -41,9 +41,9 @@ struct WriteSet {
   std::vector<std::string> erased_prefixes;
   std::map<std::string, Tally, std::less<>> additions;
   std::vector<std::function<void(Timestamp)>> observers;
-  std::vector<SharedBytes> log_entries;                // For the ChangeLog.
-  std::size_t bytes = 0;                               // Of those, and of the keys and values in `writes`.
-  storage::Format format = storage::Format::Original;  // The least that the store must have.
+  std::vector<SharedBytes> log_entries;  // The entries to add to the ChangeLog.
+  std::size_t bytes = 0;                 // The size of the log entries, and of the keys and values in `writes`.
+  storage::Format format = storage::Format::Original;  // The earliest format that the store may have after the commit.
 };
 
 }  // namespace sheaf::txn

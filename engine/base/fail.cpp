@@ -9,8 +9,9 @@ std::string code_name(ErrorCode code) {
     return #name;
     SHEAF_ERROR_CODES(SHEAF_CASE)
 #undef SHEAF_CASE
+    default:
+      return fmt::format("Location{}", static_cast<int>(code));
   }
-  return fmt::format("Location{}", static_cast<int>(code));
 }
 
 void throw_error(ErrorCode code, fmt::string_view format, fmt::format_args arguments) {

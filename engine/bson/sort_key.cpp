@@ -188,6 +188,37 @@ class KeyReader {
   std::size_t at_ = 0;
 };
 
+Type narrowest_type(double number) {
+  if (number != std::trunc(number) || number < -0x1p63 || number >= 0x1p63) return Type::Double;
+  return number >= INT32_MIN && number <= INT32_MAX ? Type::Int32 : Type::Int64;
+}
+
+// Each of these three turns a key's payload into BSON's bytes, in place.
+Type decode_number(std::string& bytes, Type type) {
+  const double floor = from_sortable_bits(load_big_endian<std::uint64_t>(bytes.data()));
+  if (type == Type::Missing) type = narrowest_type(floor);
+  if (type == Type::Double) {
+    store(bytes.data(), floor);
+  } else {
+    const std::int64_t gap = has_integer_gaps(floor) ? load_big_endian<std::uint16_t>(&bytes[8]) : 0;
+    store(bytes.data(), static_cast<std::int64_t>(floor) + gap);
+  }
+  bytes.resize(type == Type::Int32 ? 4 : 8);
+  return type;
+}
+
+void decode_text(std::string& bytes) {
+  std::size_t size = 0;
+  for (std::size_t at = 0; at + 2 < bytes.size(); at += bytes[at] == 0 ? 2 : 1) bytes[size++] = bytes[at];
+  bytes.resize(size);
+  bytes.insert(0, 4, '\0').push_back('\0');
+  store(bytes.data(), static_cast<std::uint32_t>(size + 1));
+}
+
+void decode_instant(std::string& bytes, std::uint64_t flipped_bits) {
+  store(bytes.data(), load_big_endian<std::uint64_t>(bytes.data()) ^ flipped_bits);
+}
+
 }  // namespace
 
 void append_sort_key(std::string& out, ValueView value, const Collator* collator, bool descending) {
@@ -196,6 +227,55 @@ void append_sort_key(std::string& out, ValueView value, const Collator* collator
   out.push_back(static_cast<char>(rank));
   append_payload(out, value, rank, collator);
   if (descending) invert(out, start);
+}
+
+bool can_decode_sort_key(ValueView value, const Collator* collator) {
+  switch (rank_of(value.type())) {
+    case Rank::Number:
+      if (value.type() != Type::Double) return value.is_integer();
+      return !is_nan(value) && std::bit_cast<std::uint64_t>(value.as_double()) != sign_bit;  // Nor -0.0.
+    case Rank::String:
+      return collator == nullptr;
+    case Rank::Null:
+    case Rank::Binary:
+    case Rank::ObjectId:
+    case Rank::Bool:
+    case Rank::Date:
+    case Rank::Timestamp:
+      return true;
+    default:
+      return false;
+  }
+}
+
+Type usual_type(ValueView value) {
+  if (value.is_number()) return narrowest_type(to_double(value));
+  return value.type() == Type::Symbol ? Type::String : value.type();
+}
+
+ValueView decode_sort_key(std::string_view key, bool descending, Type type, std::string& buffer) {
+  const auto rank = static_cast<Rank>(descending ? ~key[0] : key[0]);
+  buffer.assign(key.substr(1));
+  if (descending) invert(buffer);
+  switch (rank) {
+    case Rank::Number:
+      type = decode_number(buffer, type);
+      return {type, buffer};
+    case Rank::String:
+      decode_text(buffer);
+      return {type == Type::Missing ? Type::String : type, buffer};
+    case Rank::Binary:
+      store(buffer.data(), static_cast<std::uint32_t>(buffer.size() - 5));
+      return {Type::Binary, buffer};
+    case Rank::Date:
+      decode_instant(buffer, sign_bit);
+      return {Type::Date, buffer};
+    case Rank::Timestamp:
+      decode_instant(buffer, 0);
+      return {Type::Timestamp, buffer};
+    default:
+      return {rank == Rank::ObjectId ? Type::ObjectId : rank == Rank::Bool ? Type::Bool : Type::Null, buffer};
+  }
 }
 
 std::string string_prefix_key(std::string_view text) {

@@ -109,7 +109,7 @@ void Database::open_on_disk() {
   read_only_workers_ =
       std::make_unique<Workers>(rocksdb::NewCompositeEnv(std::make_shared<KeptFiles>(logs_)), *health_);
   options_.env = read_only_workers_.get();
-  check(as_damage(open_rocksdb(options_, path_, Access::ReadOnly, opened)), "open");
+  check(as_damage(open_rocksdb(options_, path_, OpenMode::ReadOnly, opened)), "open");
   health_->begin_outage(status);
   backoff_.note_failure();
   room_at_failure_ = reading.room;
@@ -119,7 +119,7 @@ void Database::open_on_disk() {
 
 rocksdb::Status Database::open_for_writing() {
   options_.env = workers_.get();
-  rocksdb::Status status = open_rocksdb(geometry_.applied_to(options_), path_, Access::ReadWrite, db_);
+  rocksdb::Status status = open_rocksdb(geometry_.applied_to(options_), path_, OpenMode::ReadWrite, db_);
   if (!status.ok()) return status;
   health_->set_retrying(true);
   unit_ = geometry_.unit;

@@ -8,7 +8,8 @@ namespace sheaf::storage {
 enum class Format {
   Original = 1,
 
-  Newest = Original,
+  TypedIndexEntries = 2,
+  Newest = TypedIndexEntries,
 };
 
 }  // namespace sheaf::storage

@@ -33,7 +33,7 @@ void leave_timer(rocksdb::DB& db) {
 
 }  // namespace
 
-rocksdb::Status open_rocksdb(const rocksdb::Options& options, const std::string& path, Access access,
+rocksdb::Status open_rocksdb(const rocksdb::Options& options, const std::string& path, OpenMode access,
                              std::unique_ptr<rocksdb::DB>& db) {
   const ForkBarrier barrier;
   const SignalsBlocked for_the_timer;
@@ -44,8 +44,8 @@ rocksdb::Status open_rocksdb(const rocksdb::Options& options, const std::string&
 #else
   rocksdb::DB* opened = nullptr;
 #endif
-  rocksdb::Status status = access == Access::ReadOnly ? rocksdb::DB::OpenForReadOnly(options, path, &opened)
-                                                      : rocksdb::DB::Open(options, path, &opened);
+  rocksdb::Status status = access == OpenMode::ReadOnly ? rocksdb::DB::OpenForReadOnly(options, path, &opened)
+                                                        : rocksdb::DB::Open(options, path, &opened);
   db = std::unique_ptr<rocksdb::DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
   if (status.ok()) leave_timer(*db);
   return status;

@@ -61,7 +61,7 @@ std::unique_ptr<rocksdb::DB> open_copy(const fs::path& folder, Workers& workers,
   options.env = &workers;
   options.disable_auto_compactions = true;
   std::unique_ptr<rocksdb::DB> opened;
-  const rocksdb::Status status = cut_logs(folder, losses) ? open_rocksdb(options, folder, Access::ReadWrite, opened)
+  const rocksdb::Status status = cut_logs(folder, losses) ? open_rocksdb(options, folder, OpenMode::ReadWrite, opened)
                                                           : rocksdb::Status::Corruption("its manifest");
   if (status.ok()) return opened;
   if (status.IsNoSpace()) check(status, "open its copy");
@@ -70,7 +70,7 @@ std::unique_ptr<rocksdb::DB> open_copy(const fs::path& folder, Workers& workers,
   losses.files.push_back(
       fmt::format("the list of tables was made again from those that can be opened ({})", status.ToString()));
   check(rocksdb::RepairDB(folder, options), "list its tables again");
-  check(open_rocksdb(options, folder, Access::ReadWrite, opened), "open its copy");
+  check(open_rocksdb(options, folder, OpenMode::ReadWrite, opened), "open its copy");
   return opened;
 }
 

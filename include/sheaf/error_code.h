@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "sheaf/location_codes.h"
+
 // clang-format off
 #define SHEAF_ERROR_CODES(ROW) \
   ROW(InternalError, 1) \
@@ -120,15 +122,16 @@
 
 namespace sheaf {
 
-/// MongoDB's numeric error codes. Those that MongoDB leaves unnamed are written as numbers: `ErrorCode{40324}`.
-/// Codes above a billion are Sheaf's own.
+/// MongoDB's numeric error codes. Those that MongoDB leaves unnamed have names of Sheaf's own, which location_codes.h
+/// lists: `ErrorCode::UnknownStage` is `ErrorCode{40324}`. Codes above a billion are Sheaf's own.
 enum class ErrorCode : std::int32_t {
 #define SHEAF_ENUMERATOR(name, number) name = (number),
-  SHEAF_ERROR_CODES(SHEAF_ENUMERATOR)
+  SHEAF_ERROR_CODES(SHEAF_ENUMERATOR)  // The codes that have a name in MongoDB, and Sheaf's own.
+  SHEAF_LOCATION_CODES(SHEAF_ENUMERATOR)
 #undef SHEAF_ENUMERATOR
 };
 
-/// The `codeName` of a reply, such as "WriteConflict", or "Location40324" for a code without a name.
+/// The `codeName` of a reply, such as "WriteConflict", or "Location40324" for a code that MongoDB leaves unnamed.
 std::string code_name(ErrorCode code);
 
 }  // namespace sheaf

@@ -1,4 +1,5 @@
 #include "query/access/statistics.h"
+#include "query/access/record_store.h"
 
 namespace sheaf::query {
 namespace {
@@ -14,10 +15,10 @@ std::int64_t stored_size(txn::Transaction& transaction, const Index& index) {
 }  // namespace
 
 Statistics Statistics::of(txn::Transaction& transaction, const Collection& collection) {
-  const txn::Tally size = transaction.get_tally(collection.size_key());
+  const txn::Tally size = RecordStore(transaction, collection).size();
   Statistics statistics{.documents = size.count,
                         .document_bytes = size.bytes,
-                        .stored_bytes = stored_size(transaction, collection.records()),
+                        .stored_bytes = stored_size(transaction, RecordStore::key_range(collection)),
                         .indexes = std::ssize(collection.indexes)};
   for (const Index& index : collection.indexes) statistics.index_bytes += stored_size(transaction, index);
   return statistics;

@@ -5,6 +5,8 @@
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/json.h"
+#include "query/access/index_entry.h"
+#include "query/access/record_store.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {
@@ -20,7 +22,7 @@ SharedBytes document_behind(std::string_view key, const Collection& collection, 
                             txn::Transaction& reader) {
   SharedBytes value = reader.get_untracked(key);
   if (!value || index == nullptr) return value;
-  return reader.get_untracked(collection.record_key(Index::record_of(key, *value)));
+  return RecordStore(reader, collection).fetch_untracked(StoredEntry::parse(*index, key, *value).record);
 }
 
 std::string describe(bson::DocumentView subject) {

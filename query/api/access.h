@@ -15,12 +15,12 @@ struct Access {
     return {value.type_, {value.shared_ ? value.shared_.get() : value.small_, value.size_}};
   }
 
-  // Takes the builder's bytes.
+  // Makes a Document that takes over the builder's bytes.
   static Document finish(bson::Builder& builder);
   static Array as_array(Document fields);
   static Value copy_of(bson::ValueView value);
 
-  // Each shares the bytes of `whole`, which `inner` lies in.
+  // The result of part() shares the bytes of `whole`, which `inner` must lie in.
   static Value part(const Document& whole, bson::ValueView inner);
   static Document part(const Document& whole, bson::DocumentView inner);
 
@@ -30,12 +30,12 @@ struct Access {
   static Client client(std::shared_ptr<Backend> backend) { return Client(std::move(backend)); }
   static const std::shared_ptr<Backend>& backend(const Client& client) { return client.backend_; }
 
-  // Null for Scope::none(). Throws if the scope was moved from.
+  // Returns the scope's session, which is null for Scope::none(). Throws if the scope was moved from.
   static const std::shared_ptr<SessionState>& session(Scope scope);
   static std::uint64_t serial(Scope scope) { return scope.serial_; }
 };
 
-// The same, but throws for a missing value. `name` is the field that it is meant for.
+// Does as Access::view(), but throws for a missing value. `name` is the field that the value is meant for.
 bson::ValueView present(const Value& value, std::string_view name);
 
 }  // namespace sheaf::detail

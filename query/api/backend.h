@@ -9,27 +9,28 @@
 // All that the public API needs from a store. It is written once above this, for the embedded store and for servers.
 namespace sheaf::detail {
 
-struct Command {
+struct BackendCommand {
   // Which of the client's defaults apply: those for reading, those for writing, or none.
   enum class Kind { Read, Write, Other };
 
   const std::string& database;
   Kind kind;
-  bson::Builder body = bson::Builder();  // Still open, for the backend to add to and finish.
+  bson::Builder body = bson::Builder();  // The body is still open, for the backend to add to and finish.
   bool has_time_limit = false;
   bool uses_cursor = false;
-  std::uint32_t server = 0;  // The backend's name for where the cursor lives: it sets this, and is given it back.
+  // Identifies the server that holds the cursor. The backend sets it, and later commands hand it back.
+  std::uint32_t server = 0;
 };
 
-// A session of the store's. The Backend outlives it. Only id() may be called while another call is running.
+// A session in the store. The Backend outlives it. Only id() may be called while another call is running.
 class BackendSession {
  public:
   virtual ~BackendSession() = default;
 
-  virtual const Document& id() const = 0;  // Its `lsid`.
+  virtual const Document& id() const = 0;  // The session's `lsid`.
 
-  // Each returns the reply, which for a failure has `ok: 0`.
-  virtual Document run(Command& command) = 0;
+  // run() and commit() return the reply, which for a failure has `ok: 0`.
+  virtual Document run(BackendCommand& command) = 0;
   virtual Document commit() = 0;
 
   // Commands from begin() to commit() or abort() are a transaction.
@@ -37,17 +38,17 @@ class BackendSession {
   virtual void abort() noexcept = 0;
 };
 
-// Thread-safe.
+// An embedded store or a remote server, which runs commands. Thread-safe.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual Document run(Command& command) = 0;  // As BackendSession's, outside any.
+  virtual Document run(BackendCommand& command) = 0;  // Does as BackendSession::run(), outside any session.
   virtual std::unique_ptr<BackendSession> start_session() = 0;
   virtual bool cursors_need_sessions() const = 0;
 };
 
-// The level of its read concern.
+// The level of the read concern that gives this isolation.
 inline const char* level_of(Isolation isolation) {
   return isolation == Isolation::Serializable ? "serializable" : "snapshot";
 }

@@ -5,32 +5,32 @@
 
 namespace sheaf::detail {
 
-Call& Call::option(std::string_view name, const Document& value) {
+CommandCall& CommandCall::option(std::string_view name, const Document& value) {
   if (!value.empty()) body().add(name, Access::view(value));
   return *this;
 }
 
-Call& Call::option(std::string_view name, const Array& value) {
+CommandCall& CommandCall::option(std::string_view name, const Array& value) {
   if (!value.empty()) body().add(name, Access::view(value));
   return *this;
 }
 
-Call& Call::option(std::string_view name, const Value& value) {
+CommandCall& CommandCall::option(std::string_view name, const Value& value) {
   body().add(name, Access::view(value));
   return *this;
 }
 
-Call& Call::option(std::string_view name, std::int64_t value) {
+CommandCall& CommandCall::option(std::string_view name, std::int64_t value) {
   if (value != 0) body().add(name, value);
   return *this;
 }
 
-Call& Call::option(std::string_view name, bool value) {
+CommandCall& CommandCall::option(std::string_view name, bool value) {
   if (value) body().add(name, value);
   return *this;
 }
 
-Document Call::run_in(SessionState* session) {
+Document CommandCall::run_in(SessionState* session) {
   if (session != nullptr && &session->backend() != target_.backend.get()) {
     fail(ErrorCode::IllegalOperation, "the transaction or session belongs to another client");
   }
@@ -42,22 +42,22 @@ Document Call::run_in(SessionState* session) {
   return reply;
 }
 
-Document Call::run(Scope scope) {
+Document CommandCall::run(Scope scope) {
   serial_ = Access::serial(scope);
   return run_in(Access::session(scope).get());
 }
 
-Document Call::write(Scope scope) {
+Document CommandCall::write(Scope scope) {
   Document reply = run(scope);
   check_written(reply);
   return reply;
 }
 
-Cursor Call::open_cursor(Scope scope, std::int64_t batch_size) {
+Cursor CommandCall::open_cursor(Scope scope, std::int64_t batch_size) {
   return CursorState::wrap(open_cursor_state(scope, batch_size));
 }
 
-std::unique_ptr<CursorState> Call::open_cursor_state(Scope scope, std::int64_t batch_size) {
+std::unique_ptr<CursorState> CommandCall::open_cursor_state(Scope scope, std::int64_t batch_size) {
   std::shared_ptr<SessionState> session = Access::session(scope);
   if (!session && target_.backend->cursors_need_sessions()) session = std::make_shared<SessionState>(target_.backend);
   serial_ = Access::serial(scope);

@@ -14,25 +14,25 @@ struct Target {
 };
 
 // One command, as it is put together and run.
-class Call {
+class CommandCall {
  public:
-  Call(const Target& target, Command::Kind kind)
+  CommandCall(const Target& target, BackendCommand::Kind kind)
       : target_(target), command_{.database = target.database, .kind = kind} {}
-  // Of a command whose first field names the collection.
-  Call(const Target& target, Command::Kind kind, std::string_view name) : Call(target, kind) {
+  // Starts a command whose first field names the collection.
+  CommandCall(const Target& target, BackendCommand::Kind kind, std::string_view name) : CommandCall(target, kind) {
     body().add(name, target.collection);
   }
 
   bson::Builder& body() { return command_.body; }
 
-  // Each adds a field, unless the option has its default: empty, missing, zero or false.
-  Call& option(std::string_view name, const Document& value);
-  Call& option(std::string_view name, const Array& value);
-  Call& option(std::string_view name, const Value& value);
-  Call& option(std::string_view name, std::int64_t value);
-  Call& option(std::string_view name, bool value);
+  // Each overload adds a field, unless the option has its default: empty, missing, zero or false.
+  CommandCall& option(std::string_view name, const Document& value);
+  CommandCall& option(std::string_view name, const Array& value);
+  CommandCall& option(std::string_view name, const Value& value);
+  CommandCall& option(std::string_view name, std::int64_t value);
+  CommandCall& option(std::string_view name, bool value);
 
-  // Each throws if the reply has `ok: 0`. write() also throws a write error.
+  // Each way to run the command throws if the reply has `ok: 0`. write() also throws a write error.
   Document run(Scope scope);
   Document write(Scope scope);
   Cursor open_cursor(Scope scope, std::int64_t batch_size = 0);
@@ -44,14 +44,15 @@ class Call {
   Document run_in(SessionState* session);
 
   const Target& target_;
-  Command command_;
+  BackendCommand command_;
   std::uint64_t serial_ = 0;
 };
 
 // The first document of a reply's first batch.
 std::optional<Document> first_result(const Document& reply);
 
-// Each throws unless its argument is of that kind. The store would take one kind for the other, and lose data.
+// Both throw unless their argument is of that kind. The store would take a change for a replacement or the reverse, and
+// lose data.
 bson::ValueView as_change(const Value& change);
 bson::ValueView as_replacement(const Document& replacement);
 

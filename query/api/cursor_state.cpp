@@ -17,7 +17,7 @@ CursorState::CursorState(Source source, const Document& reply) : source_(std::mo
 CursorState::~CursorState() {
   if (!is_open()) return;
   try {
-    Command kill = new_command();
+    BackendCommand kill = new_command();
     kill.body.add("killCursors", collection_).open_array("cursors").push(id_).close();
     run(kill);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has ended with its session, or will time out.
@@ -31,7 +31,7 @@ Document CursorState::take_buffered() {
 }
 
 void CursorState::fetch(std::int32_t await_ms) {
-  Command more = new_command();
+  BackendCommand more = new_command();
   more.body.add("getMore", id_).add("collection", collection_);
   if (source_.batch_size > 0) more.body.add("batchSize", source_.batch_size);
   if (await_ms > 0) more.body.add("maxTimeMS", await_ms);
@@ -40,11 +40,11 @@ void CursorState::fetch(std::int32_t await_ms) {
   take_batch(reply, "nextBatch");
 }
 
-Command CursorState::new_command() const {
-  return {.database = database_, .kind = Command::Kind::Other, .uses_cursor = true, .server = source_.server};
+BackendCommand CursorState::new_command() const {
+  return {.database = database_, .kind = BackendCommand::Kind::Other, .uses_cursor = true, .server = source_.server};
 }
 
-Document CursorState::run(Command& command) const {
+Document CursorState::run(BackendCommand& command) const {
   return source_.session ? source_.session->run_exactly(command, source_.serial) : source_.backend->run(command);
 }
 

@@ -4,13 +4,13 @@
 
 namespace sheaf::detail {
 
-// A cursor of the store's, with the batch that is at hand. Destroying it closes the cursor.
+// A cursor in the store, with the batch that has been fetched. Destroying this object closes the cursor.
 class CursorState {
  public:
-  // Where its further batches come from.
+  // Where the cursor's further batches come from.
   struct Source {
     std::shared_ptr<Backend> backend;
-    std::shared_ptr<SessionState> session;  // Null if it has none.
+    std::shared_ptr<SessionState> session;  // Null if the cursor has no session.
     std::uint64_t serial = 0;
     std::uint32_t server = 0;
     std::int64_t batch_size = 0;
@@ -27,20 +27,20 @@ class CursorState {
   bool is_open() const { return id_ != 0; }
 
   Document take_buffered();
-  // The cursor must be open. `await_ms` is for one that waits for data.
+  // Fetches the next batch. The cursor must be open. `await_ms` applies to a cursor that waits for data.
   void fetch(std::int32_t await_ms = 0);
 
   Value post_batch_resume_token() const { return cursor_["postBatchResumeToken"]; }
 
  private:
-  Command new_command() const;
-  Document run(Command& command) const;
+  BackendCommand new_command() const;
+  Document run(BackendCommand& command) const;
   void take_batch(const Document& reply, std::string_view field);
 
   Source source_;
   std::string database_;
   std::string collection_;
-  Value cursor_ = Value::missing();  // The field of the latest reply.
+  Value cursor_ = Value::missing();  // The `cursor` field of the latest reply.
   std::int64_t id_ = 0;
   Array batch_;
   Iterator<Value> next_;

@@ -72,7 +72,7 @@ Value encode(Regex regex) {
   if ((regex.pattern + regex.options).find('\0') != std::string::npos) {
     fail(ErrorCode::BadValue, "a regular expression cannot hold a zero byte: write it as \\x00");
   }
-  std::ranges::sort(regex.options);  // As BSON requires.
+  std::ranges::sort(regex.options);  // BSON requires the options in order.
   return Access::copy_of(bson::Value(bson::Regex{regex.pattern, regex.options}));
 }
 

@@ -7,6 +7,7 @@
 #include "engine/base/fork.h"
 #include "engine/storage/process_exit.h"
 #include "query/api/backend.h"
+#include "query/commands/commands.h"
 #include "query/service/instance.h"
 #include "query/service/repair/salvage.h"
 #include "query/service/request.h"
@@ -37,7 +38,7 @@ query::InstanceOptions instance_options(const OpenOptions& options, storage::Med
 // transaction.
 struct StoreSession {
   Document id;
-  std::int64_t number = 0;  // Of its latest transaction.
+  std::int64_t number = 0;  // The number of the session's latest transaction.
 };
 
 // Hands commands to the store on the caller's own thread. Nothing can be lost on the way, so no write is retryable.
@@ -58,9 +59,9 @@ class Embedded final : public Backend {
     // A child of fork() has none of the threads that closing would wait for, and the files are its parent's.
     if (owner_.is_inherited()) std::ignore = instance_.release();
     if (!instance_ || storage::is_process_exiting()) return;
-    // Otherwise each run of a short program would leave its sessions' records behind.
+    // The sessions are ended here, or each run of a short program would leave their records behind.
     try {
-      Command end{.database = admin_database(), .kind = Command::Kind::Other};
+      BackendCommand end{.database = admin_database(), .kind = BackendCommand::Kind::Other};
       end.body.open_array("endSessions");
       for (const StoreSession& session : idle_) end.body.push(Access::view(session.id));
       end.body.close();
@@ -75,11 +76,11 @@ class Embedded final : public Backend {
     return *instance_;
   }
 
-  Document run(Command& command) override { return send(command, command.kind == Command::Kind::Write); }
+  Document run(BackendCommand& command) override { return send(command, command.kind == BackendCommand::Kind::Write); }
   std::unique_ptr<BackendSession> start_session() override;
   bool cursors_need_sessions() const override { return false; }
 
-  Document send(Command& command, bool commits) {
+  Document send(BackendCommand& command, bool commits) {
     if (commits && !sync_) command.body.open_document("writeConcern").add("w", 1).close();
     command.body.add("$db", command.database);
     bson::Builder reply;
@@ -124,7 +125,7 @@ class EmbeddedSession final : public BackendSession {
 
   const Document& id() const override { return session_.id; }
 
-  Document run(Command& command) override {
+  Document run(BackendCommand& command) override {
     add_session(command);
     return is_in_transaction() ? backend_.send(command, false) : backend_.run(command);
   }
@@ -149,18 +150,19 @@ class EmbeddedSession final : public BackendSession {
 
   bool is_in_transaction() const { return state_ == State::Starting || state_ == State::Started; }
 
-  void add_transaction(Command& command) const {
+  void add_transaction(BackendCommand& command) const {
     command.body.add("txnNumber", session_.number).add("autocommit", false);
   }
 
-  void add_session(Command& command) {
+  void add_session(BackendCommand& command) {
     command.body.add("lsid", Access::view(session_.id));
     if (!is_in_transaction()) return;
     add_transaction(command);
     if (std::exchange(state_, State::Started) == State::Started) return;
     command.body.add("startTransaction", true);
-    if (isolation_ != Isolation::Default)
+    if (isolation_ != Isolation::Default) {
       command.body.open_document("readConcern").add("level", level_of(isolation_)).close();
+    }
   }
 
   Document end(std::string_view name) {
@@ -168,7 +170,7 @@ class EmbeddedSession final : public BackendSession {
       state_ = State::Outside;
       return {{"ok", 1}};
     }
-    Command command{.database = admin_database(), .kind = Command::Kind::Write};
+    BackendCommand command{.database = admin_database(), .kind = BackendCommand::Kind::Write};
     command.body.add(name, 1);
     state_ = State::Ending;
     add_session(command);
@@ -200,7 +202,7 @@ Client open(const std::string& path, const OpenOptions& options) {
   if (path.starts_with("mongodb://") || path.starts_with("mongodb+srv://") || path == ":memory:") {
     fail(ErrorCode::InvalidPath, "sheaf::open takes a directory: use sheaf::connect or sheaf::open_in_memory");
   }
-  // Absolute, so that the program may change its working directory.
+  // The path is made absolute, so that the program may change its working directory.
   std::error_code unknown;
   const std::string absolute = std::filesystem::absolute(path, unknown);
   return detail::Access::client(

@@ -8,7 +8,7 @@ class Instance;
 
 namespace sheaf::detail {
 
-// The client's store, which lives as long as the client does. Null if the client is remote.
+// Returns the client's store, which lives as long as the client does, or null if the client is remote.
 query::Instance* embedded_instance(const Client& client);
 
 }  // namespace sheaf::detail

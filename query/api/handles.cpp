@@ -8,9 +8,9 @@
 namespace sheaf {
 
 using detail::Access;
-using detail::Call;
+using detail::CommandCall;
 using detail::Target;
-using Kind = detail::Command::Kind;
+using CommandKind = detail::BackendCommand::Kind;
 
 namespace {
 
@@ -22,27 +22,27 @@ std::vector<std::string> sorted_names(Entries&& entries) {
   return names;
 }
 
-Call command_call(const Target& target, const Document& command) {
+CommandCall command_call(const Target& target, const Document& command) {
   if (command.empty()) fail(ErrorCode::FailedToParse, "a command's first field names it, and this one is empty");
   for (const std::string_view name : {"$db", "lsid", "txnNumber", "autocommit", "startTransaction"}) {
     if (command.contains(name)) fail(ErrorCode::InvalidOptions, "the library sets a command's {} itself", name);
   }
-  Call call(target, Kind::Other);
+  CommandCall call(target, CommandKind::Other);
   call.body().add_fields(Access::view(command));
   return call;
 }
 
-Call find_call(const Target& target, const Document& filter, const FindOptions& options) {
-  Call call(target, Kind::Read, "find");
+CommandCall find_call(const Target& target, const Document& filter, const FindOptions& options) {
+  CommandCall call(target, CommandKind::Read, "find");
   call.option("filter", filter).option("projection", options.projection).option("sort", options.sort);
   call.option("skip", options.skip).option("hint", options.hint).option("collation", options.collation);
   return call;
 }
 
-// Without `update`, it deletes.
+// Runs findAndModify. Without `update`, it deletes the document.
 std::optional<Document> find_and_modify(const Target& target, Scope scope, const Document& filter,
                                         bson::ValueView update, const FindAndModifyOptions& options) {
-  Call call(target, Kind::Write, "findAndModify");
+  CommandCall call(target, CommandKind::Write, "findAndModify");
   call.body().add("query", Access::view(filter)).add("update", update);
   call.option("remove", update.is_missing()).option("fields", options.projection).option("sort", options.sort);
   call.option("upsert", options.upsert).option("new", options.returns == Return::After);
@@ -68,7 +68,7 @@ bool writes_results(const Array& pipeline) {
 }  // namespace
 
 Database Client::operator[](std::string_view database_name) const {
-  // libmongoc would cut the name short there, and so reach another database.
+  // libmongoc would cut the name short at a zero byte, and so reach another database.
   if (database_name.find('\0') != std::string_view::npos) {
     fail(ErrorCode::InvalidNamespace, "a database's name cannot hold a zero byte");
   }
@@ -112,7 +112,7 @@ std::vector<std::string> Database::list_collection_names(Scope scope) const {
 }
 
 void Database::drop(Scope scope) const {
-  Call(*target_, Kind::Write).option("dropDatabase", std::int64_t{1}).write(scope);
+  CommandCall(*target_, CommandKind::Write).option("dropDatabase", std::int64_t{1}).write(scope);
 }
 
 const std::string& Collection::name() const { return target_->collection; }
@@ -143,7 +143,8 @@ std::optional<Document> Collection::find_one(Scope scope, const Document& filter
       find_call(*target_, filter, options).option("limit", std::int64_t{1}).option("singleBatch", true).run(scope));
 }
 
-// Not by `count`, which MongoDB refuses in a transaction and only estimates on a sharded cluster.
+// This does not use the `count` command, which MongoDB refuses in a transaction and only estimates on a sharded
+// cluster.
 std::int64_t Collection::count_documents(Scope scope, const Document& filter, const CountOptions& options) const {
   std::vector<Document> stages{{{"$match", filter}}};
   if (options.skip != 0) stages.push_back({{"$skip", options.skip}});
@@ -156,13 +157,13 @@ std::int64_t Collection::count_documents(Scope scope, const Document& filter, co
 
 Array Collection::distinct(Scope scope, std::string_view path, const Document& filter,
                            const DistinctOptions& options) const {
-  Call call(*target_, Kind::Read, "distinct");
+  CommandCall call(*target_, CommandKind::Read, "distinct");
   call.body().add("key", path);
   return call.option("query", filter).option("collation", options.collation).run(scope)["values"].as_array();
 }
 
 Cursor Collection::aggregate(Scope scope, const Array& pipeline, const AggregateOptions& options) const {
-  Call call(*target_, writes_results(pipeline) ? Kind::Write : Kind::Read, "aggregate");
+  CommandCall call(*target_, writes_results(pipeline) ? CommandKind::Write : CommandKind::Read, "aggregate");
   call.body().add("pipeline", Access::view(pipeline)).open_document("cursor");
   call.option("batchSize", options.batch_size).body().close();
   call.option("let", options.let).option("hint", options.hint).option("collation", options.collation);
@@ -187,7 +188,7 @@ std::optional<Document> Collection::find_one_and_delete(Scope scope, const Docum
 
 std::string Collection::create_index(Scope scope, const Document& keys, const IndexOptions& options) const {
   std::string index_name = options.name.empty() ? default_index_name(keys) : options.name;
-  Call call(*target_, Kind::Write, "createIndexes");
+  CommandCall call(*target_, CommandKind::Write, "createIndexes");
   call.body().open_array("indexes").open_document().add("key", Access::view(keys)).add("name", index_name);
   call.option("unique", options.unique).option("sparse", options.sparse);
   call.option("partialFilterExpression", options.partial_filter).option("collation", options.collation);
@@ -199,11 +200,11 @@ std::string Collection::create_index(Scope scope, const Document& keys, const In
 
 void Collection::drop_index(Scope scope, std::string_view index_name) const {
   if (index_name == "*") fail(ErrorCode::IndexNotFound, "no index is named '*'");  // The command would drop them all.
-  Call(*target_, Kind::Write, "dropIndexes").option("index", Value(index_name)).write(scope);
+  CommandCall(*target_, CommandKind::Write, "dropIndexes").option("index", Value(index_name)).write(scope);
 }
 
 std::vector<Document> Collection::list_indexes(Scope scope) const try {
-  return Call(*target_, Kind::Other, "listIndexes").open_cursor(scope).to_vector();
+  return CommandCall(*target_, CommandKind::Other, "listIndexes").open_cursor(scope).to_vector();
 } catch (const Error& error) {
   if (error.code() != ErrorCode::NamespaceNotFound) throw;
   return {};
@@ -211,13 +212,17 @@ std::vector<Document> Collection::list_indexes(Scope scope) const try {
 
 std::int64_t Collection::compact() const {
   // MongoDB compacts a primary only if it is forced to.
-  return Call(*target_, Kind::Other, "compact").option("force", true).run(Scope::none())["bytesFreed"].as_int64();
+  return CommandCall(*target_, CommandKind::Other, "compact")
+      .option("force", true)
+      .run(Scope::none())["bytesFreed"]
+      .as_int64();
 }
 
 void Collection::drop(Scope scope) const try {
-  Call(*target_, Kind::Write, "drop").write(scope);
+  CommandCall(*target_, CommandKind::Write, "drop").write(scope);
 } catch (const Error& error) {
-  if (error.code() != ErrorCode::NamespaceNotFound) throw;  // As MongoDB says before 7.0.
+  // MongoDB before 7.0 reports a missing collection in this way.
+  if (error.code() != ErrorCode::NamespaceNotFound) throw;
 }
 
 }  // namespace sheaf

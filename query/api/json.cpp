@@ -46,7 +46,8 @@ Value read_by_libbson(const Document& wrapper) {
   return Access::copy_of(value);
 }
 
-// RFC 3339, whose offsets and microseconds libbson refuses. The seconds and the offset's colon may be left out.
+// Reads a date of RFC 3339, whose offsets and microseconds libbson refuses. The seconds and the offset's colon may be
+// left out.
 Date parse_date(std::string_view text) {
   const auto require = [](bool holds) {
     if (!holds) fail(ErrorCode::FailedToParse, "it is no date with a time and a zone, such as 2031-03-09T08:00:00Z");
@@ -96,7 +97,7 @@ Value read_date(const Value& time) {
 
 struct Wrapper {
   std::string_view name;
-  Value (*read)(const Value& content) = nullptr;  // Without one, libbson reads it.
+  Value (*read)(const Value& content) = nullptr;  // If this is null, libbson reads the wrapper.
 };
 
 constexpr Wrapper wrappers[] = {
@@ -120,16 +121,16 @@ constexpr Wrapper wrappers[] = {
 };
 
 // Receives the events of nlohmann's parser.
-class Reader {
+class JsonReader {
  public:
-  Reader() { open(bson::Type::Array); }
+  JsonReader() { open(bson::Type::Array); }
 
   Value result() { return Access::as_array(Access::finish(levels_.back().builder))[0]; }
 
   bool null() { return add(nullptr); }
   bool boolean(bool flag) { return add(flag); }
   bool string(const std::string& text) { return add(text); }
-  bool binary(const Json::binary_t& /*bytes*/) { return false; }  // Not in JSON text.
+  bool binary(const Json::binary_t& /*bytes*/) { return false; }  // JSON text has no binary values.
   bool number_integer(std::int64_t number) { return add(Access::copy_of(bson::Value::narrowest(number))); }
   bool number_unsigned(std::uint64_t number) { return number_integer(Value(number).as_int64()); }
 
@@ -153,17 +154,17 @@ class Reader {
   bool end_array() { return add(Access::as_array(close())); }
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
-    const std::string_view message = error.what();  // It begins with the exception's id, in brackets.
+    const std::string_view message = error.what();  // The message begins with the exception's id, in brackets.
     fail(ErrorCode::FailedToParse, "invalid JSON: {:.300}", message.substr(message.find(']') + 2));
   }
 
  private:
   struct Level {
     bson::Builder builder;
-    std::string name;  // Of the field that comes next.
+    std::string name;  // The name of the field that comes next.
   };
 
-  // Beside the document's own levels: the one around it, and those of a wrapper.
+  // The limit allows for more than the document's own levels: the one around it, and those of a wrapper.
   static constexpr std::size_t max_levels = bson::max_depth + 4;
 
   bool open(bson::Type container) {
@@ -188,9 +189,9 @@ class Reader {
   std::vector<Level> levels_;
 };
 
-class Writer {
+class JsonWriter {
  public:
-  explicit Writer(JsonFormat format) : canonical_(format == JsonFormat::Canonical) {}
+  explicit JsonWriter(JsonFormat format) : canonical_(format == JsonFormat::Canonical) {}
 
   std::string text(bson::ValueView value) && {
     write(value);
@@ -248,7 +249,7 @@ class Writer {
     out_ += wrapped ? fmt::format(R"({{"{}": "{}"}})", wrapper, digits) : std::string(digits);
   }
 
-  // The fewest digits that read back as the same double, and never those of an integer.
+  // Writes the fewest digits that read back as the same double, and never those of an integer.
   void write_double(double number) {
     if (std::isfinite(number)) return write_number("$numberDouble", Json(number).dump(), canonical_);
     write_number("$numberDouble", std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity", true);
@@ -264,7 +265,7 @@ class Writer {
     const bson::Document holder = bson::Builder().add("", value).finish();
     const std::string text = relaxed ? bson::to_relaxed_json(holder) : bson::to_canonical_json(holder);
     if (text.empty()) fail(ErrorCode::BadValue, "a value of type {} is not UTF-8", bson::type_name(value.type()));
-    // In the same layout as the rest, without libbson's spaces inside brackets.
+    // The value gets the same layout as the rest, without libbson's spaces inside brackets.
     constexpr std::size_t opening_size = std::string_view(R"({ "" : )").size();
     bool quoted = false;
     for (std::size_t at = opening_size; at < text.size() - 2; ++at) {
@@ -303,7 +304,7 @@ Value Value::from_json(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
     fail(ErrorCode::FailedToParse, "invalid JSON: it holds a zero byte, as UTF-16 does, and must be UTF-8");
   }
-  Reader reader;
+  JsonReader reader;
   Json::sax_parse(text.begin(), text.end(), &reader);
   Value value = reader.result();
   if (Access::view(value).is_container() && bson::is_deeper_than(Access::view(value).as_document(), bson::max_depth)) {
@@ -321,7 +322,7 @@ Document Document::from_json(std::string_view text) {
   return value.as_document();
 }
 
-std::string Value::to_json(JsonFormat format) const { return Writer(format).text(Access::view(*this)); }
+std::string Value::to_json(JsonFormat format) const { return JsonWriter(format).text(Access::view(*this)); }
 std::string Document::to_json(JsonFormat format) const { return Value(*this).to_json(format); }
 
 std::ostream& operator<<(std::ostream& out, const Document& document) { return out << document.to_json(); }

@@ -12,13 +12,13 @@ constexpr int max_looks = 100;
 // From here on, adding 1 to a double may leave it as it was.
 constexpr std::int64_t first_inexact_double = std::int64_t{1} << 53;
 
-// Explicit, so that an id which came from outside cannot be an operator or a pattern.
+// The $eq is explicit, so that an id which came from outside cannot be an operator or a pattern.
 Document with_id(const Value& id) { return {{"_id", {{"$eq", id}}}}; }
 
 // One document under an optimistic lock.
-class Versioned {
+class VersionedDocument {
  public:
-  Versioned(Scope scope, const Collection& collection, const Value& id, const Guard& guard)
+  VersionedDocument(Scope scope, const Collection& collection, const Value& id, const Guard& guard)
       : scope_(scope), collection_(collection), id_(id), guard_(guard) {
     const std::string& field = guard.version_field;
     if (field.empty() || field.starts_with('$') || field.find('.') != std::string::npos || field == "_id" ||
@@ -27,7 +27,8 @@ class Versioned {
     }
   }
 
-  // The document as it is now: NotFound, IllegalState, or else Declined, as nothing has been applied to it.
+  // Reads the document as it is now. The outcome is NotFound, IllegalState, or else Declined, as nothing has been
+  // applied to it.
   GuardedResult look() const {
     for (int looks = 0; looks < max_looks; ++looks) {
       if (const auto found = collection_.find_one(scope_, with_state("$in"))) return result(Outcome::Declined, *found);
@@ -107,13 +108,13 @@ class Versioned {
 
 GuardedResult guarded_update(Scope scope, const Collection& collection, const Value& id, std::int64_t expected_version,
                              const Document& change, const Guard& guard) {
-  return Versioned(scope, collection, id, guard).update(expected_version, change);
+  return VersionedDocument(scope, collection, id, guard).update(expected_version, change);
 }
 
 GuardedResult read_modify_write(Scope scope, const Collection& collection, const Value& id, const Modifier& modifier,
                                 const ModifyOptions& options) {
   if (options.max_attempts < 1) fail(ErrorCode::BadValue, "max_attempts must be at least 1");
-  const Versioned versioned(scope, collection, id, options.guard);
+  const VersionedDocument versioned(scope, collection, id, options.guard);
   for (int attempt = 1;; ++attempt) {
     GuardedResult current = versioned.look();
     if (current.outcome != Outcome::Declined) return current;
@@ -152,7 +153,7 @@ OnceResult IdempotencyKeys::run_once(const Value& key, const std::function<Value
       const Value expires = (*record)["expires"];
       if (expires.is_missing() || expires.as_date() > now) return {.value = (*record)["result"], .replayed = true};
     }
-    // Written before the work, so that a concurrent duplicate conflicts here and does not start it.
+    // The record is written before the work, so that a concurrent duplicate conflicts here and does not start it.
     Document claim{{"_id", key}, {"result", nullptr}};
     if (options_.expire_after_ms) claim = claim.with("expires", Date{now.milliseconds + *options_.expire_after_ms});
     records_.replace_one(transaction, filter, claim, {.upsert = true});

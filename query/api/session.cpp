@@ -18,8 +18,8 @@ bson::ValueView first_write_error(const Document& reply) {
   return errors.is_array() && errors.as_array()[0].is_document() ? errors.as_array()[0] : bson::ValueView();
 }
 
-// It is transient only if its cause was. Otherwise with_transaction would repeat, for minutes, work that swallows an
-// error.
+// The error for using a transaction that `cause` has aborted. It is transient only if its cause was. Otherwise
+// with_transaction would repeat, for minutes, work that swallows an error.
 Error aborted_by(const Error& cause) {
   const Document labels{{"errorLabels", array(transient_label)}};
   return {ErrorCode::NoSuchTransaction, fmt::format("an earlier error aborted the transaction: {}", cause.what()),
@@ -89,14 +89,14 @@ void SessionState::fail_transaction(const Error& cause) {
   state_ = State::Failed;
 }
 
-Document SessionState::run(Command& command, std::uint64_t& serial) {
+Document SessionState::run(BackendCommand& command, std::uint64_t& serial) {
   const std::lock_guard lock(mutex_);
   if (serial == 0 && (state_ == State::Open || state_ == State::Failed)) serial = serial_;
   if (serial != 0) require_open(serial);
   return run_locked(command, serial != 0);
 }
 
-Document SessionState::run_exactly(Command& command, std::uint64_t serial) {
+Document SessionState::run_exactly(BackendCommand& command, std::uint64_t serial) {
   const std::lock_guard lock(mutex_);
   if (serial != 0) {
     require_open(serial);
@@ -106,7 +106,7 @@ Document SessionState::run_exactly(Command& command, std::uint64_t serial) {
   return run_locked(command, serial != 0);
 }
 
-Document SessionState::run_locked(Command& command, bool in_transaction) {
+Document SessionState::run_locked(BackendCommand& command, bool in_transaction) {
   check_not_cancelled();
   Document reply;
   try {
@@ -167,7 +167,7 @@ void SessionState::cancel() {
   std::unique_lock lock(mutex_, std::defer_lock);
   for (int attempt = 1; !lock.owns_lock(); ++attempt) {
     if (!lock.try_lock() && attempt > 1) back_off(attempt, 500, 50'000);
-    Command kill{.database = admin_database(), .kind = Command::Kind::Other};
+    BackendCommand kill{.database = admin_database(), .kind = BackendCommand::Kind::Other};
     kill.body.open_array("killSessions").push(Access::view(session_->id())).close();
     check_ok(backend_->run(kill));
   }

@@ -16,10 +16,11 @@ class SessionState {
 
   const Backend& backend() const { return *backend_; }
 
-  // Runs in the transaction with this serial. Given 0, it runs in the open one if there is one, and sets `serial`.
-  Document run(Command& command, std::uint64_t& serial);
-  // For a cursor, which stays inside or outside a transaction as it began.
-  Document run_exactly(Command& command, std::uint64_t serial);
+  // Runs a command in the transaction with this serial. Given 0, it runs in the open one if there is one, and sets
+  // `serial`.
+  Document run(BackendCommand& command, std::uint64_t& serial);
+  // Runs a command of a cursor, which stays inside or outside a transaction as it began.
+  Document run_exactly(BackendCommand& command, std::uint64_t serial);
 
   std::uint64_t begin(const TransactionOptions& options);
   void commit(std::uint64_t serial);
@@ -32,11 +33,11 @@ class SessionState {
   enum class State {
     Ended,  // There is no transaction, or its owner has ended it.
     Open,
-    Failed,   // An error aborted it, and its owner may not have noticed.
-    InDoubt,  // Its commit was sent, and the outcome is unknown.
+    Failed,   // An error aborted the transaction, and its owner may not have noticed.
+    InDoubt,  // The commit was sent, and its outcome is unknown.
   };
 
-  Document run_locked(Command& command, bool in_transaction);
+  Document run_locked(BackendCommand& command, bool in_transaction);
   void check_not_cancelled() const;
   void require_open(std::uint64_t serial) const;
   void abort_locked() noexcept;
@@ -46,7 +47,7 @@ class SessionState {
   const std::unique_ptr<BackendSession> session_;
   std::atomic<bool> cancelled_ = false;
 
-  std::mutex mutex_;  // Guards the rest, and session_'s calls.
+  std::mutex mutex_;  // Guards the members below, and the calls to session_.
   State state_ = State::Ended;
   std::uint64_t serial_ = 0;
   std::optional<Error> failure_;  // What later calls in a failed transaction throw.
@@ -58,7 +59,7 @@ Error error_in(bson::DocumentView fields, const Document& reply);
 // Throws if the reply has `ok: 0`.
 void check_ok(const Document& reply);
 
-// Throws its first write error, or else its write concern error, if it has one.
+// Throws the reply's first write error, or else its write concern error, if it has one.
 void check_written(const Document& reply);
 
 // Sleeps for a random time, up to a bound that doubles with each attempt from `first_us` to `longest_us`.

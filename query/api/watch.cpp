@@ -36,7 +36,8 @@ class StreamState {
 
  private:
   static void add_image(std::string_view name, Image image, bson::Builder& out) {
-    constexpr std::string_view modes[] = {"", "updateLookup", "whenAvailable", "required"};  // As Image is ordered.
+    // The modes are in the order of Image.
+    constexpr std::string_view modes[] = {"", "updateLookup", "whenAvailable", "required"};
     if (image != Image::Off) out.add(name, modes[static_cast<int>(image)]);
   }
 
@@ -46,7 +47,7 @@ class StreamState {
   }
 
   void start() {
-    Call call(target_, Command::Kind::Other);
+    CommandCall call(target_, BackendCommand::Kind::Other);
     bson::Builder& body = call.body();
     target_.collection.empty() ? body.add("aggregate", 1) : body.add("aggregate", target_.collection);
     body.open_array("pipeline").open_document().open_document("$changeStream");

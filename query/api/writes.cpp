@@ -5,23 +5,23 @@
 namespace sheaf {
 
 using detail::Access;
-using detail::Call;
+using detail::CommandCall;
 using detail::Target;
 
 namespace {
 
-struct WriteCommand {
+struct WriteCommandNames {
   std::string_view name;
   std::string_view batch_field;
 };
 
-constexpr WriteCommand insert_command{"insert", "documents"};
-constexpr WriteCommand update_command{"update", "updates"};
-constexpr WriteCommand delete_command{"delete", "deletes"};
+constexpr WriteCommandNames insert_command{"insert", "documents"};
+constexpr WriteCommandNames update_command{"update", "updates"};
+constexpr WriteCommandNames delete_command{"delete", "deletes"};
 
 // One write of any kind. It refers to the caller's arguments.
-struct Statement {
-  const WriteCommand* command;
+struct WriteRequest {
+  const WriteCommandNames* command;
   bson::DocumentView subject;  // The document to insert, or else the filter.
   bson::ValueView update;
   bool multi = false;
@@ -29,7 +29,7 @@ struct Statement {
   const DeleteOptions* delete_options = nullptr;
 };
 
-Statement inserting(const Document& document) {
+WriteRequest inserting(const Document& document) {
   const bson::DocumentView view = Access::view(document);
   const std::size_t size = view.bytes().size();
   if (size > bson::max_document_size) {
@@ -38,31 +38,31 @@ Statement inserting(const Document& document) {
   return {.command = &insert_command, .subject = view};
 }
 
-Statement updating(const Document& filter, bson::ValueView update, bool multi, const UpdateOptions& options) {
+WriteRequest updating(const Document& filter, bson::ValueView update, bool multi, const UpdateOptions& options) {
   return {&update_command, Access::view(filter), update, multi, &options};
 }
 
-Statement deleting(const Document& filter, bool multi, const DeleteOptions& options) {
+WriteRequest deleting(const Document& filter, bool multi, const DeleteOptions& options) {
   return {.command = &delete_command, .subject = Access::view(filter), .multi = multi, .delete_options = &options};
 }
 
 struct ToStatement {
-  Statement operator()(const InsertOne& write) const { return inserting(write.document); }
-  Statement operator()(const DeleteOne& write) const { return deleting(write.filter, false, write.options); }
-  Statement operator()(const DeleteMany& write) const { return deleting(write.filter, true, write.options); }
-  Statement operator()(const UpdateOne& write) const {
+  WriteRequest operator()(const InsertOne& write) const { return inserting(write.document); }
+  WriteRequest operator()(const DeleteOne& write) const { return deleting(write.filter, false, write.options); }
+  WriteRequest operator()(const DeleteMany& write) const { return deleting(write.filter, true, write.options); }
+  WriteRequest operator()(const UpdateOne& write) const {
     return updating(write.filter, detail::as_change(write.change), false, write.options);
   }
-  Statement operator()(const UpdateMany& write) const {
+  WriteRequest operator()(const UpdateMany& write) const {
     return updating(write.filter, detail::as_change(write.change), true, write.options);
   }
-  Statement operator()(const ReplaceOne& write) const {
+  WriteRequest operator()(const ReplaceOne& write) const {
     return updating(write.filter, detail::as_replacement(write.replacement), false, write.options);
   }
 };
 
-// At least what it adds to its command, its number in the batch included.
-std::size_t size_of(const Statement& statement) {
+// An upper bound on the bytes that a write adds to its command, its number in the batch included.
+std::size_t size_of(const WriteRequest& statement) {
   constexpr std::size_t framing = 80;
   const auto search_size = [](const auto& options) {
     return Access::view(options.hint).bytes().size() + options.collation.bson().size();
@@ -74,8 +74,8 @@ std::size_t size_of(const Statement& statement) {
   return statement.delete_options != nullptr ? size + search_size(*statement.delete_options) : size;
 }
 
-// Adds it to the open batch. Returns an insert's `_id`.
-Value add(const Statement& statement, Call& call) {
+// Adds a write to the open batch. Returns an insert's `_id`.
+Value add(const WriteRequest& statement, CommandCall& call) {
   bson::Builder& body = call.body().open_document();
   Value id = Value::missing();
   if (const UpdateOptions* options = statement.update_options) {
@@ -99,25 +99,25 @@ Value add(const Statement& statement, Call& call) {
   return id;
 }
 
-Call open_batch(const Target& target, const WriteCommand& command) {
-  Call call(target, detail::Command::Kind::Write, command.name);
+CommandCall open_batch(const Target& target, const WriteCommandNames& command) {
+  CommandCall call(target, detail::BackendCommand::Kind::Write, command.name);
   call.body().open_array(command.batch_field);
   return call;
 }
 
-struct Written {
+struct WriteReply {
   Document reply;
   Value inserted_id;
 };
 
-Written write_one(const Target& target, Scope scope, const Statement& statement) {
-  Call call = open_batch(target, *statement.command);
+WriteReply write_one(const Target& target, Scope scope, const WriteRequest& statement) {
+  CommandCall call = open_batch(target, *statement.command);
   const Value id = add(statement, call);
   call.body().close();
   return {call.write(scope), id};
 }
 
-UpdateResult update(const Target& target, Scope scope, const Statement& statement) {
+UpdateResult update(const Target& target, Scope scope, const WriteRequest& statement) {
   const Document reply = write_one(target, scope, statement).reply;
   const Value upserted_id = reply["upserted"][0]["_id"];
   return {.matched = upserted_id.is_missing() ? reply["n"].as_int64() : 0,
@@ -132,7 +132,7 @@ Array listed(const Document& reply, std::string_view name) {
 // Sends writes in their order, each run of one kind in as few commands as it fits in, and keeps account of them.
 class Bulk {
  public:
-  Bulk(const Target& target, Scope scope, std::vector<Statement> statements, const BulkOptions& options)
+  Bulk(const Target& target, Scope scope, std::vector<WriteRequest> statements, const BulkOptions& options)
       : target_(target), scope_(scope), statements_(std::move(statements)), ordered_(options.ordered) {
     report_.statuses.assign(statements_.size(), WriteStatus::NotWritten);
     report_.result.ids.assign(statements_.size(), Value::missing());
@@ -149,10 +149,10 @@ class Bulk {
   }
 
  private:
-  // Returns the position after the batch.
+  // Sends the batch that starts at `first`, and returns the position after it.
   std::size_t run_batch(std::size_t first) {
-    const WriteCommand* command = statements_[first].command;
-    Call call = open_batch(target_, *command);
+    const WriteCommandNames* command = statements_[first].command;
+    CommandCall call = open_batch(target_, *command);
     std::size_t end = first;
     const auto next_fits = [&] {
       return end < statements_.size() && statements_[end].command == command && end - first < query::max_write_batch &&
@@ -178,7 +178,7 @@ class Bulk {
     return end;
   }
 
-  void count(const WriteCommand& command, const Document& reply, std::size_t first) {
+  void count(const WriteCommandNames& command, const Document& reply, std::size_t first) {
     BulkResult& result = report_.result;
     const std::int64_t affected = reply["n"].as_int64();
     if (&command == &insert_command) result.inserted += affected;
@@ -217,18 +217,18 @@ class Bulk {
 
   const Target& target_;
   const Scope scope_;
-  const std::vector<Statement> statements_;
+  const std::vector<WriteRequest> statements_;
   const bool ordered_;
   BulkError::Report report_;
-  std::optional<Error> error_;  // The first.
+  std::optional<Error> error_;  // The first error that occurred.
   bool in_transaction_ = false;
   bool stopped_ = false;
 };
 
-// All are checked before any is sent.
+// All writes are checked before any is sent.
 template <class Item, class Convert>
-std::vector<Statement> statements_for(const std::vector<Item>& items, Convert convert) {
-  std::vector<Statement> statements;
+std::vector<WriteRequest> statements_for(const std::vector<Item>& items, Convert convert) {
+  std::vector<WriteRequest> statements;
   statements.reserve(items.size());
   try {
     for (const Item& item : items) statements.push_back(convert(item));

@@ -23,13 +23,15 @@ bson::Document encode(const Collection& collection) {
   out.add("uuid", bson::uuid_value(collection.uuid));
   out.add("options", collection.options.to_bson()).open_array("indexes");
   for (const Index& index : collection.indexes) {
-    out.open_document().add("id", static_cast<std::int64_t>(index.id())).add("spec", index.spec().to_bson()).close();
+    out.open_document().add("id", static_cast<std::int64_t>(index.id())).add("spec", index.spec().to_bson());
+    if (index.layout() != EntryLayout::KeysOnly) out.add("layout", static_cast<int>(index.layout()));
+    out.close();
   }
   return out.close().finish();
 }
 
 Filter compile_validator(const CollectionOptions& options) {
-  Scope scope{.collator = options.collator};
+  CompileScope scope{.collator = options.collator};
   return Filter::parse(options.validator, scope);
 }
 
@@ -44,9 +46,11 @@ IndexSpec parse_stored_index(bson::DocumentView stored, const Collection& collec
   fail(ErrorCode::UnsupportedFormat, "{}: {}", owner, error.what());
 }
 
-RecordId last_record(txn::Transaction& reader, const Collection& collection) {
-  txn::Scan records = reader.scan(collection.records(), storage::Direction::Backward);
-  return records.next() ? Collection::record_of(records.key()) : 0;
+EntryLayout parse_layout(std::optional<std::int64_t> stored, std::string_view owner) {
+  if (stored && *stored != static_cast<int>(EntryLayout::Typed)) {
+    fail(ErrorCode::UnsupportedFormat, "{}: an index has the layout {}", owner, *stored);
+  }
+  return stored ? EntryLayout::Typed : EntryLayout::KeysOnly;
 }
 
 }  // namespace
@@ -78,8 +82,7 @@ struct Catalog::Cache {
   }
 
   std::shared_ptr<CollectionState> collection_state(txn::Transaction& reader, const Collection& collection) {
-    return state_of(collections, collection.id, reader,
-                    [&] { return std::make_shared<CollectionState>(last_record(reader, collection)); });
+    return state_of(collections, collection.id, reader, [&] { return std::make_shared<CollectionState>(); });
   }
 
   std::mutex mutex;                                // A leaf. It guards the rest.
@@ -176,8 +179,9 @@ CollectionPtr Catalog::decode(txn::Transaction& transaction, const Namespace& na
     Arguments entry(stored.as_document(), owner);
     const auto id = static_cast<std::uint64_t>(entry.required("id").as_int64());
     IndexSpec spec = parse_stored_index(entry.required("spec", &Arguments::document), collection, owner);
+    const EntryLayout layout = parse_layout(entry.integer("layout"), owner);
     entry.finish(ErrorCode::UnsupportedFormat);
-    collection.indexes.emplace_back(id, std::move(spec), cache_->multikey_state(transaction, id));
+    collection.indexes.emplace_back(id, std::move(spec), layout, cache_->multikey_state(transaction, id));
   }
   return std::make_shared<const Collection>(std::move(collection));
 }
@@ -206,10 +210,13 @@ Collection Catalog::define(txn::Transaction& transaction, const Namespace& name,
 
 Index Catalog::define_index(txn::Transaction& transaction, IndexSpec spec) {
   const std::uint64_t id = engine_.allocate_id();
-  return {id, std::move(spec), cache_->multikey_state(transaction, id)};
+  return {id, std::move(spec), EntryLayout::Typed, cache_->multikey_state(transaction, id)};
 }
 
 CollectionPtr Catalog::store(txn::Transaction& transaction, const Collection& collection) {
+  if (std::ranges::count(collection.indexes, EntryLayout::Typed, &Index::layout) > 0) {
+    transaction.require_format(storage::Format::TypedIndexEntries);
+  }
   transaction.write_racing(definition_key(collection.name), encode(collection).shared_bytes());
   return find(transaction, collection.name);
 }

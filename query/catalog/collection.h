@@ -15,11 +15,6 @@ class CollectionState;
 // One version of the definition of a collection or view. The Catalog hands these out as immutable; to change one, copy
 // it and store the copy.
 struct Collection {
-  std::string record_key(RecordId record) const;
-  static RecordId record_of(std::string_view record_key);
-  storage::KeyRange records() const;
-  std::string size_key() const;  // Of the tally of documents and their bytes.
-
   bool is_view() const { return options.view.has_value(); }
   void require_not_view() const;  // Throws CommandNotSupportedOnView.
 

@@ -27,13 +27,10 @@ class ChangeCapture {
 // What all versions of a collection's definition share while the store is open. Thread-safe.
 class CollectionState {
  public:
-  explicit CollectionState(RecordId last_record) : last_record_(last_record) {}
-
-  // Even the insertion of a record up to this id is tracked, so the key table can answer for it without an index.
-  static constexpr RecordId last_tracked_record = 128;
-
-  RecordId allocate_record() { return ++last_record_; }
-  RecordId last_record() const { return last_record_; }  // No snapshot or write set has a later one.
+  // The last record id that has been given out. No snapshot or write set has a later one. The RecordStore loads it
+  // before it first inserts or erases, and until then it is `unknown_record`.
+  static constexpr RecordId unknown_record = UINT64_MAX;
+  std::atomic<RecordId>& last_record() { return last_record_; }
 
   // No record below this exists any more. It spares a capped collection a walk over those that it has dropped.
   RecordId oldest_record() const { return oldest_record_; }
@@ -47,7 +44,7 @@ class CollectionState {
   RunningBuilds& running_builds() { return running_builds_; }
 
  private:
-  std::atomic<RecordId> last_record_;
+  std::atomic<RecordId> last_record_ = unknown_record;
   std::atomic<RecordId> oldest_record_ = 0;
   std::vector<std::weak_ptr<ChangeCapture>> captures_;  // Guarded by the collection's lock.
   RunningBuilds running_builds_;

@@ -37,52 +37,34 @@ class MultikeyState : public std::enable_shared_from_this<MultikeyState> {
   std::atomic<std::uint32_t> stored_[max_key_fields];
 };
 
-// An index, and the entries that it holds for a document. Immutable apart from its MultikeyState.
-//
-// A key is the index's prefix and a sort key for each field; a wildcard field has two, the path and the value. A unique
-// index stores the record id as the key's value, so that two documents with one key write the same entry, and conflict.
-// Any other appends the record id to the key.
+// What the entries of an index hold. An index keeps the layout that it was built with.
+enum class EntryLayout {
+  KeysOnly = 1,
+  // An entry also says which types its key stands for, so a query can be answered without the document. A wildcard
+  // index also has entries for empty documents and arrays, and knows at which paths it has met arrays.
+  Typed = 2,
+};
+
+// The definition of an index. Immutable apart from its MultikeyState. Its IndexType makes and reads its entries.
 class Index {
  public:
-  struct Keys {
-    void add(std::string key);
-
-    std::vector<std::string> keys;  // Sorted and distinct, without record ids.
-    ArrayParts arrays{};
-    std::size_t bytes = 0;  // Counted against one limit for the document.
-  };
-
   // Throws if the partial filter or the wildcard projection is not valid.
-  Index(std::uint64_t id, IndexSpec spec, std::shared_ptr<MultikeyState> multikey);
+  Index(std::uint64_t id, IndexSpec spec, EntryLayout layout, std::shared_ptr<MultikeyState> multikey);
 
   std::uint64_t id() const { return id_; }
   const IndexSpec& spec() const { return spec_; }
-  const std::string& prefix() const { return prefix_; }
+  bool is_unique() const { return is_unique_; }
+  EntryLayout layout() const { return layout_; }
+  const std::string& prefix() const { return prefix_; }  // Of the keys of all its entries.
   const Filter& partial_filter() const { return partial_filter_; }
   const std::optional<WildcardPaths>& wildcard() const { return wildcard_; }
   MultikeyState& multikey() const { return *multikey_; }
-  bool is_multikey() const;
-
-  // Throws if the document cannot be indexed. `other_bytes` are those of its keys in other indexes.
-  Keys keys_of(bson::DocumentView document, Interrupt& interrupt, std::size_t other_bytes = 0) const;
-  // A quick test that is true only if the two documents have the same keys.
-  bool is_unaffected(bson::DocumentView before, bson::DocumentView after) const;
-
-  void append_field(std::string& key, std::size_t field, bson::ValueView value) const;
-
-  std::string entry_key(std::string key, RecordId record) const;
-  SharedBytes entry_value(RecordId record) const;
-  static RecordId record_of(std::string_view entry_key, std::string_view entry_value);
-
-  // The fields and values from which `document` got the key that `entry_key` starts with.
-  bson::Document values_behind(std::string_view entry_key, bson::DocumentView document) const;
 
  private:
-  std::string encode(std::span<const bson::ValueView> tuple) const;
-  void add_wildcard_keys(bson::DocumentView document, Keys& keys) const;
-
   std::uint64_t id_;
   IndexSpec spec_;
+  bool is_unique_ = spec_.is_unique();
+  EntryLayout layout_;
   std::string prefix_;
   Filter partial_filter_;
   std::optional<WildcardPaths> wildcard_;

@@ -51,8 +51,10 @@ void parse_key(IndexSpec& spec) {
       path.remove_suffix(wildcard_part.size() + (everything ? 0 : 1));
     }
     if (!everything) check_key_path(path);
-    if (kind == FieldKind::Hashed && spec.find_field(kind)) fail(ErrorCode{31303}, "only one field can be hashed");
-    if (kind == FieldKind::Wildcard && spec.find_field(kind)) fail(ErrorCode{7246201}, "only one field can be $**");
+    if (kind == FieldKind::Hashed && spec.find_field(kind))
+      fail(ErrorCode::SeveralHashedFields, "only one field can be hashed");
+    if (kind == FieldKind::Wildcard && spec.find_field(kind))
+      fail(ErrorCode::SeveralWildcardFields, "only one field can be $**");
     spec.paths.emplace_back(path);
     spec.kinds.push_back(kind);
   }
@@ -78,7 +80,8 @@ void check_wildcard(const IndexSpec& spec) {
 void check_combination(const IndexSpec& spec) {
   if (spec.is_sparse() && spec.partial_filter) cannot_create("it cannot be both sparse and partial");
   if (spec.expire_after_seconds && spec.paths.size() > 1) cannot_create("a TTL index has one field");
-  if (spec.is_unique() && spec.find_field(FieldKind::Hashed)) fail(ErrorCode{16764}, "a hashed index cannot be unique");
+  if (spec.is_unique() && spec.find_field(FieldKind::Hashed))
+    fail(ErrorCode::HashedIndexUnique, "a hashed index cannot be unique");
   check_wildcard(spec);
 }
 

@@ -11,7 +11,8 @@ WildcardPaths::WildcardPaths(const IndexSpec& spec, std::size_t field) {
   if (spec.wildcard_projection) {
     add_projection(*spec.wildcard_projection, "");
     if (!included_.empty() && !excluded_.empty()) {
-      fail(ErrorCode{31254}, "a wildcardProjection either includes or excludes, apart from _id");
+      fail(ErrorCode::ExclusionInInclusionProjection,
+           "a wildcardProjection either includes or excludes, apart from _id");
     }
     if (covers_id_ && excluded_.empty()) included_.emplace_back("_id");
   } else if (!spec.paths[field].empty()) {
@@ -19,7 +20,8 @@ WildcardPaths::WildcardPaths(const IndexSpec& spec, std::size_t field) {
   }
   for (std::size_t other = 0; other < spec.paths.size(); ++other) {
     if (other == field || !covers(spec.paths[other])) continue;
-    fail(ErrorCode{7246204}, "'{}' is a field of the key, and its wildcard covers it too", spec.paths[other]);
+    fail(ErrorCode::WildcardOverlapsKeyField, "'{}' is a field of the key, and its wildcard covers it too",
+         spec.paths[other]);
   }
 }
 
@@ -30,7 +32,7 @@ void WildcardPaths::add_projection(bson::DocumentView fields, const std::string&
     if (value.is_document()) {
       add_projection(value.as_document(), path + '.');
     } else if (!value.is_number() && !value.is_bool()) {
-      fail(ErrorCode{51271}, "a wildcardProjection cannot compute '{}'", path);
+      fail(ErrorCode::WildcardProjectionComputed, "a wildcardProjection cannot compute '{}'", path);
     } else if (path == "_id") {
       covers_id_ = value.is_truthy();
     } else {
@@ -45,25 +47,9 @@ bool WildcardPaths::covers(std::string_view path) const {
   return (covers_id_ || !starts_with_path(path, "_id")) && std::ranges::none_of(excluded_, is_above);
 }
 
-void WildcardPaths::for_each_scalar(bson::DocumentView document, const Visit& visit) const {
-  std::string path;
-  for (const auto [name, value] : document) walk(value, path = name, visit);
-}
-
-void WildcardPaths::walk(bson::ValueView value, std::string& path, const Visit& visit) const {
-  if (value.is_array()) {
-    for (const bson::ValueView element : value.as_array()) {
-      if (!element.is_array()) walk(element, path, visit);
-    }
-  } else if (value.is_document()) {
-    const std::size_t size = path.size();
-    for (const bson::Field field : value.as_document()) {
-      walk(field.value, path.append(1, '.').append(field.name), visit);
-      path.resize(size);
-    }
-  } else if (covers(path)) {
-    visit(path, value);
-  }
+bool WildcardPaths::covers_all_below(std::string_view path) const {
+  return covers(path) &&
+         std::ranges::none_of(excluded_, [&](const std::string& below) { return starts_with_path(below, path); });
 }
 
 }  // namespace sheaf::query

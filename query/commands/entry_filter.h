@@ -9,7 +9,7 @@ namespace sheaf::query {
 class EntryFilter {
  public:
   explicit EntryFilter(Operation& operation) : environment_{.interrupt = &operation.interrupt} {
-    Scope scope;
+    CompileScope scope;
     filter_ = Filter::parse(operation.arguments.document_or_empty("filter"), scope);
   }
 

@@ -1,52 +1,71 @@
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <variant>
 
-#include "query/access/bounds/intervals.h"
-#include "query/catalog/collection.h"
-#include "query/lang/common/sort_pattern.h"
-#include "query/lang/project/projection.h"
+#include "query/plan/scan_nodes.h"
+#include "query/plan/stage_nodes.h"
 
 namespace sheaf::query {
 
-// Which documents of a collection are wanted, and in what order.
-struct Query {
-  // Reads `sort` and `hint` as commands give them, either of which may be {$natural: 1} or {$natural: -1}.
-  void set_order(bson::DocumentView sort_specification, bson::ValueView hint_specification);
+struct PlanNode;
 
-  Filter filter;
-  SortPattern sort;
-  ProjectionPtr sort_projection;                    // If set, the sort is by what this leaves of each document.
-  std::optional<storage::Direction> natural_order;  // Rules out indexes.
-  bson::Value hint;                                 // The name or key of an index, or missing.
-  bson::Document min;                               // Keys of the hinted index, or empty.
-  bson::Document max;
-  std::optional<std::size_t> limit;  // No more than this many will be read.
+// How a query is answered: a tree of plain data. Commands lower to it, rules rewrite it, operators run it, and explain
+// prints it.
+//
+// Each node reads the rows of the one before it, and the first is a source. That spine is a list, so that nothing
+// recurses along a pipeline of a thousand stages. The tree forks only at a node's branches.
+using Plan = std::vector<PlanNode>;
+
+struct PlanNode {
+  using Action =
+      std::variant<node::Search, node::NoRows, node::CollectionScan, node::TailScan, node::RandomScan, node::KeyLookup,
+                   node::IndexScan, node::IndexUnion, node::Fetch, node::Trial, node::Input, node::Probe,
+                   node::Documents, node::Values, node::CollectionStatistics, node::Match, node::Project, node::Present,
+                   node::AddImages, node::Redact, node::Unwind, node::Sort, node::Skip, node::Limit, node::Sample,
+                   node::Count, node::TallyCount, node::Group, node::BucketAuto, node::Window, node::Densify,
+                   node::Join, node::UnionWith, node::Facet, node::Out, node::MergeInto>;
+
+  template <class Node>
+    requires(!std::is_same_v<Node, PlanNode>)
+  explicit PlanNode(Node node, bson::Document specification = {})
+      : action(std::in_place_type<Node>, std::move(node)), specification(std::move(specification)) {}
+
+  // These are out of line, since compiling them for so large a variant is slow.
+  PlanNode(const PlanNode& other);
+  PlanNode(PlanNode&& other) noexcept;
+  PlanNode& operator=(const PlanNode& other);
+  PlanNode& operator=(PlanNode&& other) noexcept;
+  ~PlanNode();
+
+  // Null if the node is of another kind.
+  template <class Node>
+  Node* as() {
+    return std::get_if<Node>(&action);
+  }
+  template <class Node>
+  const Node* as() const {
+    return std::get_if<Node>(&action);
+  }
+  template <class... Nodes>
+  bool is() const {
+    return (std::holds_alternative<Nodes>(action) || ...);
+  }
+
+  Action action;
+  std::vector<Plan> branches;
+  bson::Document specification;  // The stage as it was written, such as {$limit: 5}. Empty if it is none.
 };
 
-// Throws unless the value is missing or could be a hint.
-void check_hint(bson::ValueView hint);
+// The iterator for a position.
+inline Plan::iterator node_at(Plan& plan, std::size_t position) {
+  return plan.begin() + static_cast<std::ptrdiff_t>(position);
+}
 
-// The entries of one index whose every field lies within its intervals.
-struct IndexScan {
-  const Index* index = nullptr;
-  std::vector<Intervals> fields;
-  std::string wildcard_path;
-  storage::Direction direction = storage::Direction::Forward;
-  std::optional<storage::KeyRange> range;  // From `min` and `max`.
-};
+// Puts `nodes` in place of the first `count` nodes.
+void replace_head(Plan& plan, std::size_t count, Plan nodes);
+void replace_head(Plan& plan, std::size_t count, PlanNode node);
 
-// One way to find a query's documents. It points into the Collection.
-struct Plan {
-  // None is a scan of the collection. Several are joined, each document once: merged in order if the plan is sorted.
-  std::vector<IndexScan> scans;
-  storage::Direction direction = storage::Direction::Forward;  // Of a scan of the collection.
-  bool is_sorted = false;                                      // No sort needs to follow.
-  bool is_exact = false;                                       // Everything found passes the filter.
-};
-
-// The plans worth trying, at least one. Each gives the same documents, unless a hint names a sparse or partial index.
-std::vector<Plan> candidate_plans(const Collection& collection, const Query& query, const bson::Collator* collator);
+// Moves a node to an earlier position.
+void move_node(Plan& plan, std::size_t from, std::size_t to);
 
 }  // namespace sheaf::query

@@ -15,14 +15,15 @@ void check_session_use(const Command& command, const SessionFields& fields, std:
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} on {} cannot run in a transaction", command.name,
            database);
     }
-    if (fields.starts_transaction && (command.has(Command::EndsTransaction) || command.run == run_kill_cursors)) {
+    if (fields.starts_transaction && (command.has(Command::EndsTransaction) || command.has(Command::NeverFirst))) {
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot start a transaction", command.name);
     }
   } else if (command.has(Command::EndsTransaction)) {
-    fail(fields.number ? ErrorCode{50768} : ErrorCode::CommandFailed,
+    fail(fields.number ? ErrorCode::TxnNumberWithoutTransaction : ErrorCode::CommandFailed,
          "{} needs a transaction's lsid, txnNumber and autocommit", command.name);
   } else if (fields.number && !command.has(Command::Retryable)) {
-    fail(ErrorCode{50768}, "{} is not a retryable write, so its txnNumber needs autocommit: false", command.name);
+    fail(ErrorCode::TxnNumberWithoutTransaction,
+         "{} is not a retryable write, so its txnNumber needs autocommit: false", command.name);
   }
 }
 
@@ -36,7 +37,7 @@ void read_time_limit(Operation& operation) {
   }
   if (milliseconds == 0) return;
   operation.time_limit_ms = milliseconds;
-  // On getMore it is how long to wait for new data, and the limit is the cursor's.
+  // On getMore, maxTimeMS is how long to wait for new data, and the time limit is the cursor's.
   if (operation.name != "getMore") operation.interrupt.set_time_limit(milliseconds);
 }
 
@@ -76,8 +77,7 @@ void read_api_version(Arguments& arguments) {
 // The commands that can run long and whose only effect is their reply. A write goes on without its client, which need
 // not even wait for it. aggregate may be either, and decides for itself.
 bool only_replies(const Command& command) {
-  return (command.has(Command::Reads) && !command.has(Command::Writes)) || command.run == run_get_more ||
-         command.run == run_explain || command.run == run_validate;
+  return (command.has(Command::Reads) && !command.has(Command::Writes)) || command.has(Command::OnlyReplies);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "query/commands/commands.h"
+#include "query/service/command.h"
 #include "query/service/operation.h"
 
 // The fields that any command may have beside its own. Each function throws if they are wrong for the command.
@@ -13,7 +13,7 @@ struct SessionFields {
   bool starts_transaction = false;
 };
 
-// Sets the operation's session id.
+// Reads the session's fields, and sets the operation's session id.
 SessionFields read_session_fields(Operation& operation);
 
 // Reads the time limit, the concerns and the API version into the operation.

@@ -10,7 +10,7 @@
 namespace sheaf::query {
 namespace {
 
-// In the order of the enumerators.
+// The names of the levels, in the order of the enumerators.
 constexpr std::string_view level_names[] = {"local",        "available", "majority",
                                             "linearizable", "snapshot",  "serializable"};
 

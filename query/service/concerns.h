@@ -23,8 +23,9 @@ struct WriteConcern {
   static WriteConcern parse(bson::DocumentView given);
 
   bool is_acknowledged = true;
-  bool is_durable = true;  // The reply follows the sync.
-  // For a concern that only a replica set could meet. The write is still made, and the reply carries this.
+  bool is_durable = true;  // Whether the reply waits for the sync.
+  // The error for a concern that only a replica set could meet. The write is still made, and the reply carries the
+  // error.
   std::optional<Error> unsatisfiable;
 };
 

@@ -11,7 +11,7 @@ void log_contention(const Operation& operation) {
   const Parameters& parameters = instance.parameters;
   if (parameters.logs_contention == 0) return;
   const Activity& activity = operation.activity;
-  const Contention::Counts& counts = activity.setbacks.counts;
+  const Contention::Counts& counts = activity.contention_stats.counts;
   const std::int64_t duration_ms = (steady_ns() - activity.started_ns) / 1'000'000;
   const bool is_contended = counts.conflicts > 0 || counts.failed_guards > 0;
   if (!is_contended && (duration_ms < parameters.slow_ms || operation.awaits_data)) return;
@@ -19,12 +19,12 @@ void log_contention(const Operation& operation) {
   if (!dropped) return;
 
   bson::Builder line;
-  line.add("command", operation.name).add("comment", activity.facts.command["comment"]);
+  line.add("command", operation.name).add("comment", activity.info.command["comment"]);
   // A wait for a turn is about an earlier transaction's document, which this request may have nothing to do with.
-  if (is_contended && !activity.setbacks.subject.empty()) {
-    line.add_fields(fields_of(activity.setbacks.subject));
+  if (is_contended && !activity.contention_stats.subject.empty()) {
+    line.add_fields(fields_of(activity.contention_stats.subject));
   } else {
-    line.add("ns", activity.facts.target());
+    line.add("ns", activity.info.target());
   }
   line.add("outcome", operation.failure          ? code_name(*operation.failure)
                       : counts.failed_guards > 0 ? "guardFailed"

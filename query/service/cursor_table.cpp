@@ -3,6 +3,7 @@
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "engine/base/random.h"
+#include "query/service/changes/change_stream.h"
 
 namespace sheaf::query {
 namespace {
@@ -16,6 +17,22 @@ bool has_lost_its_transaction(const CursorOwner& owner) {
 }
 
 }  // namespace
+
+Cursor::Cursor(CursorOwner owned_by, Catalog& catalog, Interrupt& interrupt, const QuerySettings& settings)
+    : owner(std::move(owned_by)), context(catalog, *owner.transaction, interrupt, settings) {}
+
+Cursor::~Cursor() = default;
+
+// A batch may also end at its size, and a serializable transaction must not have read past that.
+std::optional<bson::DocumentView> Cursor::next(std::size_t wanted) {
+  if (stream) return stream->next();
+  const Row* row = query->next(context.transaction.is_serializable() ? 1 : wanted);
+  return row != nullptr ? std::optional(row->document) : std::nullopt;
+}
+
+bool Cursor::is_exhausted() {
+  return stream ? stream->is_invalidated() : closes_when_exhausted && query->rows().is_exhausted();
+}
 
 std::int64_t CursorTable::add(std::unique_ptr<Cursor> cursor, std::size_t max_cursors) {
   cursor->owner.transaction->park_scans();

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "query/catalog/namespace.h"
-#include "query/exec/context.h"
-#include "query/exec/stage.h"
+#include "query/exec/execution.h"
+#include "query/plan/query_context.h"
 #include "query/service/auth/privilege.h"
 #include "txn/session.h"
 
@@ -20,7 +20,7 @@ class ChangeStream;
 struct CursorOwner {
   std::string name;        // The `ns` of its replies.
   std::uint64_t user = 0;  // See Rights::owner().
-  std::vector<Need> needs;
+  std::vector<RequiredPrivilege> needs;
   std::optional<txn::SessionId> session;
   // Its snapshot: the multi-statement transaction that opened it, or else one of its own.
   std::shared_ptr<txn::Transaction> transaction;
@@ -29,13 +29,19 @@ struct CursorOwner {
 
 // A query between its batches.
 struct Cursor {
-  Cursor(CursorOwner owned_by, Catalog& catalog, Interrupt& interrupt)
-      : owner(std::move(owned_by)), context(catalog, *owner.transaction, interrupt) {}
+  Cursor(CursorOwner owned_by, Catalog& catalog, Interrupt& interrupt, const QuerySettings& settings);
+  ~Cursor();
+
+  // The document is valid until the next call. `wanted` is as in Operator::next().
+  std::optional<bson::DocumentView> next(std::size_t wanted);
+  bool is_exhausted();  // As far as that is known without looking.
 
   CursorOwner owner;
-  Context context;
-  StagePtr stage;
-  ChangeStream* stream = nullptr;  // The stage, if it is one.
+  QueryContext context;
+  std::optional<RunningQuery> query;  // Exactly one of these two is set before the first batch.
+  std::unique_ptr<ChangeStream> stream;
+  bool closes_when_exhausted =
+      true;  // As in MongoDB, a pipeline's cursor stays open after a batch that is exactly full.
 
   std::optional<bson::Document> held_over;       // Read, but too large for the last batch.
   std::uint64_t collection_id = 0;               // If set, dropping or renaming that collection kills the cursor.

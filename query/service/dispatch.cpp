@@ -1,3 +1,5 @@
+#include "query/service/dispatch.h"
+
 #include "engine/base/fail.h"
 #include "query/access/subject.h"
 #include "query/service/auth/peer.h"
@@ -13,19 +15,20 @@ using Level = ReadConcern::Level;
 // Runs one request from its first field to its last.
 class Dispatch {
  public:
-  Dispatch(Instance& instance, const Request& request) : request_(request), operation_(instance, request) {}
+  Dispatch(Instance& instance, const Request& request, CommandFinder& find_command)
+      : request_(request), find_command_(find_command), operation_(instance, request) {}
 
   void run(bson::Builder& reply) {
     try {
       attempt(reply);
       checkout_ = {};
-      settle(reply);
+      wait_until_durable(reply);
     } catch (const std::bad_alloc&) {
       // A statement whose reply is lost may have been left halfway, or may be sent again.
       if (found_open_) abort_transaction();
       report(out_of_memory(), reply);
       checkout_ = {};
-      settle(reply);
+      wait_until_durable(reply);
     }
     try {
       if (command_ != nullptr) log_contention(operation_);
@@ -54,9 +57,11 @@ class Dispatch {
 
   bool has_committed() const { return txn::Engine::commits_by_this_thread() != commits_before_; }
 
+  bool is_commit() const { return operation_.name == "commitTransaction"; }
+
   Error out_of_memory() const {
     // An earlier attempt at a commit may have succeeded, unless this one found the transaction open.
-    if (has_committed() || (operation_.name == "commitTransaction" && !found_open_)) {
+    if (has_committed() || (is_commit() && !found_open_)) {
       return {ErrorCode::CommitOutcomeUnknown,
               "memory ran out, and the write may have been applied, in whole or in part"};
     }
@@ -65,7 +70,7 @@ class Dispatch {
 
   void admit() {
     operation_.read_command(request_.command);
-    const Command& command = find_command(operation_.name);
+    const Command& command = find_command_(operation_.name);
     Arguments& arguments = operation_.arguments;
     operation_.database = arguments.required("$db", &Arguments::string);
     check_database_name(operation_.database);
@@ -107,7 +112,7 @@ class Dispatch {
     } else if (fields_.starts_transaction) {
       begin_transaction(session, number);
     } else {
-      session.continue_transaction(number, command_->run == run_commit_transaction);
+      session.continue_transaction(number, is_commit());
     }
     found_open_ = session.transaction() != nullptr;
     if (found_open_) session.transaction()->set_caller(request_.caller);
@@ -123,7 +128,7 @@ class Dispatch {
     session.begin_transaction(number,
                               {.id = static_cast<std::uint64_t>(operation_.activity.id),
                                .is_serializable = is_serializable,
-                               .patience_ms = parameters.conflict_wait_ms},
+                               .queue_timeout_ms = parameters.conflict_wait_ms},
                               level == Level::Majority || level == Level::Snapshot);
   }
 
@@ -135,13 +140,13 @@ class Dispatch {
       run_first_statement(reply);
     } else {
       const txn::Session& session = *operation_.session;
-      is_retry = command_->run == run_commit_transaction && session.transaction() && session.is_retrying();
+      is_retry = is_commit() && session.transaction() && session.is_retrying();
       try_statement(reply);
     }
     operation_.arguments.finish();
     if (operation_.failure) {
       if (operation_.in_transaction) operation_.session->abort_transaction();
-    } else if (is_retry || operation_.activity.setbacks.counts.conflicts > 0) {
+    } else if (is_retry || operation_.activity.contention_stats.counts.conflicts > 0) {
       operation_.instance.contention.add({}, {.retries_succeeded = 1});
     }
   }
@@ -197,7 +202,7 @@ class Dispatch {
       case ErrorCode::TransactionExceededLifetimeLimitSeconds:
         return fields_.in_transaction ? "TransientTransactionError" : "";
       case ErrorCode::CommitOutcomeUnknown:
-        return operation_.name == "commitTransaction" ? "UnknownTransactionCommitResult" : "";
+        return is_commit() ? "UnknownTransactionCommitResult" : "";
       case ErrorCode::ChangeStreamFatalError:
       case ErrorCode::ChangeStreamHistoryLost:
         return "NonResumableChangeStreamError";
@@ -206,16 +211,14 @@ class Dispatch {
     }
   }
 
-  bool ends_transaction() const {
-    return operation_.name == "commitTransaction" || operation_.name == "abortTransaction";
-  }
+  bool ends_transaction() const { return is_commit() || operation_.name == "abortTransaction"; }
 
   // Even a reply that changed nothing, such as a duplicate key error or a replay, may rest on another's commit. So a
   // write waits for all that has been committed so far. Statements in a transaction and aborts promise nothing.
-  void settle(bson::Builder& reply) {
+  void wait_until_durable(bson::Builder& reply) {
     txn::Engine& engine = operation_.instance.engine;
     const txn::Timestamp time = engine.snapshots().latest_time();
-    const bool promises = fields_.in_transaction ? command_ != nullptr && command_->run == run_commit_transaction
+    const bool promises = fields_.in_transaction ? command_ != nullptr && is_commit()
                                                  : command_ != nullptr && command_->has(Command::Writes);
     std::optional<Error>& failure = operation_.write_concern.unsatisfiable;
     // With a broken log, a commit has not even reached the operating system.
@@ -236,6 +239,7 @@ class Dispatch {
   }
 
   const Request& request_;
+  CommandFinder& find_command_;
   const std::uint64_t commits_before_ = txn::Engine::commits_by_this_thread();
   Operation operation_;
   SessionFields fields_;
@@ -246,9 +250,9 @@ class Dispatch {
 
 }  // namespace
 
-void run_command(Instance& instance, const Request& request, bson::Builder& reply) {
+void dispatch(Instance& instance, const Request& request, CommandFinder& find_command, bson::Builder& reply) {
   reply.reset();
-  Dispatch(instance, request).run(reply);
+  Dispatch(instance, request, find_command).run(reply);
 }
 
 }  // namespace sheaf::query

@@ -31,7 +31,7 @@ bool is_left_to_the_next_pass(ErrorCode code) {
 }  // namespace
 
 void delete_expired_documents(Catalog& catalog, const Interrupt& shutdown, std::int64_t now_ms,
-                              std::int64_t patience_ms) {
+                              std::int64_t time_limit_ms) {
   std::vector<CollectionPtr> collections;
   {
     txn::Transaction reader(catalog.engine());
@@ -43,12 +43,11 @@ void delete_expired_documents(Catalog& catalog, const Interrupt& shutdown, std::
       const IndexSpec& spec = index.spec();
       if (!spec.expire_after_seconds) continue;
       Interrupt interrupt(&shutdown);
-      interrupt.set_time_limit(patience_ms);
+      interrupt.set_time_limit(time_limit_ms);
       const bson::Document filter = expired_filter(spec, now_ms);
       const bson::Value hint = spec.hidden ? bson::Value() : bson::Value(spec.name);
       try {
-        run_statement({.catalog = catalog, .interrupt = interrupt, .memory_budget = Context::default_memory_budget},
-                      collection->name,
+        run_statement({.catalog = catalog, .interrupt = interrupt}, collection->name,
                       {.filter = filter,
                        .hint = hint,
                        .collation = spec.collator ? spec.collator->specification() : simple_collation,

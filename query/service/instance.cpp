@@ -8,7 +8,7 @@ namespace sheaf::query {
 namespace {
 
 constexpr std::int64_t tick_ms = 250;
-constexpr std::int64_t ttl_patience_ms = 30'000;
+constexpr std::int64_t ttl_time_limit_ms = 30'000;
 
 }  // namespace
 
@@ -24,8 +24,7 @@ Instance::Instance(const std::string& path, InstanceOptions options)
                 expire_idle(steady_ms());
               })),
       ttl_monitor_("sheaf ttl", tick_ms, reporting_failure([this] { run_ttl_if_due(); })) {
-  refresh_collated_indexes(
-      {.catalog = catalog, .interrupt = shutdown, .memory_budget = Context::default_memory_budget});
+  refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
   last_ttl_pass_ms_ = steady_ms();
 }
 
@@ -43,7 +42,7 @@ void Instance::expire_idle(std::int64_t now_ms) {
 void Instance::run_ttl_if_due() {
   if (parameters.ttl_enabled == 0 || steady_ms() - last_ttl_pass_ms_ < parameters.ttl_interval_seconds * 1000) return;
   last_ttl_pass_ms_ = steady_ms();
-  delete_expired_documents(catalog, shutdown, wall_ms(), ttl_patience_ms);
+  delete_expired_documents(catalog, shutdown, wall_ms(), ttl_time_limit_ms);
 }
 
 void Instance::report(std::string_view failure) const noexcept try {

@@ -57,7 +57,7 @@ std::shared_ptr<txn::Transaction> Operation::reader() const {
 WriteContext Operation::writer() {
   return {.catalog = instance.catalog,
           .interrupt = interrupt,
-          .memory_budget = static_cast<std::size_t>(instance.parameters.memory_budget_bytes),
+          .settings = instance.parameters.query_settings(),
           .open_transaction = in_transaction ? session->transaction().get() : nullptr,
           .retryable = in_transaction ? nullptr : session};
 }
@@ -66,8 +66,7 @@ std::unique_ptr<Cursor> Operation::new_cursor(std::string cursor_name) {
   auto cursor = std::make_unique<Cursor>(
       CursorOwner{
           .name = std::move(cursor_name), .user = rights.owner(), .session = session_id, .transaction = reader()},
-      instance.catalog, interrupt);
-  cursor->context.memory_budget = instance.parameters.memory_budget_bytes;
+      instance.catalog, interrupt, instance.parameters.query_settings());
   cursor->needs_durable_data = read_concern.needs_durable_data();
   if (!in_transaction && read_concern.level == ReadConcern::Level::Snapshot) {
     cursor->snapshot_time = bson::Timestamp{cursor->context.transaction.snapshot()->time};

@@ -36,7 +36,7 @@ struct Operation {
   // Throws unless the document is an `lsid`. The session is the user's own, whoever else has the same UUID.
   txn::SessionId parse_session_id(bson::ValueView lsid) const;
 
-  // A cursor that has no stage yet, with a reader() of its own.
+  // A cursor that has no query yet, with a reader() of its own.
   std::unique_ptr<Cursor> new_cursor(std::string cursor_name);
 
   Instance& instance;

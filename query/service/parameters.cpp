@@ -6,12 +6,15 @@
 namespace sheaf::query {
 namespace {
 
-constexpr Parameters::Row parameter_rows[] = {
+constexpr Parameters::Spec parameter_rows[] = {
     {.name = "changeLogMaxBytes", .setting = &Parameters::change_log_bytes},
     {.name = "conflictWaitMs", .setting = &Parameters::conflict_wait_ms, .least = 0},
     {.name = "contentionLog", .setting = &Parameters::logs_contention, .is_flag = true},
     {.name = "contentionLogLinesPerSecond", .setting = &Parameters::contention_lines_per_second},
     {.name = "cursorTimeoutMillis", .setting = &Parameters::cursor_timeout_ms},
+    {.name = "internalQueryBatchRows", .setting = &Parameters::batch_rows},
+    {.name = "internalQueryDisabledRules", .setting = &Parameters::disabled_rules, .least = 0},
+    {.name = "internalQueryLargeCollection", .setting = &Parameters::large_collection},
     {.name = "internalQueryMaxBlockingSortMemoryUsageBytes", .setting = &Parameters::memory_budget_bytes},
     {.name = "localLogicalSessionTimeoutMinutes", .setting = &Parameters::session_timeout_minutes},
     {.name = "maxCursors", .setting = &Parameters::max_cursors},
@@ -29,21 +32,28 @@ constexpr std::int64_t max_setting = std::int64_t{1} << 40;
 
 }  // namespace
 
-std::span<const Parameters::Row> Parameters::rows() { return parameter_rows; }
+std::span<const Parameters::Spec> Parameters::rows() { return parameter_rows; }
 
-const Parameters::Row& Parameters::row(std::string_view name) {
-  for (const Row& candidate : parameter_rows) {
+const Parameters::Spec& Parameters::row(std::string_view name) {
+  for (const Spec& candidate : parameter_rows) {
     if (candidate.name == name) return candidate;
   }
   fail(ErrorCode::InvalidOptions, "there is no parameter '{}'", name);
 }
 
-bson::Value Parameters::get(const Row& row) const {
+QuerySettings Parameters::query_settings() const {
+  return {.memory_budget = static_cast<std::size_t>(memory_budget_bytes),
+          .batch_rows = static_cast<std::size_t>(batch_rows),
+          .large_collection = static_cast<std::uint64_t>(large_collection),
+          .disabled_rules = static_cast<RuleSet>(disabled_rules)};
+}
+
+bson::Value Parameters::get(const Spec& row) const {
   const std::int64_t number = this->*row.setting;
   return row.is_flag ? bson::Value(number != 0) : bson::Value::narrowest(number);
 }
 
-void Parameters::set(const Row& row, bson::ValueView value) {
+void Parameters::set(const Spec& row, bson::ValueView value) {
   if (row.is_flag) {
     if (!value.is_bool() && !value.is_number()) fail(ErrorCode::BadValue, "{} is true or false", row.name);
     this->*row.setting = value.is_truthy() ? 1 : 0;

@@ -14,7 +14,7 @@ namespace sheaf::query {
 class Instance;
 class Peer;
 
-// Valid BSON that outlives the call.
+// One command to run. Its BSON must be valid, and outlive the call.
 struct Request {
   // An array field of the command, sent beside it so that it may exceed the size of a document.
   struct Sequence {
@@ -22,7 +22,7 @@ struct Request {
     std::vector<bson::DocumentView> documents;
   };
 
-  bson::DocumentView command;  // Its first field names it, and `$db` its database.
+  bson::DocumentView command;  // The first field names the command, and `$db` its database.
   std::span<const Sequence> sequences;
   Caller caller = Caller::None;
   const Peer* peer = nullptr;  // Null for the program that embeds Sheaf.
@@ -30,10 +30,7 @@ struct Request {
 
 inline constexpr std::size_t max_write_batch = 100'000;
 
-// Resets `reply` and fills it in, leaving it to be finished. A failure is a reply too, with `ok: 0`.
-void run_command(Instance& instance, const Request& request, bson::Builder& reply);
-
-// The reply of a command that failed.
+// Writes the reply of a command that failed.
 void add_failure(const Error& error, bson::Builder& reply);
 
 }  // namespace sheaf::query

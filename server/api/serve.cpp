@@ -20,7 +20,7 @@ struct Server::State {
     if (owner.is_inherited()) std::ignore = server.release();
   }
 
-  Client client;  // First, so that the store outlives the serving.
+  Client client;  // The client is the first member, so that the store outlives the serving.
   query::Log log;
   std::unique_ptr<server::Server> server;
   ProcessIdentity owner;

@@ -42,7 +42,7 @@ void declare_parameters(Flags& flags, CLI::App& app) {
   app.add_option_function<std::uint32_t>("--slowms", log_slow, "The same, with operations slow from N ms and not 100")
       ->type_name("N");
   std::string names;
-  for (const query::Parameters::Row& row : query::Parameters::rows()) names.append("\n  ").append(row.name);
+  for (const query::Parameters::Spec& row : query::Parameters::rows()) names.append("\n  ").append(row.name);
   const auto set_all = [&flags](const std::vector<std::string>& assignments) {
     flags.parameters.insert(flags.parameters.end(), assignments.begin(), assignments.end());
   };
@@ -158,7 +158,7 @@ void Flags::set_parameters(query::Parameters& target) const {
   for (const std::string_view assignment : parameters) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) fail(ErrorCode::BadValue, "--setParameter takes NAME=VALUE");
-    const query::Parameters::Row& row = query::Parameters::row(assignment.substr(0, equals));
+    const query::Parameters::Spec& row = query::Parameters::row(assignment.substr(0, equals));
     target.set(row, bson::from_json(fmt::format(R"({{"value": {}}})", assignment.substr(equals + 1)))["value"]);
   }
 }

@@ -9,18 +9,19 @@ namespace sheaf::server {
 
 // What sheafd's command line asks for.
 struct Flags {
-  // Prints the help, the version or the mistake itself, and then returns the exit status.
+  // Parses the command line. If the program is to end, it prints the help, the version or the mistake, and returns the
+  // exit status.
   std::optional<int> parse(int argument_count, char** arguments);
 
-  void set_parameters(query::Parameters& target) const;  // Throws for a bad one.
+  void set_parameters(query::Parameters& target) const;  // Throws for an invalid parameter.
 
   std::string path;
   txn::EngineOptions engine;
   Settings server;
-  std::vector<std::string> parameters;  // As NAME=VALUE.
+  std::vector<std::string> parameters;  // Each parameter is written as NAME=VALUE.
   bool logs_changes = false;
 
-  std::string log_path;  // Empty for standard error.
+  std::string log_path;  // An empty path means standard error.
   bool is_quiet = false;
 };
 

@@ -35,7 +35,7 @@ void keep_freed_memory() {
 // A memtable's blocks come from the heaps of all the threads that wrote to it, and glibc keeps each heap at its peak.
 constexpr std::int64_t trim_interval_ms = 2000;
 
-// Call it before any thread starts, so that only sigwait() receives them.
+// Blocks the signals. Call it before any thread starts, so that only sigwait() receives them.
 sigset_t block_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -50,12 +50,13 @@ class LogOutput {
  public:
   explicit LogOutput(std::string path) : path_(std::move(path)) { reopen(); }
 
-  // For after the file has been moved away. If this throws, the log stays where it was.
+  // Opens the file again, after it has been moved away. If this throws, the log stays where it was.
   void reopen() const {
     if (path_.empty()) return;
     const int opened = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT, S_IRUSR | S_IWUSR);
-    if (opened < 0)
+    if (opened < 0) {
       fail(ErrorCode::FileStreamFailed, "cannot open {}: {}", path_, std::generic_category().message(errno));
+    }
     ::dup2(opened, descriptor_);
     ::close(opened);
   }

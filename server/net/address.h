@@ -11,7 +11,7 @@ namespace sheaf::server {
 // One end of a connection: an IP address with a port, or the path of a Unix socket.
 class Address {
  public:
-  // Both throw SocketException, with the cause.
+  // resolve() and of_path() throw SocketException, with the cause.
   static std::vector<Address> resolve(const std::string& host, bool uses_ipv6);
   static Address of_path(const std::string& path);
 
@@ -20,14 +20,14 @@ class Address {
 
   int family() const { return storage_.ss_family; }
   bool is_path() const { return family() == AF_UNIX; }
-  bool is_local() const;  // Whether only this machine can reach it.
+  bool is_local() const;  // Whether only this machine can reach the address.
 
   std::string host() const;  // An IPv6 address is in brackets.
   std::uint16_t port() const;
   void set_port(std::uint16_t port);
   std::string text() const;  // HOST:PORT, or the path.
 
-  // For the system's calls.
+  // The address in the form that system calls take.
   const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&storage_); }
   socklen_t size() const { return size_; }
 

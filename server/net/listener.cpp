@@ -22,7 +22,7 @@ Socket new_socket(const Address& address) { return Socket(::socket(address.famil
 
 // A server that was killed leaves its socket's file behind.
 void remove_if_abandoned(const Address& address) {
-  std::error_code unreadable;  // Binding names that cause.
+  std::error_code unreadable;  // An error is ignored here: binding reports its cause.
   if (!std::filesystem::is_socket(address.host(), unreadable)) return;
   const Socket probe = new_socket(address);
   if (::connect(probe.descriptor(), address.data(), address.size()) != 0 && errno == ECONNREFUSED) {

@@ -11,7 +11,7 @@ namespace sheaf::server {
 // A socket that takes connections. Every failure throws SocketException, with the cause.
 class Listener {
  public:
-  // The IP addresses come first. It binds nothing unless all are allowed.
+  // Opens a listener for each address, the IP addresses first. It binds nothing unless all are allowed.
   static std::list<Listener> open_all(const ListenSettings& settings);
 
   Listener(const Address& address, unsigned file_permissions);
@@ -20,7 +20,7 @@ class Listener {
   const Address& address() const { return address_; }
 
   Socket accept() const;
-  void interrupt() const { socket_.shut_down(SHUT_RDWR); }  // From any thread. accept() then throws.
+  void interrupt() const { socket_.shut_down(SHUT_RDWR); }  // Makes accept() throw. Any thread may call this.
 
  private:
   Socket socket_;

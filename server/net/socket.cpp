@@ -36,8 +36,8 @@ bool Socket::write(std::string_view header, std::string_view document) {
   return true;
 }
 
-void Socket::set_patience(std::chrono::seconds patience) {
-  const timeval limit{.tv_sec = patience.count()};
+void Socket::set_idle_timeout(std::chrono::seconds timeout) {
+  const timeval limit{.tv_sec = timeout.count()};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
     ::setsockopt(descriptor_, SOL_SOCKET, option, &limit, sizeof limit);
 }

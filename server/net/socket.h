@@ -19,14 +19,14 @@ class Socket final : public Transport {
 
   std::size_t read_some(std::span<char> into) override;
   bool write(std::string_view header, std::string_view document) override;
-  void set_patience(std::chrono::seconds patience) override;
+  void set_idle_timeout(std::chrono::seconds timeout) override;
 
-  // The next bytes, which stay unread. Fewer than `size` only if the connection is lost.
+  // Returns the next bytes, which stay unread. There are fewer than `size` only if the connection is lost.
   std::string peek(std::size_t size) const;
 
-  // Whether the connection is broken, or shut down in both directions. Neither of these blocks.
+  // Whether the connection is broken, or shut down in both directions. Neither this nor has_input_ended() blocks.
   bool is_broken() const;
-  // Whether it is that, or no more bytes will arrive, because either end has shut that direction down.
+  // Whether the connection is broken or no more bytes will arrive, because either end has shut that direction down.
   bool has_input_ended() const;
 
   void turn_on(int level, int option) const;

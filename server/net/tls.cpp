@@ -60,7 +60,7 @@ class TlsTransport final : public Transport {
     return send(first_record_.assign(header).append(beginning)) && (document.empty() || send(document));
   }
 
-  void set_patience(std::chrono::seconds patience) override { socket_.set_patience(patience); }
+  void set_idle_timeout(std::chrono::seconds timeout) override { socket_.set_idle_timeout(timeout); }
 
  private:
   bool send(std::string_view bytes) {

@@ -6,16 +6,17 @@
 
 namespace sheaf::server {
 
-// The two directions of a connection. Both block. For one thread.
+// The two directions of a connection. Reads and writes both block. Only one thread may use a Transport.
 class Transport {
  public:
   virtual ~Transport() = default;
 
-  virtual std::size_t read_some(std::span<char> into) = 0;                     // 0 once the connection is lost.
-  virtual bool write(std::string_view header, std::string_view document) = 0;  // False once it is.
+  virtual std::size_t read_some(std::span<char> into) = 0;  // Returns 0 once the connection is lost.
+  // Returns false once the connection is lost.
+  virtual bool write(std::string_view header, std::string_view document) = 0;
 
   // A call that has made no progress for this long counts the connection as lost. Zero is no limit.
-  virtual void set_patience(std::chrono::seconds patience) = 0;
+  virtual void set_idle_timeout(std::chrono::seconds timeout) = 0;
 };
 
 }  // namespace sheaf::server

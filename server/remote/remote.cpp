@@ -31,8 +31,8 @@ struct OwnedBson : bson_t {
 };
 
 // libbson's view of our bytes.
-struct Borrowed : bson_t {
-  explicit Borrowed(bson::DocumentView document) {
+struct BorrowedBson : bson_t {
+  explicit BorrowedBson(bson::DocumentView document) {
     bson_init_static(this, reinterpret_cast<const std::uint8_t*>(document.bytes().data()), document.bytes().size());
   }
 };
@@ -41,7 +41,7 @@ Document copy_of(const bson_t& document) {
   return Document::from_bson({reinterpret_cast<const char*>(bson_get_data(&document)), document.len});
 }
 
-// For a failure that libmongoc found itself.
+// The error code for a failure that libmongoc found itself.
 ErrorCode code_of(const bson_error_t& error) {
   if (error.domain == MONGOC_ERROR_STREAM || error.domain == MONGOC_ERROR_SERVER_SELECTION) {
     return ErrorCode::HostUnreachable;
@@ -66,7 +66,7 @@ Document reply_of(Action action) {
   return succeeded ? reply.with("ok", 1) : failure(code_of(error), error.message, reply);
 }
 
-// Never cleaned up: another thread, or a static Client, may be using it when the program ends.
+// libmongoc is never cleaned up: another thread, or a static Client, may be using it when the program ends.
 void initialise_libmongoc() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -83,7 +83,7 @@ class Remote final : public Backend {
   };
 
   // The sole use of one of the pool's clients, which has a connection to each server.
-  using Connection = std::unique_ptr<mongoc_client_t, GiveBack>;
+  using PooledClient = std::unique_ptr<mongoc_client_t, GiveBack>;
 
   Remote(const std::string& text, const ConnectOptions& options) : deadlock_timeout_ms_(options.deadlock_timeout_ms) {
     if (deadlock_timeout_ms_ < 0) fail(ErrorCode::BadValue, "deadlock_timeout_ms cannot be negative");
@@ -104,20 +104,20 @@ class Remote final : public Backend {
     mongoc_client_pool_set_error_api(pool_.get(), MONGOC_ERROR_API_VERSION_2);
   }
 
-  Connection take_connection() {
-    Connection connection(mongoc_client_pool_pop(pool_.get()), {pool_.get()});
+  PooledClient take_connection() {
+    PooledClient connection(mongoc_client_pool_pop(pool_.get()), {pool_.get()});
     if (!connection) fail(ErrorCode::OperationFailed, "no connection came free within waitQueueTimeoutMS");
     return connection;
   }
 
-  Document run(Command& command) override { return send(command, *take_connection(), nullptr); }
+  Document run(BackendCommand& command) override { return send(command, *take_connection(), nullptr); }
   std::unique_ptr<BackendSession> start_session() override;
   bool cursors_need_sessions() const override { return true; }
 
-  Document send(Command& command, mongoc_client_t& client, mongoc_client_session_t* session) {
+  Document send(BackendCommand& command, mongoc_client_t& client, mongoc_client_session_t* session) {
     const bool in_transaction = session != nullptr && mongoc_client_session_in_transaction(session);
-    const bool may_deadlock = command.kind == Command::Kind::Write && !in_transaction && !command.has_time_limit &&
-                              deadlock_timeout_ms_ > 0 && this_thread_has_a_transaction();
+    const bool may_deadlock = command.kind == BackendCommand::Kind::Write && !in_transaction &&
+                              !command.has_time_limit && deadlock_timeout_ms_ > 0 && this_thread_has_a_transaction();
     if (may_deadlock) command.body.add("maxTimeMS", deadlock_timeout_ms_);
     Document reply = reply_of([&](bson_t* filled, bson_error_t* error) {
       return send(command, client, session, in_transaction, filled, error);
@@ -139,7 +139,7 @@ class Remote final : public Backend {
     }
   }
 
-  bool is_sheaf = false;  // Set before the first session.
+  bool is_sheaf = false;  // This flag is set before the first session starts.
 
  private:
   bool this_thread_has_a_transaction() {
@@ -148,9 +148,9 @@ class Remote final : public Backend {
                                [](const auto& open) { return open.second == std::this_thread::get_id(); });
   }
 
-  static bool send(Command& command, mongoc_client_t& client, mongoc_client_session_t* session, bool in_transaction,
-                   bson_t* reply, bson_error_t* error) {
-    const bool reads = command.kind == Command::Kind::Read;
+  static bool send(BackendCommand& command, mongoc_client_t& client, mongoc_client_session_t* session,
+                   bool in_transaction, bson_t* reply, bson_error_t* error) {
+    const bool reads = command.kind == BackendCommand::Kind::Read;
     const mongoc_read_prefs_t* preference = reads && !in_transaction ? mongoc_client_get_read_prefs(&client) : nullptr;
     OwnedBson options;
     if (session != nullptr && !mongoc_client_session_append(session, &options, error)) return false;
@@ -166,9 +166,9 @@ class Remote final : public Backend {
       bson_append_int32(&options, "serverId", -1, static_cast<std::int32_t>(command.server));
     }
 
-    const Borrowed body(command.body.finish_view());
+    const BorrowedBson body(command.body.finish_view());
     const char* database = command.database.c_str();
-    if (command.kind == Command::Kind::Write) {
+    if (command.kind == BackendCommand::Kind::Write) {
       return mongoc_client_write_command_with_opts(&client, database, &body, &options, reply, error);
     }
     const auto function = reads ? mongoc_client_read_command_with_opts : mongoc_client_command_with_opts;
@@ -193,7 +193,7 @@ class RemoteSession final : public BackendSession {
 
   const Document& id() const override { return id_; }
 
-  Document run(Command& command) override {
+  Document run(BackendCommand& command) override {
     if (mongoc_client_session_in_transaction(session_.get())) backend_.note_transaction(this, true);
     return backend_.send(command, *connection_, session_.get());
   }
@@ -233,7 +233,7 @@ class RemoteSession final : public BackendSession {
 
  private:
   Remote& backend_;
-  Remote::Connection connection_;
+  Remote::PooledClient connection_;
   Owned<mongoc_client_session_t, mongoc_client_session_destroy> session_;
   Document id_;
 };

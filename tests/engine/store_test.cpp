@@ -61,7 +61,7 @@ BOOST_AUTO_TEST_CASE(somebody_elses_directory_is_refused) {
 }
 
 BOOST_AUTO_TEST_CASE(a_newer_format_is_refused) {
-  write_file("SHEAF", "Sheaf format 2\n");
+  write_file("SHEAF", "Sheaf format 999\n");
   BOOST_TEST(refusal() == ErrorCode::UnsupportedFormat);
 }
 

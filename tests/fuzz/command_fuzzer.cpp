@@ -1,5 +1,6 @@
 #include "engine/bson/json.h"
 #include "engine/bson/validate.h"
+#include "query/commands/commands.h"
 #include "query/service/instance.h"
 #include "query/service/repair/validate.h"
 #include "query/service/request.h"

@@ -1,5 +1,5 @@
 #include "query/service/instance.h"
-#include "server/conversation.h"
+#include "server/connection.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace sheaf::test {
@@ -22,7 +22,7 @@ class Replay final : public server::Transport {
     return true;
   }
 
-  void set_patience(std::chrono::seconds /*patience*/) override {}
+  void set_idle_timeout(std::chrono::seconds /*timeout*/) override {}
 
  private:
   std::string_view unread_;
@@ -37,7 +37,7 @@ void fuzz(std::string_view input) {
   static const query::Deployment deployment{.requires_login = true, .log = &log};
   query::Peer peer(deployment, {});
   Replay transport(input);
-  server::converse(instance, peer, transport, 1);
+  server::serve_connection(instance, peer, transport, 1);
   require(peer.user() == nullptr, "a stranger has logged in");
 }
 

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <map>
 
+#include "query/access/index_entry.h"
+#include "query/access/record_store.h"
 #include "query/service/instance.h"
 #include "query/service/repair/backup.h"
 #include "query/service/repair/salvage.h"
@@ -158,7 +160,8 @@ BOOST_AUTO_TEST_CASE(a_wrong_bit_in_the_end_of_a_table_gives_an_error_or_the_rig
 
 BOOST_AUTO_TEST_CASE(a_backup_and_a_salvage_notice_a_document_that_is_missing_without_any_error) {
   txn::run_plain(instance().engine, instance().shutdown, [&](txn::Transaction& vandal) {
-    vandal.write_untracked(instance().catalog.require(vandal, {"test", "c"})->record_key(count / 2), nullptr);
+    const query::CollectionPtr collection = instance().catalog.require(vandal, {"test", "c"});
+    vandal.write_untracked(std::string(query::RecordStore(vandal, *collection).key_of(count / 2).bytes()), nullptr);
   });
 
   const TemporaryDirectory copy;
@@ -173,12 +176,14 @@ BOOST_AUTO_TEST_CASE(validate_finds_a_wrong_index_entry_a_wrong_count_and_a_brok
   txn::Transaction vandal(instance().engine);
   const query::CollectionPtr collection = instance().catalog.require(vandal, {"test", "c"});
   const query::Index& index = collection->indexes[1];
-  vandal.write_untracked(index.keys_of(document("{n: 7}"), instance().shutdown).keys[0], index.entry_value(1));
+  vandal.write_untracked(entries_of(index, document("{n: 7}"), instance().shutdown).entries[0].key,
+                         stored_value(index, "", 1));
   vandal.commit();
   BOOST_TEST(at(run("{validate: 'c'}"), "errors.0").as_string().starts_with("the index {n: 1} does not match"));
 
   vandal.restart();
-  vandal.write_untracked(collection->record_key(count + 1), share("not BSON"));
+  vandal.write_untracked(std::string(query::RecordStore(vandal, *collection).key_of(count + 1).bytes()),
+                         share("not BSON"));
   vandal.commit();
   const bson::Document found = run("{validate: 'c'}");
   BOOST_TEST(found["nInvalidDocuments"] == value("1"));

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <boost/test/data/test_case.hpp>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -42,6 +43,13 @@ struct Stored : TemporaryDatabase {
     }
   }
 
+  void open_stored(int version) {
+    close();
+    fs::remove_all(path());
+    fs::copy(fmt::format("{}/format-{}", SHEAF_STORES, version), path());
+    reopen();
+  }
+
   std::string key_spaces() {
     std::set<char> spaces;
     txn::Transaction reader(instance().engine);
@@ -54,12 +62,8 @@ struct Stored : TemporaryDatabase {
 
 BOOST_FIXTURE_TEST_SUITE(format, Stored)
 
-BOOST_AUTO_TEST_CASE(a_store_of_format_1_opens_whole) {
-  close();
-  fs::remove_all(path());
-  fs::copy(SHEAF_STORES "/format-1", path());
-  reopen();
-
+BOOST_DATA_TEST_CASE(a_store_of_each_format_opens_whole, boost::unit_test::data::xrange(1, 3), version) {
+  open_stored(version);
   BOOST_TEST(key_spaces() == "cdilmnostuwz");
   BOOST_TEST(find() == value(fmt::format("[{}, {}]", every_type, large(2))));
   for (const bson::Value indexes = value(every_index); const bson::ValueView index : indexes.as_array()) {
@@ -89,6 +93,25 @@ BOOST_AUTO_TEST_CASE(a_store_of_format_1_opens_whole) {
   BOOST_TEST(at(run(watch.finish_view()), "cursor.firstBatch.1.fullDocumentBeforeChange") == value(large(1)));
 }
 
+BOOST_AUTO_TEST_CASE(an_index_of_format_1_goes_on_fetching_and_only_a_new_index_raises_the_format) {
+  open_stored(1);
+  const std::string by_int = "{find: 'c', filter: {int: {$gt: 7}}, projection: {int: 1, _id: 0}";
+  const auto fetched = [&](const std::string& hint) {
+    BOOST_TEST(results(by_int + ", hint: '" + hint + "'}") == value("[{int: 8.0}]"));
+    return at(run("{explain: " + by_int + ", hint: '" + hint + "'}}"), "executionStats.totalDocsExamined");
+  };
+  insert("{_id: 3, int: 8, empty: {}}");
+  update("{_id: 3}", "{$set: {int: 8.0}}");
+  BOOST_TEST(fetched("unique") == value("1"));
+  BOOST_TEST(find("{empty: {$exists: true}}").as_array().size() == 1U);
+  BOOST_TEST((instance().engine.store().format() == storage::Format::Original));
+
+  create_index("{int: -1}");
+  BOOST_TEST(fetched("{int: -1}") == value("0"));
+  BOOST_TEST((instance().engine.store().format() == storage::Format::TypedIndexEntries));
+  BOOST_TEST(run("{validate: 'c', full: true}")["errors"] == value("[]"));
+}
+
 BOOST_AUTO_TEST_CASE(a_definition_or_a_user_with_a_field_that_is_not_known_is_refused) {
   create_index("{a: 1}");
   run("{createUser: 'ada', pwd: 'pencil', roles: []}");
@@ -113,7 +136,8 @@ BOOST_AUTO_TEST_CASE(a_definition_or_a_user_with_a_field_that_is_not_known_is_re
     store(original);
     return code;
   };
-  for (const char* path : {"new", "options.new", "indexes.1.new", "indexes.0.spec.new", "indexes.1.spec.new"}) {
+  for (const char* path :
+       {"new", "options.new", "indexes.1.new", "indexes.1.layout", "indexes.0.spec.new", "indexes.1.spec.new"}) {
     BOOST_TEST(error_with_field("ctest.c", path, "{find: 'c'}") == ErrorCode::UnsupportedFormat, path);
   }
   BOOST_TEST(error_with_field("utest.ada", "new", "{usersInfo: 'ada'}") == ErrorCode::UnsupportedFormat);
@@ -132,7 +156,7 @@ BOOST_AUTO_TEST_CASE(the_format_rises_with_the_first_commit_that_needs_it_and_a_
   };
   newer.insert("{}");
   write(false);
-  BOOST_TEST((newer.instance().engine.store().format() == storage::Format::Original));
+  BOOST_TEST((newer.instance().engine.store().format() < future));
 
   write(true);
   const TemporaryDirectory copy;

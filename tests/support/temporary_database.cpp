@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "engine/storage/erased_prefixes.h"
+#include "query/commands/commands.h"
 #include "query/lang/common/path.h"
 #include "query/service/auth/peer.h"
 #include "query/service/instance.h"

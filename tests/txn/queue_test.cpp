@@ -6,8 +6,8 @@
 namespace sheaf::test {
 namespace {
 
-constexpr Transaction::Settings patient{.patience_ms = 3'600'000};
-constexpr Transaction::Settings impatient{.patience_ms = 1};
+constexpr Transaction::Settings patient{.queue_timeout_ms = 3'600'000};
+constexpr Transaction::Settings impatient{.queue_timeout_ms = 1};
 
 struct Queues : TemporaryEngine {
   // Runs `work` as the transaction's first statement. False if it gave up on a conflict.

@@ -8,7 +8,9 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Sheaf)
 install(DIRECTORY include/sheaf TYPE INCLUDE)
 install(TARGETS sheaf sheafd)
 install(TARGETS sheaf_api sheaf_serve EXPORT SheafTargets ${archives} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS sheaf_engine sheaf_txn sheaf_query sheaf_server EXPORT SheafTargets ${archives})
+install(TARGETS sheaf_engine sheaf_txn sheaf_query_lang sheaf_query_catalog sheaf_query_access sheaf_query_plan
+                sheaf_query_exec sheaf_query_service sheaf_query_commands sheaf_query sheaf_server
+        EXPORT SheafTargets ${archives})
 install(TARGETS sheaf_remote EXPORT SheafRemoteTargets ${archives})
 install(EXPORT SheafTargets NAMESPACE Sheaf:: DESTINATION ${package_folder})
 install(EXPORT SheafRemoteTargets NAMESPACE Sheaf:: DESTINATION ${package_folder})

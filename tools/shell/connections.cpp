@@ -7,7 +7,7 @@
 
 namespace sheaf::shell {
 
-// Offers a session to cancel_running() for as long as it lives.
+// Offers a session to cancel_running() for as long as this object lives.
 class Connections::Running {
  public:
   Running(Connections& owner, OpenSession& session) : owner_(owner) {

@@ -12,14 +12,14 @@
 namespace sheaf::shell {
 
 // The clients and sessions that JavaScript knows by number. Every command runs in a session, so that Ctrl-C can cancel
-// it. For one thread, but for cancel_running().
+// it. Only cancel_running() may be called from another thread.
 class Connections {
  public:
-  explicit Connections(const Interrupt& interrupt) : interrupt_(interrupt) {}
+  explicit Connections(const InterruptSignal& interrupt) : interrupt_(interrupt) {}
 
   // A target that is open already gives the same client, because a directory cannot be opened twice.
   int open(const std::string& target);
-  int reopen(const std::string& uri);  // Always a new client, which logs in afresh.
+  int reopen(const std::string& uri);  // Always makes a new client, which logs in afresh.
   void close_all();
 
   int start_session(int client);
@@ -44,14 +44,14 @@ class Connections {
     Client client;
     Session session;
     std::optional<Transaction> transaction{};
-    bool cancelled = false;  // Guarded by mutex_ while it is running_.
+    bool cancelled = false;  // Guarded by mutex_ while this session is running_.
   };
 
   class Running;
 
   OpenSession& usable(int session);
 
-  const Interrupt& interrupt_;
+  const InterruptSignal& interrupt_;
   std::vector<Target> targets_;
   std::map<int, OpenSession> sessions_;
   int last_session_ = 0;

@@ -31,7 +31,7 @@ History* load_history(const std::filesystem::path& file) {
 
 }  // namespace
 
-Editor::Editor(Input& input, Completer complete)
+LineEditor::LineEditor(StandardInput& input, Completer complete)
     : input_(input), complete_(std::move(complete)), history_file_(history_file()) {
   // The shell reads and writes UTF-8 whatever the user's locale is. Only this thread asks for the locale.
   std::setlocale(LC_CTYPE, "C.UTF-8");  // NOLINT(concurrency-mt-unsafe)
@@ -53,21 +53,22 @@ Editor::Editor(Input& input, Completer complete)
   el_source(line_, nullptr);  // The user's ~/.editrc.
 }
 
-Editor::~Editor() {
+LineEditor::~LineEditor() {
   el_end(line_);
   history_end(history_);
 }
 
-Editor& Editor::of(EditLine* line) {
+LineEditor& LineEditor::of(EditLine* line) {
   void* editor = nullptr;
   el_get(line, EL_CLIENTDATA, &editor);
-  return *static_cast<Editor*>(editor);
+  return *static_cast<LineEditor*>(editor);
 }
 
-std::optional<std::string> Editor::read_line(std::string prompt) {
+std::optional<std::string> LineEditor::read_line(std::string prompt) {
   prompt_ = std::move(prompt);
   el_resize(line_);
-  // Before the prompt shows. Otherwise the terminal would echo, and cut into lines, a quick answer to it.
+  // The terminal is prepared before the prompt shows. Otherwise it would echo, and cut into lines, a quick answer to
+  // the prompt.
   el_set(line_, EL_PREP_TERM, 1);
   int size = 0;
   const char* read = el_gets(line_, &size);
@@ -77,7 +78,7 @@ std::optional<std::string> Editor::read_line(std::string prompt) {
   return std::string(text);
 }
 
-int Editor::read_character(wchar_t& character) {
+int LineEditor::read_character(wchar_t& character) {
   std::mbstate_t state{};
   while (const std::optional<char> byte = input_.read_byte()) {
     const std::size_t size = std::mbrtowc(&character, &*byte, 1, &state);  // NOLINT(concurrency-mt-unsafe): own state.
@@ -87,11 +88,12 @@ int Editor::read_character(wchar_t& character) {
   return -1;
 }
 
-unsigned char Editor::complete() try {
+unsigned char LineEditor::complete() try {
   const LineInfo& line = *el_line(line_);
   const Completion completion = complete_({line.buffer, line.cursor});
-  if (!completion.insertion.empty())
+  if (!completion.insertion.empty()) {
     return el_insertstr(line_, completion.insertion.c_str()) == 0 ? CC_REFRESH : CC_ERROR;
+  }
   if (completion.choices.size() < 2) return CC_NORM;
   list(completion.choices);
   return CC_REDISPLAY;
@@ -99,7 +101,7 @@ unsigned char Editor::complete() try {
   return CC_ERROR;  // A beep. The same failure gets its message when the line is run.
 }
 
-void Editor::list(const std::vector<std::string>& choices) const {
+void LineEditor::list(const std::vector<std::string>& choices) const {
   int screen_width = 80;
   el_get(line_, EL_GETTC, "co", &screen_width);
   const std::size_t width = std::ranges::max(choices, {}, &std::string::size).size() + 2;
@@ -111,14 +113,14 @@ void Editor::list(const std::vector<std::string>& choices) const {
   write_all(stdout, text + '\n', "the terminal");
 }
 
-void Editor::remember(const std::string& statement) {
+void LineEditor::remember(const std::string& statement) {
   HistEvent event;
   history(history_, &event, H_ENTER, statement.c_str());
 }
 
 // The file is read again, so that shells which run side by side keep each other's lines. libedit makes it private.
 // Where it cannot be written, the history lasts for this run only.
-void Editor::save(const std::string& statement) const {
+void LineEditor::save(const std::string& statement) const {
   std::error_code ignored;
   std::filesystem::create_directories(history_file_.parent_path(), ignored);
   History* saved = load_history(history_file_);

@@ -124,8 +124,8 @@ JSValueRef call_host(JSContextRef context, JSObjectRef function, JSObjectRef /*s
                      const JSValueRef values[], JSValueRef* exception) try {
   std::vector<Datum> arguments;
   for (JSValueRef value : std::span(values, count)) arguments.push_back(to_datum(context, value));
-  const auto& target = *static_cast<Engine::HostFunction*>(JSObjectGetPrivate(function));
-  return std::visit(ToValue{context}, target(Arguments(std::move(arguments))));
+  const auto& target = *static_cast<ScriptEngine::HostFunction*>(JSObjectGetPrivate(function));
+  return std::visit(ToValue{context}, target(HostArguments(std::move(arguments))));
 } catch (const std::exception& failure) {
   *exception = to_error(context, failure);
   return nullptr;
@@ -177,27 +177,28 @@ void check(JSContextRef context, JSValueRef exception) {
 
 }  // namespace
 
-Engine::Engine() : context_(JSGlobalContextCreate(nullptr)), host_(JSObjectMake(context_, nullptr, nullptr)) {
+ScriptEngine::ScriptEngine()
+    : context_(JSGlobalContextCreate(nullptr)), host_(JSObjectMake(context_, nullptr, nullptr)) {
   JSValueProtect(context_, host_);
   for (const auto& [name, callback] : {std::pair{"evaluate", &evaluate}, std::pair{"syntaxError", &syntax_error},
                                        std::pair{"onUnhandledRejection", &on_unhandled_rejection}}) {
     set(context_, host_, name, JSObjectMakeFunctionWithCallback(context_, String(name), callback));
   }
-  define("moduleSource", [](const Arguments& name) { return std::string(module_source(name.text(0))); });
-  define("runMicrotasks", [this](const Arguments& /*none*/) {
+  define("moduleSource", [](const HostArguments& name) { return std::string(module_source(name.text(0))); });
+  define("runMicrotasks", [this](const HostArguments& /*none*/) {
     run_microtasks(context_);
     return Datum();
   });
 }
 
-Engine::~Engine() { JSGlobalContextRelease(context_); }
+ScriptEngine::~ScriptEngine() { JSGlobalContextRelease(context_); }
 
-void Engine::define(const std::string& name, HostFunction function) {
+void ScriptEngine::define(const std::string& name, HostFunction function) {
   HostFunction& kept = functions_.emplace_back(std::move(function));
   set(context_, host_, name, JSObjectMake(context_, host_function_class(), &kept));
 }
 
-void Engine::start() {
+void ScriptEngine::start() {
   JSValueRef exception = nullptr;
   const String parameter("host");
   JSStringRef parameters[] = {parameter};
@@ -211,8 +212,8 @@ void Engine::start() {
   JSValueProtect(context_, exports_);
 }
 
-Datum Engine::call(const std::string& name, const std::vector<Datum>& arguments) {
-  // On the stack, where the collector finds them.
+Datum ScriptEngine::call(const std::string& name, const std::vector<Datum>& arguments) {
+  // The values are on the stack, where the garbage collector finds them.
   std::array<JSValueRef, 4> values{};
   for (std::size_t at = 0; at < arguments.size(); ++at) values.at(at) = std::visit(ToValue{context_}, arguments[at]);
   JSValueRef exception = nullptr;
@@ -223,14 +224,14 @@ Datum Engine::call(const std::string& name, const std::vector<Datum>& arguments)
 }
 
 // A stop that was under way when its script ended by itself would hit the next one. This script takes the hit.
-void Engine::forget_stop() {
+void ScriptEngine::forget_stop() {
   JSEvaluateScript(context_, String("for (let i = 0; i < 2; i++);"), nullptr, nullptr, 1, nullptr);
 }
 
-void Engine::stop_when(std::function<bool()> should_stop) {
+void ScriptEngine::stop_when(std::function<bool()> should_stop) {
   should_stop_ = std::move(should_stop);
   const auto ask = [](JSContextRef /*context*/, void* engine) {
-    Engine& self = *static_cast<Engine*>(engine);
+    ScriptEngine& self = *static_cast<ScriptEngine*>(engine);
     self.stop_when(self.should_stop_);  // The limit holds once.
     return self.should_stop_();
   };

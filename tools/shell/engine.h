@@ -20,10 +20,10 @@ struct Bytes {
 // What passes between C++ and JavaScript. A document passes as its BSON.
 using Datum = std::variant<std::monostate, bool, double, std::string, Bytes, std::vector<std::string>>;
 
-// Those of one call from JavaScript. Each accessor throws if the argument has another type.
-class Arguments {
+// The arguments of one call from JavaScript. Each accessor throws if the argument has another type.
+class HostArguments {
  public:
-  explicit Arguments(std::vector<Datum> values) : values_(std::move(values)) {}
+  explicit HostArguments(std::vector<Datum> values) : values_(std::move(values)) {}
 
   bool flag(std::size_t position) const { return get<bool>(position); }
   int integer(std::size_t position) const { return static_cast<int>(get<double>(position)); }
@@ -41,18 +41,19 @@ class Arguments {
   std::vector<Datum> values_;
 };
 
-// JavaScriptCore, with the modules of js/ in it. The only user of its API. For one thread.
-class Engine {
+// JavaScriptCore, with the modules of js/ in it. This class is the only user of its API. Only one thread may use it.
+class ScriptEngine {
  public:
-  // What it throws reaches JavaScript as an Error. A sheaf::Error's has `code`, `codeName` and `details`.
-  using HostFunction = std::function<Datum(const Arguments&)>;
+  // A C++ function that JavaScript can call. What it throws reaches JavaScript as an Error, which for a sheaf::Error
+  // has `code`, `codeName` and `details`.
+  using HostFunction = std::function<Datum(const HostArguments&)>;
 
-  Engine();
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine();
+  ScriptEngine();
+  ScriptEngine(const ScriptEngine&) = delete;
+  ScriptEngine& operator=(const ScriptEngine&) = delete;
+  ~ScriptEngine();
 
-  // Makes it `host.NAME` in the modules.
+  // Makes the function available to the modules as `host.NAME`.
   void define(const std::string& name, HostFunction function);
 
   // Loads js/main.js, after the last define().
@@ -61,16 +62,17 @@ class Engine {
   // Calls a function that js/main.js exports. Throws std::runtime_error if that throws or is stopped.
   Datum call(const std::string& name, const std::vector<Datum>& arguments = {});
 
-  // From now on running JavaScript asks this ten times a second, and is stopped where no catch block can see it.
+  // From now on running JavaScript asks `should_stop` ten times a second, and is stopped where no catch block can see
+  // it.
   void stop_when(std::function<bool()> should_stop);
-  // Call it once that says no again, before the next call().
+  // Call this once `should_stop` returns false again, before the next call().
   void forget_stop();
 
  private:
   OpaqueJSContext* context_;
   OpaqueJSValue* host_;
   OpaqueJSValue* exports_ = nullptr;
-  std::list<HostFunction> functions_;  // JavaScript's objects point at them.
+  std::list<HostFunction> functions_;  // JavaScript's function objects point at these.
   std::function<bool()> should_stop_;
 };
 

@@ -27,8 +27,8 @@ int run_export(const ExportOptions& options) {
   }
   Cursor documents = collection.find(filter, find);
 
-  // Opened last, so that a mistake above leaves an older export as it was.
-  const File file = open_file(options.file, "w", stdout);
+  // The file is opened last, so that a mistake above leaves an older export as it was.
+  const FilePtr file = open_file(options.file, "w", stdout);
   const std::string file_name = options.file == "-" ? "standard output" : options.file;
   Progress progress(isatty(fileno(file.get())) == 0);
   std::int64_t count = 0;

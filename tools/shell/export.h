@@ -9,7 +9,7 @@ namespace sheaf::shell {
 struct ExportOptions {
   CollectionPath collection;
   std::string file = "-";
-  std::string filter = "{}";  // These three are Extended JSON.
+  std::string filter = "{}";  // The filter, the projection and the sort are Extended JSON.
   std::string projection = "{}";
   std::string sort = "{}";
   std::int64_t limit = 0;

@@ -7,6 +7,6 @@
 namespace sheaf::shell {
 
 // Gives the modules what JavaScript lacks: the store, files and the process. js/loader.js lists the functions' types.
-void define_host(Engine& engine, Connections& connections, const Interrupt& interrupt);
+void define_host(ScriptEngine& engine, Connections& connections, const InterruptSignal& interrupt);
 
 }  // namespace sheaf::shell

@@ -11,7 +11,7 @@
 namespace sheaf::shell {
 namespace {
 
-// 0 for a pipe.
+// Returns the size of a file, or 0 for a pipe.
 std::int64_t size_of(std::FILE* file) {
   struct stat status{};
   return fstat(fileno(file), &status) == 0 ? status.st_size : 0;
@@ -28,7 +28,7 @@ class Importer {
   bool run(RecordReader& reader, std::int64_t file_size) {
     try {
       while (!stopped_at_) {
-        std::optional<Record> record = reader.next();
+        std::optional<JsonRecord> record = reader.next();
         if (!record) break;
         add(*std::move(record));
         progress_.show(stored_, reader.bytes_read(), file_size);
@@ -49,7 +49,7 @@ class Importer {
   static constexpr std::size_t batch_records = 1000;
   static constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 
-  void add(Record record) {
+  void add(JsonRecord record) {
     if (!record.fault.empty()) {
       flush();  // The store may refuse an earlier record, and faults are told in order.
       if (!stopped_at_) refuse(record, record.fault);
@@ -60,7 +60,7 @@ class Importer {
     if (batch_.size() == batch_records || batched_bytes_ >= batch_bytes) flush();
   }
 
-  // Not before a record has been read, so that a wrong or empty file costs no data.
+  // The collection is not dropped before a record has been read, so that a wrong or empty file costs no data.
   void drop_once() {
     if (options_.drop && !std::exchange(dropped_, true)) collection_.drop();
   }
@@ -75,7 +75,7 @@ class Importer {
     drop_once();
     std::vector<Write> writes;
     writes.reserve(batch_.size());
-    for (const Record& record : batch_) writes.push_back(write_for(record.document));
+    for (const JsonRecord& record : batch_) writes.push_back(write_for(record.document));
     try {
       collection_.bulk_write(writes, {.ordered = !options_.skip_bad});
       stored_ += std::ssize(batch_);
@@ -89,7 +89,7 @@ class Importer {
     batched_bytes_ = 0;
   }
 
-  void refuse(const Record& record, std::string_view reason) {
+  void refuse(const JsonRecord& record, std::string_view reason) {
     const bool spans_lines = record.last_line > record.first_line;
     complain(fmt::format(
         "{}:{}: {}{}", file_name_, record.fault_line, reason,
@@ -117,18 +117,18 @@ class Importer {
   const std::string file_name_;
   const Collection collection_;
   Progress progress_;
-  std::vector<Record> batch_;
+  std::vector<JsonRecord> batch_;
   std::size_t batched_bytes_ = 0;
   std::int64_t stored_ = 0;
   std::int64_t refused_ = 0;
-  std::optional<std::int64_t> stopped_at_;  // A line.
+  std::optional<std::int64_t> stopped_at_;  // The line at which the import stopped.
   bool dropped_ = false;
 };
 
 }  // namespace
 
 int run_import(const ImportOptions& options) {
-  const File file = open_file(options.file, "r", stdin);
+  const FilePtr file = open_file(options.file, "r", stdin);
   const std::string file_name = options.file == "-" ? "stdin" : options.file;
   RecordReader reader(file.get(), file_name);
   return Importer(options, file_name).run(reader, size_of(file.get())) ? 0 : 1;

@@ -7,7 +7,7 @@
 
 namespace sheaf::shell {
 
-bool Input::fill(int wait_ms) {
+bool StandardInput::fill(int wait_ms) {
   if (!interrupt_.wait(STDIN_FILENO, wait_ms)) return false;
   std::array<char, 16384> block{};
   const ssize_t size = read(STDIN_FILENO, block.data(), block.size());
@@ -17,12 +17,12 @@ bool Input::fill(int wait_ms) {
   return true;
 }
 
-std::optional<char> Input::read_byte() {
+std::optional<char> StandardInput::read_byte() {
   if (next_ == buffer_.size() && !fill(-1)) return std::nullopt;
   return buffer_[next_++];
 }
 
-std::optional<std::string> Input::read_line() {
+std::optional<std::string> StandardInput::read_line() {
   std::string line;
   while (const std::optional<char> byte = read_byte()) {
     const bool ends_crlf = std::exchange(after_return_, *byte == '\r') && *byte == '\n';
@@ -33,12 +33,12 @@ std::optional<std::string> Input::read_line() {
   return line.empty() ? std::nullopt : std::optional(line);
 }
 
-std::string_view Input::ahead() {
+std::string_view StandardInput::ahead() {
   constexpr std::size_t reach = 1024;
   if (buffer_.size() - next_ < reach) fill(0);
   return std::string_view(buffer_).substr(next_, reach);
 }
 
-void Input::discard() { next_ = buffer_.size(); }
+void StandardInput::discard() { next_ = buffer_.size(); }
 
 }  // namespace sheaf::shell

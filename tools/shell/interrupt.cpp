@@ -21,28 +21,28 @@ sigset_t interrupt_signal() {
 
 }  // namespace
 
-void Interrupt::block_signal() {
+void InterruptSignal::block_signal() {
   const sigset_t signals = interrupt_signal();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-Interrupt::Interrupt() : event_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
+InterruptSignal::InterruptSignal() : event_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
   if (event_ < 0) fail_to("create", "an event descriptor");
 }
 
-Interrupt::~Interrupt() {
+InterruptSignal::~InterruptSignal() {
   stop_listening();
   close(event_);
 }
 
-void Interrupt::stop_listening() {
+void InterruptSignal::stop_listening() {
   if (!listener_.joinable()) return;
   listener_.request_stop();
   pthread_kill(listener_.native_handle(), SIGINT);
   listener_.join();
 }
 
-void Interrupt::listen(std::function<void()> on_raised) {
+void InterruptSignal::listen(std::function<void()> on_raised) {
   listener_ = std::jthread([this, on_raised = std::move(on_raised)](const std::stop_token& stop) {
     const sigset_t signals = interrupt_signal();
     for (int received = 0; sigwait(&signals, &received) == 0 && !stop.stop_requested();) {
@@ -53,17 +53,17 @@ void Interrupt::listen(std::function<void()> on_raised) {
   });
 }
 
-void Interrupt::clear() {
+void InterruptSignal::clear() {
   raised_ = false;
   eventfd_t count = 0;
   eventfd_read(event_, &count);
 }
 
-void Interrupt::throw_if_raised() const {
+void InterruptSignal::throw_if_raised() const {
   if (raised_) throw Error(ErrorCode::Interrupted, "stopped by Ctrl-C");
 }
 
-bool Interrupt::wait(int descriptor, int milliseconds) const {
+bool InterruptSignal::wait(int descriptor, int milliseconds) const {
   pollfd watched[] = {{.fd = descriptor, .events = POLLIN}, {.fd = event_, .events = POLLIN}};
   while (poll(watched, 2, milliseconds) < 0 && errno == EINTR) {
   }

@@ -24,7 +24,7 @@ std::string percent_encoded(std::string_view text) {
 
 }  // namespace
 
-std::string Login::applied_to(const std::string& target) const {
+std::string LoginOptions::applied_to(const std::string& target) const {
   const bool wants_tls = uses_tls || !authority_file.empty() || !certificate_key_file.empty();
   if (!is_uri(target) && (wants_tls || !user.empty())) {
     throw std::runtime_error("a login and TLS are for a server's URI: whoever can open a directory may do anything");

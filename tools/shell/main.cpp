@@ -25,7 +25,7 @@ void parse(CLI::App& app, const Words& words) { app.parse(Words(words.rbegin(), 
 
 void declare_target(CLI::App& app, std::string& target) {
   app.add_option("TARGET", target, "A data directory, :memory:, or a mongodb:// URI")->required()->type_name("");
-  const auto login = std::make_shared<Login>();
+  const auto login = std::make_shared<LoginOptions>();
   const auto add = [&app](const std::string& flag, std::string& value, const char* kind, const char* meaning) {
     return app.add_option(flag, value, meaning)->type_name(kind)->group("For a server");
   };
@@ -179,8 +179,9 @@ int dispatch(const Words& words) {
   // The first release had no such subcommand, so a script may have a store of that name.
   const bool names_store = !words.empty() && words.front() == "compact" && std::filesystem::exists("compact/SHEAF");
   for (const Subcommand& row : subcommands()) {
-    if (!words.empty() && !names_store && words.front() == row.name)
+    if (!words.empty() && !names_store && words.front() == row.name) {
       return run(row, Words(words.begin() + 1, words.end()));
+    }
   }
   return run({"", "A JavaScript shell for Sheaf and MongoDB, which runs mongosh's scripts.", shell_command}, words);
 }

@@ -9,7 +9,7 @@
 
 namespace sheaf::shell {
 
-// As in "1 document" and "2 documents".
+// Writes a count with its noun, as in "1 document" and "2 documents".
 inline std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -22,7 +22,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
 
-  // A `whole` of 0 is unknown.
+  // Shows the progress so far. A `whole` of 0 means that the total is unknown.
   void show(std::int64_t documents, std::int64_t done = 0, std::int64_t whole = 0) {
     if (!shown_ || std::chrono::steady_clock::now() < due_) return;
     due_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);

@@ -26,7 +26,7 @@ bool looks_like_csv(std::string_view beginning, std::string_view file_name) {
 }
 
 // The parser counts lines from the start of the record, and the user from the start of the file.
-void blame(Record& record, std::string_view message) {
+void blame(JsonRecord& record, std::string_view message) {
   constexpr std::string_view place = "invalid JSON: parse error at line ";
   record.fault = message;
   if (!message.starts_with(place)) return;
@@ -36,7 +36,7 @@ void blame(Record& record, std::string_view message) {
   record.fault = fmt::format("invalid JSON{}", message.substr(message.find(':', place.size())));
 }
 
-void parse(Record& record, std::string_view text) {
+void parse(JsonRecord& record, std::string_view text) {
   if (const std::size_t valid = utf8_prefix_size(text); valid < text.size()) {
     record.fault_line += std::ranges::count(text.substr(0, valid), '\n');
     record.fault = "the text is not UTF-8: convert the file, as with iconv -f WINDOWS-1252 -t UTF-8";
@@ -97,7 +97,7 @@ void RecordReader::skip_between_records() {
 
 // A record that is cut short must not swallow those after it. So it also ends with a line that ends inside a string,
 // and before a line that begins an object where JSON allows none.
-std::string RecordReader::read_object(Record& record) {
+std::string RecordReader::read_object(JsonRecord& record) {
   std::string text;
   std::string open_brackets;
   bool in_string = false;
@@ -135,7 +135,7 @@ std::string RecordReader::read_object(Record& record) {
   return text;
 }
 
-void RecordReader::skip_stray_text(Record& record) {
+void RecordReader::skip_stray_text(JsonRecord& record) {
   std::string excerpt;
   for (int c = peek(); c != end_of_file && c != '\n' && c != '\r'; c = peek()) {
     if (in_array_ && (c == ',' || c == ']')) break;
@@ -145,9 +145,9 @@ void RecordReader::skip_stray_text(Record& record) {
   record.fault = fmt::format("a record must be a JSON object, and this is: {}", excerpt);
 }
 
-std::optional<Record> RecordReader::next() {
+std::optional<JsonRecord> RecordReader::next() {
   skip_between_records();
-  Record record{.first_line = line_, .last_line = line_, .fault_line = line_};
+  JsonRecord record{.first_line = line_, .last_line = line_, .fault_line = line_};
   if (peek() == end_of_file) {
     if (!std::exchange(in_array_, false)) return std::nullopt;
     record.fault = "the file ends inside its array, so it may have been cut short";

@@ -10,11 +10,11 @@
 namespace sheaf::shell {
 
 // One document of a JSON file, or what stands in its place.
-struct Record {
+struct JsonRecord {
   std::int64_t first_line = 0;
   std::int64_t last_line = 0;
   Document document{};
-  std::string fault{};  // Empty if it is a document.
+  std::string fault{};  // What is wrong with the record. It is empty if the record is a document.
   std::int64_t fault_line = 0;
 };
 
@@ -25,8 +25,9 @@ class RecordReader {
   // Throws if the file is in another encoding, or is CSV.
   RecordReader(std::FILE* file, std::string file_name);
 
-  // Nothing at the end. After a record with a fault, it goes on with the next that it can find.
-  std::optional<Record> next();
+  // Returns the next record, or nothing at the end. After a record with a fault, it goes on with the next that it can
+  // find.
+  std::optional<JsonRecord> next();
 
   std::int64_t bytes_read() const { return bytes_before_buffer_ + static_cast<std::int64_t>(next_); }
 
@@ -37,8 +38,8 @@ class RecordReader {
   int peek() { return have(1) ? static_cast<unsigned char>(buffer_[next_]) : end_of_file; }
   char take();
   void skip_between_records();
-  std::string read_object(Record& record);
-  void skip_stray_text(Record& record);
+  std::string read_object(JsonRecord& record);
+  void skip_stray_text(JsonRecord& record);
 
   std::FILE* file_;
   std::string file_name_;

@@ -37,7 +37,7 @@ class Shell {
   Shell& operator=(const Shell&) = delete;
   ~Shell() { interrupt_.stop_listening(); }
 
-  // The first two say whether all went well.
+  // run_scripts() and run_piped() return whether all went well.
   bool run_scripts() { return run("runScripts", {options_.evaluations, options_.files}); }
   bool run_piped();
   void run_prompt();
@@ -53,13 +53,13 @@ class Shell {
 
   bool run(const std::string& name, const std::vector<Datum>& arguments);
   bool add_line(const std::string& line) { return call<bool>("addLine", {line, std::string(input_.ahead())}); }
-  Editor::Completion complete(const std::string& before_cursor);
+  LineEditor::Completion complete(const std::string& before_cursor);
 
   const ShellOptions& options_;
-  Interrupt interrupt_;
+  InterruptSignal interrupt_;
   Connections connections_;
-  Engine engine_;
-  Input input_;
+  ScriptEngine engine_;
+  StandardInput input_;
   std::atomic<bool> started_ = false;
 };
 
@@ -78,7 +78,7 @@ bool Shell::run(const std::string& name, const std::vector<Datum>& arguments) {
   return false;
 }
 
-// As in mongosh, it is run as if typed: an error does not stop the statements after it.
+// As in mongosh, piped input is run as if typed: an error does not stop the statements after it.
 bool Shell::run_piped() {
   bool succeeded = true;
   bool is_first = true;
@@ -91,7 +91,7 @@ bool Shell::run_piped() {
 }
 
 void Shell::run_prompt() {
-  Editor editor(input_, [this](const std::string& before_cursor) { return complete(before_cursor); });
+  LineEditor editor(input_, [this](const std::string& before_cursor) { return complete(before_cursor); });
   engine_.call("greet", {options_.quiet});
   for (;;) {
     const std::optional<std::string> line = editor.read_line(call<std::string>("prompt"));
@@ -110,7 +110,7 @@ void Shell::run_prompt() {
   }
 }
 
-Editor::Completion Shell::complete(const std::string& before_cursor) {
+LineEditor::Completion Shell::complete(const std::string& before_cursor) {
   const auto found = call<std::vector<std::string>>("complete", {before_cursor});
   return {.insertion = found.at(0), .choices = {found.begin() + 1, found.end()}};
 }
@@ -120,7 +120,7 @@ Editor::Completion Shell::complete(const std::string& before_cursor) {
 int run_shell(const ShellOptions& options) {
   const bool reads_input = options.stay || (options.evaluations.empty() && options.files.empty());
   const bool prompts = reads_input && isatty(STDIN_FILENO) == 1;
-  if (prompts) Interrupt::block_signal();
+  if (prompts) InterruptSignal::block_signal();
   Shell shell(options, prompts);
   const bool succeeded = shell.run_scripts();
   if (prompts) shell.run_prompt();

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-// Such as localhost:27017/shop, or another database's URI. Nobody means a new directory of that name.
+// Whether a target is like localhost:27017/shop, or another database's URI. Nobody means a new directory of that name.
 bool looks_like_an_address(std::string_view target) {
   const std::string_view host = target.substr(0, target.find('/'));
   return host == "localhost" || host == "127.0.0.1" || host.find(':') != npos;

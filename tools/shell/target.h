@@ -14,7 +14,7 @@ std::string with_option(const std::string& uri, std::string_view assignment);
 
 enum class IfMissing { Create, Refuse };
 
-// Throws, with what the user can do about it.
+// Opens a target. If that fails, the error says what the user can do about it.
 Client open_target(const std::string& target, IfMissing if_missing = IfMissing::Create);
 
 // The database that a URI names, and otherwise "test".
@@ -22,7 +22,8 @@ std::string default_database(std::string_view target);
 
 // A collection, as a command line gives it.
 struct CollectionPath {
-  // Without `database`, the name is DATABASE.COLLECTION, or if it has no dot one in the default database.
+  // Opens the collection. Without `database`, `name` is DATABASE.COLLECTION, or if it has no dot a collection of the
+  // default database.
   Collection open(IfMissing if_missing) const;
 
   std::string target;

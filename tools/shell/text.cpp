@@ -42,15 +42,15 @@ void check_encoding(std::string_view beginning, std::string_view file_name) {
   }
 }
 
-File open_file(const std::string& path, const char* mode, std::FILE* standard) {
+FilePtr open_file(const std::string& path, const char* mode, std::FILE* standard) {
   if (path == "-") return {standard, [](std::FILE* /*kept_open*/) { return 0; }};
-  File file(std::fopen(path.c_str(), mode), std::fclose);
+  FilePtr file(std::fopen(path.c_str(), mode), std::fclose);
   if (!file) fail_to("open", path);
   return file;
 }
 
 std::string read_file(const std::string& path) {
-  const File file = open_file(path, "r", stdin);
+  const FilePtr file = open_file(path, "r", stdin);
   std::string bytes;
   std::array<char, 65536> block{};
   while (std::feof(file.get()) == 0) {

@@ -20,14 +20,14 @@ std::size_t utf8_prefix_size(std::string_view text);
 // Throws, naming the cause, if a file with this beginning is UTF-16, UTF-32 or compressed.
 void check_encoding(std::string_view beginning, std::string_view file_name);
 
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+using FilePtr = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-// Each throws std::system_error with the file's name. The path "-" is the standard stream.
-File open_file(const std::string& path, const char* mode, std::FILE* standard);
+// The next three functions throw std::system_error with the file's name. The path "-" is the standard stream.
+FilePtr open_file(const std::string& path, const char* mode, std::FILE* standard);
 std::string read_file(const std::string& path);
 void write_all(std::FILE* file, std::string_view bytes, std::string_view file_name);
 
-// A script without its byte order mark. Throws unless it is UTF-8.
+// Reads a script without its byte order mark. Throws unless it is UTF-8.
 std::string read_script(const std::string& path);
 
 std::string escape_controls(std::string_view text);

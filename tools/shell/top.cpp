@@ -19,7 +19,7 @@ constexpr std::size_t max_id_size = 80;
 struct Sample {
   Document status;
   ContentionCounts total;
-  std::map<std::string, ContentionCounts> spots;  // By name.
+  std::map<std::string, ContentionCounts> spots;  // The counts of the hot spots, by name.
 };
 
 std::string name_of(std::string_view collection, const Value& id, std::string_view index = {}) {
@@ -45,9 +45,9 @@ ContentionCounts growth(const ContentionCounts& from, const ContentionCounts& to
 }
 
 // What happened between two samples.
-class Report {
+class TopReport {
  public:
-  Report(const Sample& before, const Sample& after)
+  TopReport(const Sample& before, const Sample& after)
       : before_(before),
         after_(after),
         seconds_(std::max(grown(before.status["uptime"], after.status["uptime"]), 0.001)) {}
@@ -124,7 +124,7 @@ int run_top(const TopOptions& options) {
   Sample before;
   for (std::uint32_t shown = 1;; ++shown) {
     Sample after = take_sample(client);
-    const Report report(before, after);
+    const TopReport report(before, after);
     const std::string text = report.load() + report.hot_spots(options.rows) + waiting_now(client, options.rows);
     write_all(stdout, is_terminal ? "\x1B[H\x1B[J" + text : text + '\n', "standard output");
     if (shown == options.count) return 0;

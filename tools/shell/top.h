@@ -8,7 +8,7 @@ namespace sheaf::shell {
 struct TopOptions {
   std::string target;
   double interval_seconds = 1;
-  std::uint32_t count = 0;  // 0 goes on until the process is stopped.
+  std::uint32_t count = 0;  // The number of reports. 0 goes on until the process is stopped.
   std::uint32_t rows = 10;
 };
 

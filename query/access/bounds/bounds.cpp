@@ -26,7 +26,7 @@ class BoundsBuilder {
       case Kind::Not:
         return of_negation(predicate.children[0]);
       case Kind::Expr:
-        return bounds_of_expression(predicate.operand, field_);
+        return bounds_of_expression(*predicate.expression, field_);
       case Kind::ElemMatchValue:
       case Kind::ElemMatchDocument:
         return of_element_match(predicate);

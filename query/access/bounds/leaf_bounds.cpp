@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/bson/number.h"
+#include "query/lang/expr/expression.h"
 
 namespace sheaf::query {
 namespace {
@@ -114,25 +115,40 @@ constexpr ExpressionComparison expression_comparisons[] = {
     {"$lte", Kind::LessOrEqual, Kind::GreaterOrEqual},
 };
 
-bool names_field(bson::ValueView expression, std::string_view path) {
-  return expression.is_string() && expression.as_string().starts_with('$') && expression.as_string().substr(1) == path;
+bool is_field(const Expression& expression, const IndexedField& field) {
+  return expression.path() != nullptr && *expression.path() == field.path;
 }
 
-// Missing unless the expression is plainly a constant.
-bson::ValueView constant_of(bson::ValueView expression) {
-  if (expression.is_document()) return expression.as_document()["$literal"];
-  const bool computed = expression.is_array() || (expression.is_string() && expression.as_string().starts_with('$'));
-  return computed ? bson::ValueView() : expression;
+// An expression compares whole values, across types. So of an index with arrays it can only ask for a scalar.
+bool add_comparison(Kind kind, bson::ValueView constant, const IndexedField& field, Bounds& bounds) {
+  if (!is_usable(constant, field) || (field.array_parts != 0 && (kind != Kind::Equal || constant.is_array())))
+    return false;
+  const Value operand = Value::copy_of(constant.is_missing() ? bson::undefined : constant);
+  bounds.intervals.push_back(kind == Kind::Equal ? Interval::point(operand)
+                                                 : cut_at(Interval::everything(), kind, operand));
+  // It takes a missing field for undefined, which is below null, while that field's key is null.
+  const bool is_low = bson::rank_of(operand.type()) <= Rank::Null;
+  if (is_low) bounds.intervals.push_back(Interval::point(Value::null()));
+  bounds.exact = bounds.exact && !is_low && field.array_parts == 0;
+  return true;
 }
 
-// An expression compares across types. It tells missing from null, which a key does not, so the constant must be above
-// both.
-std::optional<Bounds> bounds_of_comparison(Kind kind, bson::ValueView constant, const IndexedField& field) {
-  if (bson::rank_of(constant.type()) <= Rank::Null || !is_usable(constant, field)) return std::nullopt;
-  const Value operand = Value::copy_of(constant);
-  const Interval interval =
-      kind == Kind::Equal ? Interval::point(operand) : cut_at(Interval::everything(), kind, operand);
-  return Bounds{.intervals = normalize({interval}, field.collator), .present = kind == Kind::Equal || is_upward(kind)};
+bool add_expression(const Expression& expression, const IndexedField& field, Bounds& bounds) {
+  const std::string_view name = expression.operator_name();
+  const auto* comparison = std::ranges::find(expression_comparisons, name, &ExpressionComparison::name);
+  if (name != "$in" && comparison == std::end(expression_comparisons)) return false;
+  const Expression& left = *expression.operands()[0];
+  const Expression& right = *expression.operands()[1];
+  if (name == "$in") {
+    if (!is_field(left, field) || right.constant() == nullptr || !right.constant()->is_array()) return false;
+    return std::ranges::all_of(right.constant()->as_array(), [&](bson::ValueView value) {
+      return add_comparison(Kind::Equal, value, field, bounds);
+    });
+  }
+  if (is_field(left, field) && right.constant() != nullptr)
+    return add_comparison(comparison->kind, *right.constant(), field, bounds);
+  return is_field(right, field) && left.constant() != nullptr &&
+         add_comparison(comparison->mirrored, *left.constant(), field, bounds);
 }
 
 }  // namespace
@@ -147,26 +163,12 @@ std::optional<Bounds> bounds_of_leaf(const Predicate& leaf, const IndexedField& 
   return bounds;
 }
 
-std::optional<Bounds> bounds_of_expression(bson::ValueView expression, const IndexedField& field) {
-  if (field.array_parts != 0 || !expression.is_document()) return std::nullopt;
-  const auto [name, operands] = expression.as_document().front();
-  if (!operands.is_array()) return std::nullopt;
-  if (name == "$and") {
-    std::optional<Bounds> all;
-    for (const bson::ValueView operand : operands.as_array()) {
-      std::optional<Bounds> one = bounds_of_expression(operand, field);
-      if (one && all) one->intervals = intersect(one->intervals, all->intervals, field.collator);
-      if (one) all = std::move(one);
-    }
-    return all;
-  }
-  const auto* comparison = std::ranges::find(expression_comparisons, name, &ExpressionComparison::name);
-  if (comparison == std::end(expression_comparisons)) return std::nullopt;
-  const bson::ValueView left = operands.as_array()[0];
-  const bson::ValueView right = operands.as_array()[1];
-  if (names_field(left, field.path)) return bounds_of_comparison(comparison->kind, constant_of(right), field);
-  if (names_field(right, field.path)) return bounds_of_comparison(comparison->mirrored, constant_of(left), field);
-  return std::nullopt;
+std::optional<Bounds> bounds_of_expression(const Expression& expression, const IndexedField& field) {
+  Bounds bounds{.exact = true};
+  if (!add_expression(expression, field, bounds)) return std::nullopt;
+  bounds.intervals = normalize(std::move(bounds.intervals), field.collator);
+  bounds.present = !contains(bounds.intervals, bson::null, field.collator);
+  return bounds;
 }
 
 std::string literal_prefix(bson::Regex regex) {

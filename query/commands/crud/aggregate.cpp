@@ -2,11 +2,16 @@
 
 #include "engine/base/fail.h"
 #include "engine/bson/order.h"
-#include "query/commands/crud/explain.h"
+#include "query/commands/crud/commands.h"
 #include "query/commands/diagnostics/current_operations.h"
-#include "query/pipeline/change_stream.h"
-#include "query/pipeline/compiler.h"
+#include "query/exec/explain/explain.h"
+#include "query/plan/lower/pipeline.h"
+#include "query/plan/lower/query.h"
+#include "query/plan/node_properties.h"
 #include "query/service/auth/peer.h"
+#include "query/service/changes/change_stream.h"
+#include "query/service/cursor_batch.h"
+#include "query/service/operation.h"
 #include "query/service/replies.h"
 
 namespace sheaf::query {
@@ -61,13 +66,39 @@ struct AggregateRequest {
   bool explain = false, allow_disk_use = true, bypass_validation = false;
 };
 
-Draft compile(Operation& operation, const AggregateRequest& request, Context& context) {
-  Compiler compiler(context, operation.rights, request.bypass_validation);
-  compiler.list_operations = std::bind_front(current_operations, std::ref(operation));
-  Draft draft = compiler.compile(operation.database, request.source, request.stages, Compiler::Place::Command);
-  if (draft.stream) operation.rights.require(Privilege::Read, draft.stream->database);
-  return draft;
-}
+// Lowers a command's pipeline, with the rights of whoever sent it.
+class AggregateHost final : public PipelineHost {
+ public:
+  AggregateHost(Operation& operation, const AggregateRequest& request) : operation_(operation), request_(request) {}
+
+  LoweredPipeline lower(QueryContext& context) {
+    return PipelineLowering(context, *this)
+        .lower(operation_.database, request_.source, request_.stages, PipelineLowering::Place::Command);
+  }
+
+  const StreamOptions& stream() const { return *stream_; }  // Of a pipeline that watches.
+
+ private:
+  void require(Access access, std::string_view database) override {
+    if (access == Access::Write) return operation_.rights.require_to_write(database, request_.bypass_validation);
+    operation_.rights.require(access == Access::Read ? Privilege::Read : Privilege::Describe, database);
+  }
+
+  bool bypasses_validation() const override { return request_.bypass_validation; }
+
+  std::optional<std::vector<bson::Document>> list_operations(bool all_users, bool idle_sessions) override {
+    return current_operations(operation_, all_users, idle_sessions);
+  }
+
+  void watch(bson::DocumentView options, std::string_view database, std::string_view collection) override {
+    stream_ = StreamOptions::parse(options, database, collection);
+    operation_.rights.require(Privilege::Read, stream_->database);
+  }
+
+  Operation& operation_;
+  const AggregateRequest& request_;
+  std::optional<StreamOptions> stream_;
+};
 
 std::unique_ptr<Cursor> open_stream(Operation& operation, const AggregateRequest& request) {
   using Level = ReadConcern::Level;
@@ -77,72 +108,61 @@ std::unique_ptr<Cursor> open_stream(Operation& operation, const AggregateRequest
   }
   std::unique_ptr<Cursor> cursor = operation.new_cursor(request.name.full_name());
   cursor->context.set_scope(nullptr, request.collation, request.let);
-  auto stream = std::make_unique<ChangeStream>(cursor->context, compile(operation, request, cursor->context));
-  cursor->stream = stream.get();
-  cursor->stage = std::move(stream);
+  AggregateHost host(operation, request);
+  Plan plan = host.lower(cursor->context).plan;
+  cursor->stream = std::make_unique<ChangeStream>(cursor->context, host.stream(), std::move(plan));
   cursor->is_tailable = cursor->awaits_data = true;
   return cursor;
 }
 
 struct OpenedAggregate {
   std::unique_ptr<Cursor> cursor;
-  Execution* execution = nullptr;  // The cursor's stage.
   bool writes = false;
 };
 
-OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& request) {
+// As in MongoDB, dropping the collection ends the cursor, unless a stage such as $group may have read it all.
+bool streams_from_collection(const Plan& plan) {
+  const auto is_search = [](const PlanNode& node) { return node.is<node::Match, node::Sort>(); };
+  const auto streams = [](const PlanNode& node) {
+    return is_one_to_one(node) || node.is<node::Match, node::Skip, node::Limit>();
+  };
+  return plan[0].is<node::Search>() &&
+         std::all_of(std::find_if_not(plan.begin() + 1, plan.end(), is_search), plan.end(), streams);
+}
+
+OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& request, bool explains) {
   OpenedAggregate opened{.cursor = operation.new_cursor(request.name.full_name())};
-  Context& context = opened.cursor->context;
+  QueryContext& context = opened.cursor->context;
   const CollectionPtr source =
       request.source ? context.catalog.for_read(context.transaction, request.name, operation.interrupt) : nullptr;
   context.allow_disk_use = request.allow_disk_use;
   context.set_scope(source.get(), request.collation, request.let);
-  Draft draft = compile(operation, request, context);
-  if (draft.stream) fail(ErrorCode::NotImplemented, "Sheaf does not explain $changeStream");
-  opened.writes = draft.writes;
-  if (draft.writes && operation.read_concern.level == ReadConcern::Level::Linearizable) {
+  auto [plan, source_nodes, writes, watches] = AggregateHost(operation, request).lower(context);
+  if (watches) fail(ErrorCode::NotImplemented, "Sheaf does not explain $changeStream");
+  opened.writes = writes;
+  if (writes && operation.read_concern.level == ReadConcern::Level::Linearizable) {
     fail(ErrorCode::InvalidOptions, "a pipeline that writes cannot have the read concern linearizable");
   }
-  auto execution = std::make_unique<Execution>(context, Pipeline(std::move(draft), request.hint));
-  // As in MongoDB, dropping the collection ends the cursor, unless a stage such as $group may have read it all.
-  const auto streams = [](const Step& step) {
-    return step.effect.is_one_to_one || step.as<Filter>() || step.as<Step::Skip>() || step.as<Step::Limit>();
-  };
-  if (source && std::ranges::all_of(execution->pipeline().steps_after_search(), streams)) {
-    opened.cursor->collection_id = source->id;
-  }
-  opened.execution = execution.get();
-  opened.cursor->stage = std::move(execution);
+  Query hinted;
+  hinted.set_order({}, request.hint);
+  if (auto* search = plan[0].as<node::Search>()) search->hints = std::move(hinted.hints);
+  if (source && streams_from_collection(plan)) opened.cursor->collection_id = source->id;
+  opened.cursor->closes_when_exhausted = false;
+  opened.cursor->query.emplace(context, std::move(plan), RunningQuery::Options{.records_statistics = explains});
   return opened;
 }
 
-// A pipeline that is all search reads as the explanation of a find does. Any other is a list of stages.
-void add_pipeline_explanation(Operation& operation, const AggregateRequest& request, Verbosity verbosity,
-                              bson::Builder& reply) {
-  const OpenedAggregate opened = open_aggregate(operation, request);
-  if (opened.writes) verbosity = Verbosity::QueryPlanner;  // An explanation changes nothing.
-  const Pipeline& pipeline = opened.execution->pipeline();
-  Explanation explanation{.collection_name = request.name.full_name(),
-                          .filter = pipeline.filter_specification(),
-                          .matches = &opened.execution->search(),
-                          .execute = [&] { return drain(*opened.execution); }};
-  std::span<const Step> rest = pipeline.steps_after_search();
-  for (; !rest.empty() && (rest[0].as<Step::Limit>() || rest[0].as<Step::Skip>()); rest = rest.subspan(1)) {
-    const bool limits = rest[0].as<Step::Limit>() != nullptr;
-    bson::Builder fields;
-    fields.add(limits ? "limitAmount" : "skipAmount", rest[0].specification.front().value);
-    explanation.stages.insert(explanation.stages.begin(),
-                              {.name = limits ? "LIMIT" : "SKIP", .fields = fields.finish()});
-  }
-  if (rest.empty()) return add_explanation(explanation, opened.cursor->context, verbosity, reply);
-
-  reply.open_array("stages");
-  if (pipeline.reads_collection()) {
-    add_explanation(explanation, opened.cursor->context, verbosity, reply.open_document().open_document("$cursor"));
-    reply.close().close();
-  }
-  for (const Step& step : rest) reply.push(step.specification);
-  reply.close();
+void explain_pipeline(Operation& operation, const AggregateRequest& request, Verbosity verbosity,
+                      bson::Builder& reply) {
+  const OpenedAggregate opened = open_aggregate(operation, request, true);
+  const bson::ValueView first = request.stages.as_array()[0];
+  const bson::ValueView filter = first.is_document() ? first.as_document()["$match"] : bson::ValueView();
+  explain(*opened.cursor->query,
+          {.verbosity = opened.writes ? Verbosity::QueryPlanner : verbosity,  // An explanation changes nothing.
+           .collection_name = request.name.full_name(),
+           .filter = filter.is_document() ? filter.as_document() : bson::DocumentView(),
+           .is_pipeline = true},
+          reply);
 }
 
 }  // namespace
@@ -155,21 +175,21 @@ void run_aggregate(Operation& operation, bson::Builder& reply) {
   }
   if (request.explain) {
     if (operation.in_transaction) fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot explain");
-    return add_pipeline_explanation(operation, request, Verbosity::QueryPlanner, reply.add("explainVersion", "1"));
+    return explain_pipeline(operation, request, Verbosity::QueryPlanner, reply.add("explainVersion", "1"));
   }
   if (request.cursor.is_missing()) {
     fail(ErrorCode::FailedToParse, "aggregate needs the option 'cursor', which may be empty");
   }
   const std::optional<std::int64_t> batch_size = batch_size_in(request.cursor.as_document());
   if (request.watches()) return add_first_batch(operation, open_stream(operation, request), batch_size, reply);
-  OpenedAggregate opened = open_aggregate(operation, request);
+  OpenedAggregate opened = open_aggregate(operation, request, false);
   operation.only_reads = !opened.writes;
   // A write is done by this request, under its write concern, even if it asks for an empty first batch.
   add_first_batch(operation, std::move(opened.cursor), opened.writes ? std::nullopt : batch_size, reply);
 }
 
 void explain_aggregate(Operation& operation, Verbosity verbosity, bson::Builder& reply) {
-  add_pipeline_explanation(operation, AggregateRequest(operation), verbosity, reply);
+  explain_pipeline(operation, AggregateRequest(operation), verbosity, reply);
 }
 
 }  // namespace sheaf::query

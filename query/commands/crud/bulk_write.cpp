@@ -1,8 +1,9 @@
 #include "engine/base/fail.h"
 #include "engine/bson/number.h"
-#include "query/commands/commands.h"
+#include "query/commands/crud/commands.h"
 #include "query/commands/crud/write_batch.h"
 #include "query/exec/modify/insert.h"
+#include "query/service/cursor_batch.h"
 #include "query/service/replies.h"
 
 namespace sheaf::query {

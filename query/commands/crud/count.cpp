@@ -2,9 +2,10 @@
 
 #include "engine/base/fail.h"
 #include "engine/bson/sort_key.h"
-#include "query/commands/crud/explain.h"
+#include "query/commands/crud/commands.h"
+#include "query/exec/explain/explain.h"
 #include "query/lang/common/path.h"
-#include "query/pipeline/views.h"
+#include "query/plan/lower/query.h"
 #include "query/service/operation.h"
 
 // count and distinct: the reads that answer with a summary in place of a cursor.
@@ -12,9 +13,10 @@ namespace sheaf::query {
 namespace {
 
 // The arguments that the two share, and the search that they describe.
-class Search {
+class Summary {
  public:
-  Search(Operation& operation, std::optional<std::size_t> limit) : name_(operation.target()) {
+  // `query` has its skip and its limit already.
+  Summary(Operation& operation, Query query) : name_(operation.target()) {
     Arguments& arguments = operation.arguments;
     filter_ = arguments.document_or_empty("query");
     const bson::ValueView hint = arguments.any("hint");
@@ -22,50 +24,48 @@ class Search {
     arguments.finish();
 
     cursor_ = operation.new_cursor(name_.full_name());
-    Context& context = cursor_->context;
+    QueryContext& context = cursor_->context;
     const CollectionPtr collection = context.catalog.for_read(context.transaction, name_, operation.interrupt);
     context.set_scope(collection.get(), collation);
-    Query query{.filter = Filter::parse(filter_, context.scope), .limit = limit};
+    query.filter = Filter::parse(filter_, context.scope);
     query.set_order({}, hint);
-    if (collection && collection->is_view()) {
-      view_ = open_view(context, *collection, std::move(query), filter_);
-    } else {
-      matches_.emplace(context, collection, std::move(query));
-    }
+    plan_ = lower_query(context, collection, std::move(query));
   }
 
   const Cursor& cursor() const { return *cursor_; }
-  std::size_t count() { return view_ ? drain(*view_) : matches_->count(); }
+  Explanation explanation(Verbosity verbosity) const { return {verbosity, name_.full_name(), filter_}; }
 
-  std::optional<bson::DocumentView> next() {
-    if (view_) return view_->next();
-    const std::optional<Record> record = matches_->next();
-    return record ? std::optional(record->document) : std::nullopt;
+  RunningQuery& start_counting(bool explains) {
+    plan_.emplace_back(node::Count{.name = "n"});
+    return cursor_->query.emplace(cursor_->context, std::move(plan_),
+                                  RunningQuery::Options{.records_statistics = explains});
   }
 
-  Explanation explanation() const {
-    return {.collection_name = name_.full_name(), .filter = filter_, .matches = view_ ? &view_->search() : &*matches_};
+  // The rows have each distinct value at `path` among them.
+  RunningQuery& start_finding_values(std::string_view path, bool explains) {
+    Needs needs{.reads_all = true,
+                .ignores_order = true,
+                .first_per = Needs::FirstPerGroup{.paths = {std::string(path)}, .is_distinct = true}};
+    if (!has_array_position(path)) needs.fields = needs.first_per->paths;
+    return cursor_->query.emplace(cursor_->context, std::move(plan_),
+                                  RunningQuery::Options{std::move(needs), explains});
   }
 
  private:
   Namespace name_;
   bson::DocumentView filter_;
   std::unique_ptr<Cursor> cursor_;
-  std::optional<Matches> matches_;  // Exactly one of these two is set.
-  std::unique_ptr<Execution> view_;
+  Plan plan_;
 };
 
-struct CountWindow {
-  explicit CountWindow(Arguments& arguments) : skip(arguments.count("skip").value_or(0)) {
-    // A negative limit counts as positive.
-    const std::int64_t limit = std::max(arguments.integer("limit").value_or(0), -INT64_MAX);
-    if (limit != 0) end = skip + static_cast<std::size_t>(std::abs(limit));
-    arguments.ignore({"fields"});
-  }
-
-  std::size_t skip;
-  std::optional<std::size_t> end;
-};
+Query read_skip_and_limit(Arguments& arguments) {
+  Query query{.skip = static_cast<std::size_t>(arguments.count("skip").value_or(0))};
+  // A negative limit counts as positive.
+  const std::int64_t limit = std::max(arguments.integer("limit").value_or(0), -INT64_MAX);
+  if (limit != 0) query.limit = static_cast<std::size_t>(std::abs(limit));
+  arguments.ignore({"fields"});
+  return query;
+}
 
 // The distinct values at a path, in order. Of equal values it keeps the first.
 class DistinctValues {
@@ -99,7 +99,7 @@ class DistinctValues {
     // With a tag and a name of up to seven digits.
     reply_bytes_ += value.bytes().size() + 9;
     if (reply_bytes_ > bson::max_document_size) {
-      fail(ErrorCode{17217}, "the distinct values take more than {} bytes: $group has no such limit",
+      fail(ErrorCode::DistinctResultTooLarge, "the distinct values take more than {} bytes: $group has no such limit",
            bson::max_document_size);
     }
   }
@@ -121,39 +121,31 @@ void run_count(Operation& operation, bson::Builder& reply) {
   if (operation.read_concern.level == ReadConcern::Level::Snapshot) {
     fail(ErrorCode::InvalidOptions, "count does not take the level snapshot: countDocuments does");
   }
-  const CountWindow window(operation.arguments);
-  const std::size_t found = Search(operation, window.end).count();
-  reply.add("n", bson::Value::narrowest(static_cast<std::int64_t>(found - std::min(found, window.skip))));
+  Summary summary(operation, read_skip_and_limit(operation.arguments));
+  const Row* counted = summary.start_counting(false).next(1);
+  reply.add("n", counted != nullptr ? counted->document["n"] : bson::ValueView(bson::Value(0)));
 }
 
 void explain_count(Operation& operation, Verbosity verbosity, bson::Builder& reply) {
-  Search search(operation, CountWindow(operation.arguments).end);
-  Explanation explanation = search.explanation();
-  explanation.stages = {{.name = "COUNT"}};
-  explanation.only_counts = true;
-  explanation.execute = [&] {
-    search.count();
-    return 0;
-  };
-  add_explanation(explanation, search.cursor().context, verbosity, reply);
+  Summary summary(operation, read_skip_and_limit(operation.arguments));
+  explain(summary.start_counting(true), summary.explanation(verbosity), reply);
 }
 
 void run_distinct(Operation& operation, bson::Builder& reply) {
   const PathView key(read_distinct_key(operation.arguments));
-  Search search(operation, std::nullopt);
-  DistinctValues values(search.cursor().context.collator());
-  while (const auto document = search.next()) values.add_at(*document, key);
+  Summary summary(operation, {});
+  DistinctValues values(summary.cursor().context.collator());
+  for (RunningQuery& rows = summary.start_finding_values(key.text(), false); const Row* row = rows.next(all_rows);)
+    values.add_at(row->document, key);
   values.write(reply.open_array("values"));
   reply.close();
-  if (const auto time = search.cursor().snapshot_time) reply.add("atClusterTime", bson::Value(*time));
+  if (const auto time = summary.cursor().snapshot_time) reply.add("atClusterTime", bson::Value(*time));
 }
 
 void explain_distinct(Operation& operation, Verbosity verbosity, bson::Builder& reply) {
-  read_distinct_key(operation.arguments);
-  Search search(operation, std::nullopt);
-  Explanation explanation = search.explanation();
-  explanation.execute = [&] { return drain(search); };
-  add_explanation(explanation, search.cursor().context, verbosity, reply);
+  const std::string_view key = read_distinct_key(operation.arguments);
+  Summary summary(operation, {});
+  explain(summary.start_finding_values(key, true), summary.explanation(verbosity), reply);
 }
 
 }  // namespace sheaf::query

@@ -1,7 +1,10 @@
 #include "engine/base/fail.h"
-#include "query/commands/crud/explain.h"
+#include "query/commands/crud/commands.h"
 #include "query/commands/crud/write_batch.h"
+#include "query/exec/explain/explain.h"
 #include "query/exec/modify/insert.h"
+#include "query/plan/lower/query.h"
+#include "query/service/operation.h"
 #include "query/service/replies.h"
 
 namespace sheaf::query {
@@ -105,16 +108,13 @@ void explain_statement(Operation& operation, const Statement& statement, bson::D
                        Builder& reply) {
   const Namespace name = operation.target();
   const std::unique_ptr<Cursor> cursor = operation.new_cursor(name.full_name());
-  Context& context = cursor->context;
+  QueryContext& context = cursor->context;
   const CollectionPtr collection = context.catalog.find(context.transaction, name);
   if (collection) collection->require_not_view();
-  Matches matches(context, collection, query_of(statement, context, collection.get(), let));
-  add_explanation({.collection_name = name.full_name(),
-                   .filter = statement.filter,
-                   .matches = &matches,
-                   .stages = {{.name = statement.is_delete() ? "DELETE" : "UPDATE"}},
-                   .execute = [&] { return drain(matches, statement.multi ? INT64_MAX : 1); }},
-                  context, verbosity, reply);
+  RunningQuery matches(context, lower_query(context, collection, query_of(statement, context, collection.get(), let)),
+                       {.needs = needs_of(statement), .records_statistics = true});
+  explain(matches, {verbosity, name.full_name(), statement.filter, false, statement.is_delete() ? "DELETE" : "UPDATE"},
+          reply);
 }
 
 void explain_batch(Operation& operation, std::string_view batch_field, Statement (*parse)(bson::DocumentView),

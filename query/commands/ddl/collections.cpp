@@ -3,10 +3,10 @@
 #include "engine/base/fail.h"
 #include "engine/base/pause_point.h"
 #include "engine/bson/order.h"
-#include "query/commands/commands.h"
+#include "query/commands/ddl/commands.h"
 #include "query/commands/ddl/indexes.h"
 #include "query/exec/modify/change_entry.h"
-#include "query/pipeline/views.h"
+#include "query/plan/lower/query.h"
 #include "query/service/operation.h"
 
 // The commands that create, change, rename and drop collections.
@@ -104,7 +104,7 @@ void run_drop_database(Operation& operation, bson::Builder& /*reply*/) {
   operation.arguments.finish();
   if (!bson::equal(operation.subject, bson::Value(1))) fail(ErrorCode::BadValue, "dropDatabase takes the value 1");
   Catalog& catalog = operation.instance.catalog;
-  // The transactions that it waits for may add collections, which must then be locked too.
+  // The transactions that the drop waits for may add collections, which must then be locked too.
   std::vector<Namespace> names;
   for (bool dropped = false; !dropped;) {
     const std::vector<Namespace> locked = names;

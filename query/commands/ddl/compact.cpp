@@ -1,5 +1,6 @@
 #include "engine/base/fail.h"
-#include "query/commands/commands.h"
+#include "query/access/record_store.h"
+#include "query/commands/ddl/commands.h"
 #include "query/service/operation.h"
 
 namespace sheaf::query {
@@ -14,7 +15,7 @@ void compact(Operation& operation, std::vector<storage::KeyRange> ranges, bson::
 std::vector<storage::KeyRange> ranges_of(Operation& operation, const Namespace& name) {
   const CollectionPtr collection = operation.instance.catalog.require(*operation.reader(), name);
   collection->require_not_view();
-  std::vector<storage::KeyRange> ranges{collection->records()};
+  std::vector<storage::KeyRange> ranges{RecordStore::key_range(*collection)};
   for (const Index& index : collection->indexes) {
     // Neighbours share tables, which would otherwise be written twice.
     const storage::KeyRange entries = storage::KeyRange::with_prefix(index.prefix());
@@ -28,7 +29,7 @@ std::vector<storage::KeyRange> ranges_of(Operation& operation, const Namespace& 
 
 void run_compact(Operation& operation, bson::Builder& reply) {
   const Namespace name = operation.target();
-  operation.arguments.ignore({"force", "freeSpaceTargetMB"});  // It never blocks, and always runs.
+  operation.arguments.ignore({"force", "freeSpaceTargetMB"});  // Compaction never blocks, and always runs.
   if (operation.arguments.flag("dryRun")) fail(ErrorCode::NotImplemented, "Sheaf does not support the option dryRun");
   operation.arguments.finish();
   compact(operation, ranges_of(operation, name), reply);

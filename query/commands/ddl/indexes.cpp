@@ -4,14 +4,15 @@
 
 #include "engine/base/fail.h"
 #include "engine/bson/json.h"
-#include "query/commands/commands.h"
+#include "query/commands/ddl/commands.h"
 #include "query/exec/modify/index_build.h"
+#include "query/service/cursor_batch.h"
 #include "query/service/replies.h"
 
 namespace sheaf::query {
 namespace {
 
-// By its name or its key.
+// Finds an index by its name or its key.
 const Index& identify(const Collection& collection, bson::ValueView which) {
   const Index* found = nullptr;
   for (const Index& index : collection.indexes) {
@@ -86,7 +87,7 @@ void modify_index(Collection& collection, bson::DocumentView option, bson::Build
     spec.hidden = *hidden;
   }
   collection.indexes[&index - collection.indexes.data()] =
-      Index(index.id(), std::move(spec), index.multikey().shared_from_this());
+      Index(index.id(), std::move(spec), index.layout(), index.multikey().shared_from_this());
 }
 
 void run_create_indexes(Operation& operation, bson::Builder& reply) {

@@ -2,8 +2,9 @@
 
 #include "engine/base/fail.h"
 #include "query/access/statistics.h"
-#include "query/commands/commands.h"
+#include "query/commands/ddl/commands.h"
 #include "query/commands/entry_filter.h"
+#include "query/service/cursor_batch.h"
 #include "query/service/replies.h"
 
 // The commands that describe collections and databases.

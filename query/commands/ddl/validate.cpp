@@ -1,7 +1,7 @@
 #include "query/service/repair/validate.h"
 
 #include "engine/base/fail.h"
-#include "query/commands/commands.h"
+#include "query/commands/ddl/commands.h"
 #include "query/service/operation.h"
 
 namespace sheaf::query {
@@ -13,7 +13,8 @@ void run_validate(Operation& operation, bson::Builder& reply) {
   if (arguments.truth("repair").value_or(false)) {
     fail(ErrorCode::NotImplemented, "Sheaf does not support the option repair: use `sheaf salvage`");
   }
-  arguments.ignore({"background", "checkBSONConformance", "metadata"});  // It never blocks, and checks everything.
+  // Validation never blocks, and checks everything.
+  arguments.ignore({"background", "checkBSONConformance", "metadata"});
   arguments.finish();
   const auto reader = operation.reader();
   const CollectionPtr collection = operation.instance.catalog.require(*reader, name);

@@ -1,5 +1,6 @@
 #include "engine/base/fail.h"
 #include "query/commands/commands.h"
+#include "query/commands/diagnostics/commands.h"
 #include "query/service/operation.h"
 #include "query/service/replies.h"
 
@@ -34,7 +35,7 @@ void run_get_parameter(Operation& operation, bson::Builder& reply) {
   const bool all = operation.subject.is_string() && operation.subject.as_string() == "*";
   const auto is_wanted = [&](std::string_view name) { return !operation.arguments.any(name).is_missing() || all; };
   const std::size_t empty_size = reply.size();
-  for (const Parameters::Row& row : Parameters::rows()) {
+  for (const Parameters::Spec& row : Parameters::rows()) {
     if (is_wanted(row.name)) reply.add(row.name, operation.instance.parameters.get(row));
   }
   if (is_wanted("featureCompatibilityVersion")) {
@@ -45,10 +46,11 @@ void run_get_parameter(Operation& operation, bson::Builder& reply) {
 }
 
 void run_set_parameter(Operation& operation, bson::Builder& reply) {
-  for (const Parameters::Row& row : Parameters::rows()) {
+  for (const Parameters::Spec& row : Parameters::rows()) {
     const bson::ValueView value = operation.arguments.any(row.name);
     if (value.is_missing()) continue;
-    operation.arguments.finish(ErrorCode::InvalidOptions);  // One at a time, so that a failure changes nothing.
+    // Parameters are set one at a time, so that a failure changes nothing.
+    operation.arguments.finish(ErrorCode::InvalidOptions);
     reply.add("was", operation.instance.parameters.get(row));
     return operation.instance.parameters.set(row, value);
   }

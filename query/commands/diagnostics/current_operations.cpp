@@ -8,7 +8,7 @@
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "query/access/subject.h"
-#include "query/commands/commands.h"
+#include "query/commands/diagnostics/commands.h"
 #include "query/lang/match/filter.h"
 #include "query/service/operation.h"
 
@@ -36,15 +36,15 @@ void add_command(bson::DocumentView command, Builder& out) {
   out.close();
 }
 
-// A look at the requests and transactions, which go on meanwhile.
-class Survey {
+// Lists the requests and transactions, which go on running meanwhile.
+class OperationLister {
  public:
-  // Given an owner, it sees only what belongs to that one.
-  Survey(Instance& instance, std::optional<std::uint64_t> owner)
+  // Given an owner, the list has only what belongs to that owner.
+  OperationLister(Instance& instance, std::optional<std::uint64_t> owner)
       : instance_(instance), transactions_(instance.sessions.open_transactions()) {
     std::erase_if(transactions_, [&](const OpenTransaction& open) { return owner && open.session.owner != owner; });
     instance.activities.visit([&](const Activity& activity) {
-      if (!owner || activity.facts.owner == owner) note(activity);
+      if (!owner || activity.info.owner == owner) note(activity);
     });
     std::ranges::sort(requests_, {}, &Running::started_ns);
     std::ranges::sort(transactions_, {}, &OpenTransaction::began_ms);
@@ -72,25 +72,25 @@ class Survey {
   };
 
   void note(const Activity& activity) {
-    const Activity::Facts& facts = activity.facts;
+    const Activity::RequestInfo& info = activity.info;
     const std::int64_t running_us = (steady_ns() - activity.started_ns) / 1000;
     Builder out;
     out.add("type", "op").add("active", true).add("opid", activity.id);
-    if (!facts.client.empty()) out.add("client", facts.client);
-    if (facts.session) add_session(*facts.session, out);
+    if (!info.client.empty()) out.add("client", info.client);
+    if (info.session) add_session(*info.session, out);
     out.add("secs_running", running_us / 1'000'000).add("microsecs_running", running_us);
-    out.add("op", kind_names[static_cast<std::size_t>(facts.kind())]).add("ns", facts.target());
-    add_command(facts.command, out);
+    out.add("op", kind_names[static_cast<std::size_t>(info.kind())]).add("ns", info.target());
+    add_command(info.command, out);
     out.add("waitingForLock", activity.wait.has_value());
     if (activity.wait) note_wait(*activity.wait, out);
 
     const auto open = std::ranges::find_if(transactions_, [&](const OpenTransaction& transaction) {
-      return transaction.session == facts.session && transaction.number == facts.transaction_number;
+      return transaction.session == info.session && transaction.number == info.transaction_number;
     });
     requests_.push_back({.fields = out.finish(),
                          .started_ns = activity.started_ns,
                          .transaction_id = open != transactions_.end() ? open->id : activity.id,
-                         .transaction_number = facts.transaction_number});
+                         .transaction_number = info.transaction_number});
   }
 
   void note_wait(const Activity::Wait& wait, Builder& out) {
@@ -148,7 +148,7 @@ class Survey {
   Instance& instance_;
   std::vector<OpenTransaction> transactions_;
   std::vector<Running> requests_;
-  // By the id of a transaction and then by subject: how many wait.
+  // How many requests wait, by the id of the transaction that they wait for and then by subject.
   std::map<std::uint64_t, std::map<std::string, std::int32_t>> waited_for_;
 };
 
@@ -157,14 +157,14 @@ class Survey {
 std::vector<bson::Document> current_operations(Operation& operation, bool of_all_users, bool with_idle_transactions) {
   if (of_all_users) operation.rights.require(Privilege::Monitor);
   const auto owner = of_all_users ? std::nullopt : std::optional(operation.rights.owner());
-  return Survey(operation.instance, owner).list(with_idle_transactions);
+  return OperationLister(operation.instance, owner).list(with_idle_transactions);
 }
 
 // Every field that is not an option is a condition on the entries.
 void run_current_op(Operation& operation, Builder& reply) {
   const bool of_all_users = !operation.arguments.truth("$ownOps").value_or(false);
   operation.arguments.ignore({"$all", "$truncateOps"});
-  Scope scope;
+  CompileScope scope;
   const Filter filter = Filter::parse(operation.arguments.take_rest(), scope);
   Environment environment{.interrupt = &operation.interrupt};
   reply.open_array("inprog");
@@ -187,8 +187,8 @@ void run_kill_op(Operation& operation, Builder& reply) {
   const auto owner = rights.has(Privilege::Operate) ? std::nullopt : std::optional(rights.owner());
   bool is_found = operation.instance.sessions.kill_transaction(*id, owner);
   operation.instance.activities.visit([&](const Activity& activity) {
-    if (activity.id != id || (owner && activity.facts.owner != owner)) return;
-    activity.facts.interrupt->trigger(ErrorCode::Interrupted);
+    if (activity.id != id || (owner && activity.info.owner != owner)) return;
+    activity.info.interrupt->trigger(ErrorCode::Interrupted);
     is_found = true;
   });
   if (!is_found) operation.rights.require(Privilege::Operate);

@@ -6,7 +6,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
-#include "query/commands/commands.h"
+#include "query/commands/diagnostics/commands.h"
 #include "query/service/auth/peer.h"
 #include "query/service/repair/backup.h"
 #include "query/service/replies.h"

@@ -4,7 +4,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
-#include "query/commands/commands.h"
+#include "query/commands/diagnostics/commands.h"
 #include "query/service/operation.h"
 #include "query/service/replies.h"
 
@@ -54,17 +54,17 @@ void add_transactions(Instance& instance, Builder& out) {
   const txn::TransactionCounts& counts = instance.sessions.counts();
   const std::int64_t aborted = counts.aborted;
   const std::int64_t committed = counts.committed;
-  const std::int64_t started = counts.started;  // Last, so that it is never the smaller.
+  const std::int64_t started = counts.started;  // This count is read last, so that it is never smaller than the others.
   out.add("currentOpen", started - aborted - committed).add("totalAborted", aborted);
   out.add("totalCommitted", committed).add("totalStarted", started);
 }
 
-struct Section {
+struct StatusSection {
   std::string_view name;
   void (*add)(Instance&, Builder&);
 };
 
-constexpr Section sections[] = {
+constexpr StatusSection sections[] = {
     {"connections", add_connections},
     {"contention", [](Instance& instance, Builder& out) { add_contention(instance, default_hot_documents, out); }},
     {"logicalSessionRecordCache",
@@ -86,7 +86,7 @@ void run_server_status(Operation& operation, Builder& reply) {
   reply.add("host", host_name()).add("version", mongodb_version).add("process", "sheaf");
   reply.add("pid", std::int64_t{getpid()}).add("uptime", static_cast<double>(uptime_ms) / 1000);
   reply.add("uptimeMillis", uptime_ms).add("localTime", bson::Value(bson::Date{wall_ms()}));
-  for (const Section& section : sections) {
+  for (const StatusSection& section : sections) {
     const bson::ValueView wanted = operation.arguments.any(section.name);
     if (!wanted.is_missing() && !wanted.is_truthy()) continue;
     section.add(instance, reply.open_document(section.name));

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "engine/base/fail.h"
-#include "query/commands/commands.h"
+#include "query/commands/sessions/commands.h"
 #include "query/service/auth/qualified_name.h"
 #include "query/service/auth/user.h"
 #include "query/service/operation.h"
@@ -23,20 +23,20 @@ std::set<txn::SessionId> read_session_ids(Operation& operation) {
 
 using SessionTest = std::function<bool(const txn::SessionId&)>;
 
-void kill_cursors(Instance& instance, const SessionTest& doomed) {
-  instance.cursors.kill_where([&](const CursorOwner& owner) { return owner.session && doomed(*owner.session); });
+void kill_cursors(Instance& instance, const SessionTest& should_kill) {
+  instance.cursors.kill_where([&](const CursorOwner& owner) { return owner.session && should_kill(*owner.session); });
 }
 
 // The request that asks goes on, although it may be in such a session itself.
-void kill_sessions(Operation& operation, const SessionTest& doomed) {
-  operation.instance.sessions.kill_where(doomed);
+void kill_sessions(Operation& operation, const SessionTest& should_kill) {
+  operation.instance.sessions.kill_where(should_kill);
   operation.instance.activities.visit([&](const Activity& activity) {
-    const Activity::Facts& facts = activity.facts;
-    if (facts.session && doomed(*facts.session) && &activity != &operation.activity) {
-      facts.interrupt->trigger(ErrorCode::Interrupted);
+    const Activity::RequestInfo& info = activity.info;
+    if (info.session && should_kill(*info.session) && &activity != &operation.activity) {
+      info.interrupt->trigger(ErrorCode::Interrupted);
     }
   });
-  kill_cursors(operation.instance, doomed);
+  kill_cursors(operation.instance, should_kill);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void run_end_sessions(Operation& operation, bson::Builder& /*reply*/) {
   kill_cursors(operation.instance, [&](const txn::SessionId& id) { return ids.contains(id); });
 }
 
-// An empty list means all that the user may kill.
+// An empty list means all the sessions that the user may kill.
 void run_kill_sessions(Operation& operation, bson::Builder& /*reply*/) {
   const std::set<txn::SessionId> ids = read_session_ids(operation);
   const Rights& rights = operation.rights;

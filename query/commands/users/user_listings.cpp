@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "engine/base/fail.h"
-#include "query/commands/commands.h"
 #include "query/commands/entry_filter.h"
+#include "query/commands/users/commands.h"
 #include "query/service/auth/peer.h"
 #include "query/service/auth/qualified_name.h"
 #include "query/service/operation.h"
@@ -17,7 +17,7 @@ const User* logged_in_user(const Operation& operation) {
   return operation.peer != nullptr ? operation.peer->user() : nullptr;
 }
 
-// The subject is one name or an array of them.
+// Reads the users or roles that a command asks about: one name or an array of them.
 std::vector<QualifiedName> read_names(const Operation& operation, std::string_view field) {
   if (!operation.subject.is_array()) return {QualifiedName::parse(operation.subject, field, operation.database)};
   std::vector<QualifiedName> names;

@@ -2,7 +2,7 @@
 
 #include "engine/base/fail.h"
 #include "engine/bson/json.h"
-#include "query/commands/commands.h"
+#include "query/commands/users/commands.h"
 #include "query/service/auth/peer.h"
 #include "query/service/auth/qualified_name.h"
 #include "query/service/operation.h"
@@ -119,7 +119,7 @@ bool may_create_first_user(const Operation& operation, txn::Transaction& transac
 }  // namespace
 
 void run_create_user(Operation& operation, Builder& /*reply*/) {
-  // Checked before the password is hashed, which takes milliseconds, and again under the lock.
+  // The rights are checked before the password is hashed, which takes milliseconds, and again under the lock.
   if (!may_create_first_user(operation, *operation.reader())) {
     operation.rights.require(Privilege::ManageUsers, operation.database);
   }
@@ -142,7 +142,7 @@ void run_create_user(Operation& operation, Builder& /*reply*/) {
       require_control_of(user.roles, operation.rights);
     }
     if (User::find(transaction, user.database, name)) {
-      fail(ErrorCode{51003}, "the database {} has a user '{}' already", user.database, name);
+      fail(ErrorCode::UserAlreadyExists, "the database {} has a user '{}' already", user.database, name);
     }
     user.store(transaction);
   });

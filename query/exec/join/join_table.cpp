@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "query/pipeline/pipeline.h"
-
 namespace sheaf::query {
 namespace {
 
@@ -14,7 +12,7 @@ std::uint64_t hash_of(std::string_view key) { return std::hash<std::string_view>
 
 }  // namespace
 
-JoinTable::JoinTable(Context& context)
+JoinTable::JoinTable(QueryContext& context)
     : documents_(context), unsorted_(std::make_unique<Sorter>(context)), entries_(context) {}
 
 void JoinTable::add(bson::DocumentView document, std::span<const std::string> keys) {
@@ -67,7 +65,7 @@ void JoinTable::find_offsets(std::uint64_t hash, std::vector<std::uint64_t>& off
   }
 }
 
-StagePtr JoinTable::find(std::span<const std::string> keys) const {
+DocumentSource JoinTable::find(std::span<const std::string> keys) const {
   std::vector<std::uint64_t> offsets;
   for (const std::string& key : keys) find_offsets(hash_of(key), offsets);
   std::ranges::sort(offsets, std::greater());
@@ -75,12 +73,12 @@ StagePtr JoinTable::find(std::span<const std::string> keys) const {
   // Enough for most documents in one read. Copying much more would cost as much as the read itself.
   const std::size_t read_ahead =
       std::min<std::size_t>(2 * documents_.size() / (document_count_ + 1), Spool::Reader::sequential);
-  return make_stage([offsets = std::move(offsets), reader = Spool::Reader(documents_, read_ahead)]() mutable {
-    if (offsets.empty()) return Output();
+  return [offsets = std::move(offsets), reader = Spool::Reader(documents_, read_ahead)]() mutable {
+    if (offsets.empty()) return std::optional<bson::DocumentView>();
     const std::uint64_t offset = offsets.back();
     offsets.pop_back();
     return std::optional(reader.document_at(offset));
-  });
+  };
 }
 
 }  // namespace sheaf::query

@@ -14,16 +14,16 @@ namespace sheaf::query {
 // costs a read for each key and each document that lies past it.
 class JoinTable {
  public:
-  explicit JoinTable(Context& context);
+  explicit JoinTable(QueryContext& context);
 
   // A document may have any number of keys. finish() comes after the last, and before any search.
   void add(bson::DocumentView document, std::span<const std::string> keys);
   void finish();
 
   // The documents that have one of the keys, each once and in the order in which they were added. A few others may be
-  // among them. The stage refers to the table.
-  StagePtr find(std::span<const std::string> keys) const;
-  StagePtr all() const { return documents_.open(); }
+  // among them. The source refers to the table.
+  DocumentSource find(std::span<const std::string> keys) const;
+  DocumentSource all() const { return documents_.documents(); }
 
  private:
   struct Entry {

@@ -8,13 +8,14 @@ namespace {
 constexpr std::size_t max_batch_items = 512;
 constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
 
-struct Batch {
+struct ItemBatch {
   std::size_t first = 0;
   std::size_t count = 0;       // The items that are done.
   std::exception_ptr failure;  // Of the item after them.
 };
 
-void fill(Batch& batch, std::size_t end, txn::Transaction& transaction, const BatchedWork& work, Interrupt& interrupt) {
+void fill(ItemBatch& batch, std::size_t end, txn::Transaction& transaction, const BatchedWork& work,
+          Interrupt& interrupt) {
   const bool is_plain = !transaction.is_multi_statement();
   std::size_t wanted = is_plain ? std::min(end - batch.first, max_batch_items) : end - batch.first;
   for (;;) {
@@ -44,7 +45,7 @@ void run_in_batches(const WriteContext& context, std::size_t& next, std::size_t 
   for (const std::size_t first = next; next < end;) {
     // Otherwise each item of an unordered request would fill a whole batch, only to be refused.
     const bool goes_singly = next == first && context.catalog.engine().store().is_refusing();
-    Batch batch{.first = next};
+    ItemBatch batch{.first = next};
     context.run([&](txn::Transaction& transaction) {
       fill(batch, goes_singly ? next + 1 : end, transaction, work, context.interrupt);
       if (work.finish) work.finish(transaction, batch.first, batch.count);

@@ -4,6 +4,8 @@
 
 #include "engine/base/fail.h"
 #include "engine/base/pause_point.h"
+#include "query/access/index_entry.h"
+#include "query/access/record_store.h"
 #include "query/catalog/collection_state.h"
 #include "query/exec/modify/record_writer.h"
 #include "query/exec/sort/sorter.h"
@@ -57,15 +59,13 @@ class IndexBuilder {
 
   void load() {
     txn::Transaction reader(engine(), indexed_);
-    Context sorting(context_.catalog, reader, context_.interrupt);
-    sorting.memory_budget = context_.memory_budget;
+    QueryContext sorting(context_.catalog, reader, context_.interrupt, context_.settings);
     Sorter sorter(sorting);
-    for (txn::Scan records = reader.scan(collection_->records()); records.next();) {
+    for (RecordStore::Walk records = RecordStore(reader, *collection_).walk(); records.next();) {
       context_.interrupt.poll();
-      const RecordId record = Collection::record_of(records.key());
       for (const Index& index : indexes_) {
-        for (std::string& key : keys_to_add(index, bson::DocumentView(records.value().data()))) {
-          sorter.add(index.entry_key(std::move(key), record), *index.entry_value(record));
+        for (auto& [key, payload] : entries_to_add(index, records.document())) {
+          sorter.add(stored_key(index, std::move(key), records.id()), *stored_value(index, payload, records.id()));
         }
       }
       commit_if_full();
@@ -73,7 +73,8 @@ class IndexBuilder {
 
     std::string previous;
     while (const std::optional<Sorter::Pair> entry = sorter.next()) {
-      if (entry->key == previous) fail_duplicate(reader, entry->key, Index::record_of(entry->key, entry->value));
+      if (entry->key == previous)
+        fail_duplicate(reader, entry->key, StoredEntry::parse(index_of(entry->key), entry->key, entry->value).record);
       previous = entry->key;
       writer_.write_untracked(previous, share(std::string(entry->value)));
       commit_if_full();
@@ -88,14 +89,14 @@ class IndexBuilder {
     const std::vector<RecordId> changed = capture_->take_until(after.snapshot()->time);
     // All removals come first, since a unique key may have passed from one document to another.
     for_each_document(before, changed, [&](const Index& index, RecordId record, bson::DocumentView document) {
-      for (std::string& key : index.keys_of(document, context_.interrupt).keys) {
-        writer_.write_untracked(index.entry_key(std::move(key), record), nullptr);
+      for (auto& [key, payload] : entries_of(index, document, context_.interrupt).entries) {
+        writer_.write_untracked(stored_key(index, std::move(key), record), nullptr);
       }
     });
     for_each_document(after, changed, [&](const Index& index, RecordId record, bson::DocumentView document) {
-      for (std::string& key : keys_to_add(index, document)) {
+      for (auto& [key, payload] : entries_to_add(index, document)) {
         if (index.spec().is_unique() && writer_.get_untracked(key)) fail_duplicate(after, key, record);
-        writer_.write_untracked(index.entry_key(std::move(key), record), index.entry_value(record));
+        writer_.write_untracked(stored_key(index, std::move(key), record), stored_value(index, payload, record));
       }
     });
     commit();
@@ -154,10 +155,10 @@ class IndexBuilder {
     context_.catalog.erase_data(transaction, index.id());
   }
 
-  std::vector<std::string> keys_to_add(const Index& index, bson::DocumentView document) {
-    Index::Keys found = index.keys_of(document, context_.interrupt);
+  std::vector<IndexEntry> entries_to_add(const Index& index, bson::DocumentView document) {
+    IndexEntries found = entries_of(index, document, context_.interrupt);
     if (index.multikey().add(found.arrays, writer_)) commit();
-    return std::move(found.keys);
+    return std::move(found.entries);
   }
 
   template <class Visit>
@@ -165,18 +166,20 @@ class IndexBuilder {
     for (const RecordId record : records) {
       context_.interrupt.poll();
       // Not through the key table: the document may be newer than this snapshot.
-      const SharedBytes stored = reader.get_untracked(collection_->record_key(record));
+      const SharedBytes stored = RecordStore(reader, *collection_).fetch_untracked(record);
       if (!stored) continue;
       for (const Index& index : indexes_) visit(index, record, bson::DocumentView(stored->data()));
       commit_if_full();
     }
   }
 
+  const Index& index_of(std::string_view key) const {
+    return *std::ranges::find_if(indexes_, [&](const Index& index) { return key.starts_with(index.prefix()); });
+  }
+
   [[noreturn]] void fail_duplicate(txn::Transaction& reader, std::string_view key, RecordId record) const {
-    const Index& index =
-        *std::ranges::find_if(indexes_, [&](const Index& one) { return key.starts_with(one.prefix()); });
-    const SharedBytes stored = reader.get_untracked(collection_->record_key(record));
-    fail_duplicate_key(*collection_, index, key, bson::DocumentView(stored->data()));
+    const SharedBytes stored = RecordStore(reader, *collection_).fetch_untracked(record);
+    fail_duplicate_key(*collection_, index_of(key), key, bson::DocumentView(stored->data()));
   }
 
   void commit() {
@@ -241,7 +244,7 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
     std::vector<Index> missing =
         define_missing(context, transaction, *collection, specifications, ignore_unknown_options, result);
     if (missing.empty()) return true;
-    const bool is_empty = transaction.get_tally(collection->size_key()).count == 0;
+    const bool is_empty = RecordStore(transaction, *collection).size().count == 0;
     if (!exclusive && !(is_empty && Catalog::is_uncommitted(transaction, name))) return false;
     if (is_empty) {
       store_with(context, transaction, *collection, missing);

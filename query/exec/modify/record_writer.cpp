@@ -6,6 +6,7 @@
 #include "engine/bson/builder.h"
 #include "engine/bson/json.h"
 #include "engine/bson/validate.h"
+#include "query/access/index_type.h"
 #include "query/access/subject.h"
 #include "query/catalog/collection_state.h"
 #include "query/lang/match/explain_failure.h"
@@ -15,8 +16,6 @@ namespace sheaf::query {
 namespace {
 
 using Level = CollectionOptions::ValidationLevel;
-
-std::int64_t size_of(bson::DocumentView document) { return static_cast<std::int64_t>(document.bytes().size()); }
 
 void check_limits(bson::DocumentView document) {
   if (document.bytes().size() > bson::max_document_size) {
@@ -49,11 +48,21 @@ bool is_empty_timestamp(bson::ValueView value) {
   return value.type() == bson::Type::Timestamp && value.as_timestamp().bits == 0;
 }
 
-// The keys of `keys` that `others` lacks. Both are sorted.
-std::vector<std::string> without(const std::vector<std::string>& keys, const std::vector<std::string>& others) {
-  std::vector<std::string> rest;
-  std::ranges::set_difference(keys, others, std::back_inserter(rest));
+// The entries whose keys `others` lacks. Both are sorted.
+std::vector<IndexEntry> without(const std::vector<IndexEntry>& entries, const std::vector<IndexEntry>& others) {
+  std::vector<IndexEntry> rest;
+  std::ranges::set_difference(entries, others, std::back_inserter(rest), {}, &IndexEntry::key, &IndexEntry::key);
   return rest;
+}
+
+// The entries of `after` whose keys `before` has with another payload.
+std::vector<IndexEntry> with_new_payload(const std::vector<IndexEntry>& after, const std::vector<IndexEntry>& before) {
+  std::vector<IndexEntry> changed;
+  for (const IndexEntry& entry : after) {
+    const auto old = std::ranges::lower_bound(before, entry.key, {}, &IndexEntry::key);
+    if (old != before.end() && old->key == entry.key && old->payload != entry.payload) changed.push_back(entry);
+  }
+  return changed;
 }
 
 }  // namespace
@@ -87,7 +96,7 @@ bson::Document prepare_for_insert(bson::DocumentView document, const WriteContex
 
 void fail_duplicate_key(const Collection& collection, const Index& index, std::string_view key,
                         bson::DocumentView document) {
-  const bson::Document values = index.values_behind(key, document);
+  const bson::Document values = type_of(index).values_behind(index, key, document);
   std::string shown;
   for (const auto [path, value] : values) {
     shown += fmt::format("{} {}: {}", shown.empty() ? "" : ",", path, describe(value));
@@ -105,10 +114,11 @@ RecordWriter::RecordWriter(const WriteContext& context, txn::Transaction& transa
     : context_(context),
       transaction_(transaction),
       collection_(collection),
+      records_(transaction, collection),
       logged_as_(context.logged_as != nullptr ? context.logged_as : &collection.name) {
   if (!logs_changes(transaction, *logged_as_)) logged_as_ = nullptr;
   // One writer at a time, so that the size is exact and record ids are in commit order.
-  if (collection.options.cap) claim(collection.size_key(), {});
+  if (collection.options.cap) claim(records_.size_key(), {});
 }
 
 void RecordWriter::insert(const bson::Document& document) {
@@ -117,64 +127,54 @@ void RecordWriter::insert(const bson::Document& document) {
   std::vector<IndexChange> changes;
   changes.reserve(collection_.indexes.size());
   for (const Index& index : collection_.indexes) {
-    changes.push_back({.index = &index, .added = index.keys_of(document, context_.interrupt, key_bytes(changes))});
+    changes.push_back({.index = &index, .added = entries_of(index, document, context_.interrupt, key_bytes(changes))});
   }
   claim_unique_keys(changes, document);
 
   if (logged_as_ != nullptr)
     log({.kind = ChangeEntry::Kind::Insert, .id = document["_id"], .after = document.as_value()});
-  const RecordId record = collection_.state->allocate_record();
+  const RecordId record = records_.insert(document);
   write_entries(changes, record);
-  if (record <= CollectionState::last_tracked_record) {
-    transaction_.write_claimed(collection_.record_key(record), document.shared_bytes());  // No one else has the id.
-  } else {
-    transaction_.write_untracked(collection_.record_key(record), document.shared_bytes());
-  }
-  transaction_.add_to_tally(collection_.size_key(), {.count = 1, .bytes = size_of(document)});
   if (collection_.options.cap) enforce_cap(record);
 }
 
 void RecordWriter::replace(RecordId record, bson::DocumentView before, const bson::Document& after,
                            const Update& cause) {
-  std::string key = collection_.record_key(record);
-  claim(key, before);
+  claim(records_.key_of(record).bytes(), before);
   check_limits(after);
   validate(after, &before);
   std::vector<IndexChange> changes;
   for (const Index& index : collection_.indexes) {
-    if (index.is_unaffected(before, after)) continue;
-    const Index::Keys old_keys = index.keys_of(before, context_.interrupt);
-    const Index::Keys new_keys = index.keys_of(after, context_.interrupt, key_bytes(changes));
-    changes.push_back(
-        {.index = &index,
-         .removed = without(old_keys.keys, new_keys.keys),
-         .added = {.keys = without(new_keys.keys, old_keys.keys), .arrays = new_keys.arrays, .bytes = new_keys.bytes}});
+    if (type_of(index).has_same_entries(index, before, after)) continue;
+    const IndexEntries old_keys = entries_of(index, before, context_.interrupt);
+    const IndexEntries new_keys = entries_of(index, after, context_.interrupt, key_bytes(changes));
+    changes.push_back({.index = &index,
+                       .removed = without(old_keys.entries, new_keys.entries),
+                       .added = {.entries = without(new_keys.entries, old_keys.entries),
+                                 .arrays = new_keys.arrays,
+                                 .bytes = new_keys.bytes},
+                       .rewritten = with_new_payload(new_keys.entries, old_keys.entries)});
   }
   claim_unique_keys(changes, after);
 
   if (logged_as_ != nullptr) log_replacement(before, after, cause);
   write_entries(changes, record);
-  transaction_.write_claimed(std::move(key), after.shared_bytes(), before.bytes().size());
-  if (size_of(after) != size_of(before)) {
-    transaction_.add_to_tally(collection_.size_key(), {.bytes = size_of(after) - size_of(before)});
-  }
+  records_.replace(record, before, after);
 }
 
 void RecordWriter::erase(RecordId record, bson::DocumentView document) {
-  std::string key = collection_.record_key(record);
-  claim(key, document);
+  claim(records_.key_of(record).bytes(), document);
   std::vector<IndexChange> changes;
   changes.reserve(collection_.indexes.size());
   for (const Index& index : collection_.indexes) {
-    changes.push_back({.index = &index, .removed = index.keys_of(document, context_.interrupt).keys});
+    changes.push_back({.index = &index, .removed = entries_of(index, document, context_.interrupt).entries});
   }
   claim_unique_keys(changes, document);
 
   if (logged_as_ != nullptr)
     log({.kind = ChangeEntry::Kind::Delete, .id = document["_id"], .before = image_of(document)});
   write_entries(changes, record);
-  transaction_.add_to_tally(collection_.size_key(), {.count = -1, .bytes = -size_of(document)});
-  transaction_.write_claimed(std::move(key), nullptr, document.bytes().size());
+  records_.erase(record, document);
 }
 
 void RecordWriter::validate(bson::DocumentView document, const bson::DocumentView* before) const {
@@ -189,7 +189,7 @@ void RecordWriter::validate(bson::DocumentView document, const bson::DocumentVie
   if (may_stay_invalid && !collection_.validator.matches(*before, environment)) return;
 
   bson::Builder details;
-  Scope scope{.collator = options.collator};
+  CompileScope scope{.collator = options.collator};
   details.open_document("errInfo").add("failingDocumentId", document["_id"]);
   details.add("details", explain_failure(options.validator, document, scope, environment)).close();
   throw Error(ErrorCode::DocumentValidationFailure,
@@ -205,23 +205,26 @@ void RecordWriter::claim(std::string_view key, bson::DocumentView document, cons
 
 // A duplicate that the snapshot shows is reported before any conflict on its key.
 void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document) {
-  for (const auto& [index, removed, added] : changes) {
-    if (!index->spec().is_unique()) continue;
-    for (const std::string& key : removed) claim(key, document, index);
-    for (const std::string& key : added.keys) {
-      if (transaction_.get(key)) fail_duplicate_key(collection_, *index, key, document);
-      claim(key, document, index);
+  for (const auto& [index, removed, added, rewritten] : changes) {
+    if (!index->is_unique()) continue;
+    for (const IndexEntry& entry : removed) claim(entry.key, document, index);
+    for (const IndexEntry& entry : rewritten) claim(entry.key, document, index);
+    for (const IndexEntry& entry : added.entries) {
+      if (transaction_.get(entry.key)) fail_duplicate_key(collection_, *index, entry.key, document);
+      claim(entry.key, document, index);
     }
   }
 }
 
 void RecordWriter::write_entries(std::span<IndexChange> changes, RecordId record) {
-  for (auto& [index, removed, added] : changes) {
-    const auto write =
-        index->spec().is_unique() ? &txn::Transaction::write_claimed : &txn::Transaction::write_untracked;
-    for (std::string& key : removed) (transaction_.*write)(index->entry_key(std::move(key), record), nullptr, 0);
-    for (std::string& key : added.keys) {
-      (transaction_.*write)(index->entry_key(std::move(key), record), index->entry_value(record), 0);
+  for (auto& [index, removed, added, rewritten] : changes) {
+    const auto write = index->is_unique() ? &txn::Transaction::write_claimed : &txn::Transaction::write_untracked;
+    for (IndexEntry& entry : removed)
+      (transaction_.*write)(stored_key(*index, std::move(entry.key), record), nullptr, 0);
+    for (std::vector<IndexEntry>* entries : {&added.entries, &rewritten}) {
+      for (auto& [key, payload] : *entries) {
+        (transaction_.*write)(stored_key(*index, std::move(key), record), stored_value(*index, payload, record), 0);
+      }
     }
     index->multikey().add(added.arrays, transaction_);
   }
@@ -252,16 +255,15 @@ void RecordWriter::log_replacement(bson::DocumentView before, bson::DocumentView
 void RecordWriter::enforce_cap(RecordId newest) {
   const CollectionOptions::Cap cap = *collection_.options.cap;
   const auto overflows = [&] {
-    const txn::Tally size = transaction_.get_tally(collection_.size_key());
+    const txn::Tally size = records_.size();
     return size.bytes > cap.bytes || (cap.documents > 0 && size.count > cap.documents);
   };
   if (!overflows()) return;
-  txn::Scan oldest =
-      transaction_.scan({.lower = collection_.record_key(std::max(evicted_, collection_.state->oldest_record())),
-                         .upper = collection_.record_key(newest)});
+  RecordStore::Walk oldest =
+      records_.walk(storage::Direction::Forward, std::max(evicted_, collection_.state->oldest_record()), newest);
   while (overflows() && oldest.next()) {
-    evicted_ = Collection::record_of(oldest.key());
-    erase(evicted_, bson::DocumentView(oldest.value().data()));
+    evicted_ = oldest.id();
+    erase(evicted_, oldest.document());
   }
   transaction_.on_commit([state = collection_.state, record = evicted_](auto) { state->set_oldest_record(record); });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "query/access/index_entry.h"
+#include "query/access/record_store.h"
 #include "query/exec/modify/change_entry.h"
 #include "query/exec/modify/write_context.h"
 
@@ -22,8 +24,9 @@ class RecordWriter {
  private:
   struct IndexChange {
     const Index* index;
-    std::vector<std::string> removed;
-    Index::Keys added;
+    std::vector<IndexEntry> removed;
+    IndexEntries added;
+    std::vector<IndexEntry> rewritten;  // Their keys stay, and their payloads change.
   };
 
   static std::size_t key_bytes(std::span<const IndexChange> changes) {
@@ -42,6 +45,7 @@ class RecordWriter {
   const WriteContext& context_;
   txn::Transaction& transaction_;
   const Collection& collection_;
+  RecordStore records_;
   const Namespace* logged_as_;  // Null if its changes are not logged.
   RecordId evicted_ = 0;        // The last that this writer dropped from a capped collection.
 };

@@ -7,6 +7,7 @@
 #include "engine/base/pause_point.h"
 #include "engine/bson/builder.h"
 #include "query/access/subject.h"
+#include "query/exec/execution.h"
 #include "query/exec/modify/batches.h"
 #include "query/exec/modify/record_writer.h"
 #include "query/lang/project/projection.h"
@@ -36,66 +37,61 @@ StatementResult decode(const std::string& outcome) {
   return result;
 }
 
-bool uses_expression(const Predicate& predicate) {
-  return predicate.kind == Predicate::Kind::Expr || std::ranges::any_of(predicate.children, uses_expression);
-}
-
 // A statement, compiled for one collection and with its search under way in one transaction.
 class CompiledStatement {
  public:
   CompiledStatement(const WriteContext& write, txn::Transaction& transaction, const CollectionPtr& collection,
                     const Statement& statement)
-      : statement_(statement),
-        context_(write.catalog, transaction, write.interrupt),
-        matches_(context_, collection, query_of(statement, context_, collection.get(), write.let)) {
-    context_.memory_budget = write.memory_budget;
+      : statement_(statement), context_(write.catalog, transaction, write.interrupt, write.settings) {
+    Query query = query_of(statement, context_, collection.get(), write.let);
+    filter_ = query.filter;
+    matches_.emplace(context_, lower_query(context_, collection, std::move(query)),
+                     RunningQuery::Options{needs_of(statement)});
     if (!statement.is_delete()) update_ = Update::parse(statement.update, statement.array_filters, context_.scope);
     if (statement.multi && update_ && update_->is_replacement()) {
       fail(ErrorCode::FailedToParse, "a replacement applies to one document: multi needs operators or a pipeline");
     }
     if (!statement.image_fields.empty()) {
-      projection_ = parse_find_projection(statement.image_fields, filter(), context_.scope);
+      projection_ = parse_find_projection(statement.image_fields, filter_, context_.scope);
     }
     if (projection_ && projection_->is_positional() && statement.image == Statement::Image::After) {
       fail(ErrorCode::BadValue, "a positional projection cannot show the new document");
     }
   }
 
-  std::optional<Record> next_match() { return matches_.next(); }
+  const Row* next_match(std::size_t wanted) { return matches_->next(wanted); }
 
   // For a search that found nothing.
   void report_failed_guard(const Collection& collection) const {
     ContentionListener* listener = context_.interrupt().listener();
-    if (listener != nullptr && !matches_.near_miss().is_missing()) {
-      listener->on_failed_guard(subject_of(collection, matches_.near_miss()));
+    if (listener != nullptr && !context_.near_miss.is_missing()) {
+      listener->on_failed_guard(subject_of(collection, context_.near_miss));
     }
   }
 
-  bool still_matches(bson::DocumentView document) { return filter().matches(document, context_.environment); }
+  bool still_matches(bson::DocumentView document) { return filter_.matches(document, context_.environment); }
 
-  void apply(RecordWriter& writer, const Record& record, StatementResult& result) {
+  void apply(RecordWriter& writer, const Row& record, StatementResult& result) {
     pause_at(PausePoint::AfterRead);
     const std::optional<bson::Document> changed =
-        update_ ? update_->apply(record.document, filter(), context_.environment) : std::nullopt;
+        update_ ? update_->apply(record.document, filter_, context_.environment) : std::nullopt;
     if (statement_.image != Statement::Image::None) {
       result.image = project(changed && statement_.image == Statement::Image::After ? *changed : record.document);
     }
-    if (changed) writer.replace(record.id, record.document, *changed, *update_);
-    if (!update_) writer.erase(record.id, record.document);
+    if (changed) writer.replace(record.meta.record, record.document, *changed, *update_);
+    if (!update_) writer.erase(record.meta.record, record.document);
     result.matched += 1;
     result.modified += changed ? 1 : 0;
   }
 
   void upsert(const WriteContext& write, RecordWriter& writer, StatementResult& result) {
-    const bson::Document document = prepare_for_insert(update_->make_upsert(filter(), context_.environment), write);
+    const bson::Document document = prepare_for_insert(update_->make_upsert(filter_, context_.environment), write);
     if (statement_.image == Statement::Image::After) result.image = project(document);
     writer.insert(document);
     result.upserted_id = bson::Value::copy_of(document["_id"]);
   }
 
  private:
-  const Filter& filter() const { return matches_.query().filter; }
-
   bson::Document project(bson::DocumentView document) {
     if (!projection_) return bson::Document::copy_of(document);
     bson::Builder out;
@@ -104,8 +100,9 @@ class CompiledStatement {
   }
 
   const Statement& statement_;
-  Context context_;
-  Matches matches_;
+  QueryContext context_;
+  Filter filter_;
+  std::optional<RunningQuery> matches_;
   std::unique_ptr<const Update> update_;  // Null for a delete.
   ProjectionPtr projection_;
 };
@@ -119,9 +116,9 @@ std::optional<StatementResult> change_one(const WriteContext& write, const Names
     result.emplace();
     CollectionPtr collection = write.catalog.for_write(transaction, name, write.interrupt);
     CompiledStatement compiled(write, transaction, collection, statement);
-    const std::optional<Record> record = compiled.next_match();
-    if (!record && collection && !statement.multi) compiled.report_failed_guard(*collection);
-    if (record) {
+    const Row* record = compiled.next_match(1);
+    if (record == nullptr && collection && !statement.multi) compiled.report_failed_guard(*collection);
+    if (record != nullptr) {
       if (statement.multi) return result.reset();
       RecordWriter writer(write, transaction, *collection);
       compiled.apply(writer, *record, *result);
@@ -166,11 +163,12 @@ void change_many(const WriteContext& write, const Namespace& name, const Stateme
     writer.emplace(write, transaction, *collection);
   };
   work.apply = [&](txn::Transaction& transaction, std::size_t item) {
-    const std::string key = collection->record_key(ids[item]);
-    const SharedBytes stored = transaction.get(key);
+    const RecordStore::Key key = RecordStore(transaction, *collection).key_of(ids[item]);
+    const SharedBytes stored = transaction.get(key.bytes());
     if (!stored) return;
-    const Record record{.id = ids[item], .document = bson::DocumentView(stored->data())};
-    const bool changed = !in_transaction && write.catalog.engine().keys().changed_after(key, reader.snapshot()->time);
+    const Row record{bson::DocumentView(stored->data()), {ids[item]}};
+    const bool changed =
+        !in_transaction && write.catalog.engine().keys().changed_after(key.bytes(), reader.snapshot()->time);
     if (!changed || compiled.still_matches(record.document)) compiled.apply(*writer, record, batch);
   };
   work.committed = [&] {
@@ -180,9 +178,9 @@ void change_many(const WriteContext& write, const Namespace& name, const Stateme
 
   for (bool more = true; more; ids.clear()) {
     while (more && (in_transaction || ids.size() < ids_per_round)) {
-      const std::optional<Record> record = compiled.next_match();
-      if (record) ids.push_back(record->id);
-      more = record.has_value();
+      const Row* record = compiled.next_match(in_transaction ? all_rows : ids_per_round - ids.size());
+      more = record != nullptr;
+      if (more) ids.push_back(record->meta.record);
     }
     if (!in_transaction)
       reader.park_scans();  // Or the tables that compactions replace meanwhile would keep their room.
@@ -208,25 +206,31 @@ StatementResult change_all(const WriteContext& write, const Namespace& name, con
 
 }  // namespace
 
-Query query_of(const Statement& statement, Context& context, const Collection* collection, bson::DocumentView let) {
+Query query_of(const Statement& statement, QueryContext& context, const Collection* collection,
+               bson::DocumentView let) {
   context.set_scope(collection, statement.collation, let);
   for (const auto [name, value] : statement.constants) {
     check_variable_name(name);
     context.scope.define_constant(name, bson::Value::copy_of(value));
   }
   if (!statement.constants.empty() && !statement.update.is_array()) {
-    fail(ErrorCode{51198}, "only a pipeline takes constants");
+    fail(ErrorCode::UpdateConstantsWithoutPipeline, "only a pipeline takes constants");
   }
   if (statement.multi && !statement.sort.empty()) {
     fail(ErrorCode::FailedToParse, "a write to many documents takes no sort");
   }
   Query query{.filter = Filter::parse(statement.filter, context.scope)};
-  if (statement.upsert && uses_expression(query.filter.root())) {
+  if (statement.upsert && query.filter.has_expr()) {
     fail(ErrorCode::QueryFeatureNotAllowed, "an upsert cannot use $expr");
   }
   query.set_order(statement.sort, statement.hint);
   if (!statement.multi) query.limit = 1;
   return query;
+}
+
+// A write to many documents reads each when it changes it, so its search only has to name them.
+Needs needs_of(const Statement& statement) {
+  return statement.multi ? Needs{.fields = std::vector<std::string>(), .reads_all = true} : Needs();
 }
 
 StatementResult run_statement(const WriteContext& context, const Namespace& name, const Statement& statement,

@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "query/exec/matches.h"
 #include "query/exec/modify/write_context.h"
+#include "query/plan/lower/query.h"
 
 namespace sheaf::query {
 
@@ -47,6 +47,9 @@ StatementResult run_statement(const WriteContext& context, const Namespace& name
                               std::size_t number = 0);
 
 // The documents that the statement would change, for `explain`. Sets the scope of `context`.
-Query query_of(const Statement& statement, Context& context, const Collection* collection, bson::DocumentView let);
+Query query_of(const Statement& statement, QueryContext& context, const Collection* collection, bson::DocumentView let);
+
+// What the statement needs of its search.
+Needs needs_of(const Statement& statement);
 
 }  // namespace sheaf::query

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "query/catalog/catalog.h"
+#include "query/plan/query_context.h"
 #include "txn/session.h"
 
 namespace sheaf::query {
@@ -29,7 +30,7 @@ struct WriteContext {
 
   Catalog& catalog;
   Interrupt& interrupt;
-  std::size_t memory_budget;
+  QuerySettings settings;
   txn::Transaction* open_transaction = nullptr;
   const txn::Session* retryable = nullptr;  // Set for a retryable write.
   bson::DocumentView let;

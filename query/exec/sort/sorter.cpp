@@ -75,9 +75,9 @@ class Buffer {
 };
 
 // A sorted stretch of the temporary file.
-class Run {
+class SortedRun {
  public:
-  Run(const File& file, std::uint64_t begin, std::uint64_t end) : file_(file), offset_(begin), end_(end) {}
+  SortedRun(const File& file, std::uint64_t begin, std::uint64_t end) : file_(file), offset_(begin), end_(end) {}
 
   bool advance() {
     unread_ += std::exchange(current_size_, 0);
@@ -116,15 +116,17 @@ class Run {
 
 class Sorter::Impl {
  public:
-  Impl(Context& context, std::optional<std::size_t> limit) : context_(context), limit_(limit.value_or(SIZE_MAX)) {}
+  Impl(QueryContext& context, std::optional<std::size_t> limit) : context_(context), limit_(limit.value_or(SIZE_MAX)) {}
+
+  bool may_keep(std::string_view key) const { return !cutoff_ || key < *cutoff_; }
 
   void add(Pair pair) {
-    if (cutoff_ && pair.key >= *cutoff_) return;
+    if (!may_keep(pair.key)) return;
     buffer_.add(pair);
-    const bool over_budget = buffer_.memory_used() > context_.memory_budget;
+    const bool over_budget = buffer_.memory_used() > context_.settings.memory_budget;
     // Trimming sorts the buffer, so it waits until that drops a good share of it.
     if (buffer_.size() > limit_ && (over_budget || buffer_.size() - limit_ > std::max<std::size_t>(limit_, 64))) trim();
-    if (over_budget && buffer_.memory_used() > context_.memory_budget / 4 * 3) spill();
+    if (over_budget && buffer_.memory_used() > context_.settings.memory_budget / 4 * 3) spill();
   }
 
   std::optional<Pair> next() {
@@ -149,7 +151,7 @@ class Sorter::Impl {
 
  private:
   // Runs lie in `runs_` in the order in which they were written, which settles ties.
-  static bool comes_later(const Run* left, const Run* right) {
+  static bool comes_later(const SortedRun* left, const SortedRun* right) {
     const int order = left->current().key.compare(right->current().key);
     return order != 0 ? order > 0 : left > right;
   }
@@ -165,7 +167,7 @@ class Sorter::Impl {
   void spill() {
     if (!context_.allow_disk_use) {
       fail(ErrorCode::QueryExceededMemoryLimitNoDiskUseAllowed,
-           "the query needs more than {} bytes of memory, and allowDiskUse is false", context_.memory_budget);
+           "the query needs more than {} bytes of memory, and allowDiskUse is false", context_.settings.memory_budget);
     }
     if (!file_) file_.emplace(File::temporary(context_.transaction.engine().store().path()));
     buffer_.sort(limit_, context_.interrupt());
@@ -186,13 +188,13 @@ class Sorter::Impl {
   void start_output() {
     if (!file_) return buffer_.sort(limit_, context_.interrupt());
     spill();
-    for (Run& run : runs_) {
+    for (SortedRun& run : runs_) {
       if (run.advance()) heap_.push_back(&run);
     }
     std::ranges::make_heap(heap_, comes_later);
   }
 
-  Context& context_;
+  QueryContext& context_;
   const std::size_t limit_;
   Buffer buffer_;
   std::optional<std::string> cutoff_;  // `limit_` pairs are known to come before any later one with this key.
@@ -200,19 +202,20 @@ class Sorter::Impl {
   std::optional<File> file_;
   std::uint64_t file_size_ = 0;
   std::size_t spilled_ = 0;
-  std::vector<Run> runs_;
-  std::vector<Run*> heap_;  // Between calls, the run of the pair last returned is at the back, outside the heap.
+  std::vector<SortedRun> runs_;
+  std::vector<SortedRun*> heap_;  // Between calls, the run of the pair last returned is at the back, outside the heap.
 
   bool reading_ = false;
   std::size_t returned_ = 0;
 };
 
-Sorter::Sorter(Context& context, std::optional<std::size_t> limit) : impl_(std::make_unique<Impl>(context, limit)) {}
+Sorter::Sorter(QueryContext& context, std::optional<std::size_t> limit)
+    : impl_(std::make_unique<Impl>(context, limit)) {}
 Sorter::~Sorter() = default;
 
+bool Sorter::may_keep(std::string_view key) const { return impl_->may_keep(key); }
 void Sorter::add(std::string_view key, std::string_view value) { impl_->add({.key = key, .value = value}); }
 std::optional<Pair> Sorter::next() { return impl_->next(); }
-bool Sorter::is_drained() const { return impl_->is_drained(); }
 bool Sorter::has_spilled() const { return impl_->has_spilled(); }
 
 }  // namespace sheaf::query

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "query/exec/context.h"
+#include "query/plan/query_context.h"
 
 namespace sheaf::query {
 
@@ -18,16 +18,15 @@ class Sorter {
   };
 
   // With a limit only that many come out, and memory stays in proportion to it.
-  explicit Sorter(Context& context, std::optional<std::size_t> limit = {});
+  explicit Sorter(QueryContext& context, std::optional<std::size_t> limit = {});
   ~Sorter();
 
+  bool may_keep(std::string_view key) const;  // False if enough pairs are known to come before it.
   void add(std::string_view key, std::string_view value);
 
   // The first call ends the input. A pair is valid until the next call.
   std::optional<Pair> next();
 
-  // Whether the output has begun and next() has nothing more.
-  bool is_drained() const;
   bool has_spilled() const;
 
  private:

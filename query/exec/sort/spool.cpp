@@ -1,21 +1,20 @@
 #include "query/exec/sort/spool.h"
 
 #include "engine/base/fail.h"
-#include "query/pipeline/pipeline.h"
 #include "txn/transaction.h"
 
 namespace sheaf::query {
 
-void require_disk_use(const Context& context) {
+void require_disk_use(const QueryContext& context) {
   if (context.allow_disk_use) return;
   fail(ErrorCode::QueryExceededMemoryLimitNoDiskUseAllowed,
-       "a stage needs more than {} bytes of memory, and allowDiskUse is false", context.memory_budget);
+       "a stage needs more than {} bytes of memory, and allowDiskUse is false", context.settings.memory_budget);
 }
 
 std::uint64_t Spool::append(std::string_view bytes) {
   context_.interrupt().poll();
   const std::uint64_t offset = size();
-  if (tail_.size() + bytes.size() > (file_ ? Reader::sequential : context_.memory_budget)) {
+  if (tail_.size() + bytes.size() > (file_ ? Reader::sequential : context_.settings.memory_budget)) {
     require_disk_use(context_);
     if (file_) {
       file_->append(tail_);
@@ -30,10 +29,6 @@ std::uint64_t Spool::append(std::string_view bytes) {
   return offset;
 }
 
-void Spool::append_all(Stage& documents) {
-  while (const auto document = documents.next()) append(document->bytes());
-}
-
 void Spool::clear() {
   file_.reset();
   std::string().swap(head_);
@@ -41,8 +36,8 @@ void Spool::clear() {
   tail_.clear();
 }
 
-StagePtr Spool::open() const {
-  return make_stage([reader = Reader(*this)]() mutable { return reader.next(); });
+DocumentSource Spool::documents() const {
+  return [reader = Reader(*this)]() mutable { return reader.next(); };
 }
 
 std::string_view Spool::Reader::read(std::uint64_t offset, std::size_t size) {

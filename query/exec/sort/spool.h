@@ -4,13 +4,13 @@
 #include <string>
 
 #include "engine/base/file.h"
-#include "query/exec/context.h"
-#include "query/exec/stage.h"
+#include "query/exec/document_source.h"
+#include "query/plan/query_context.h"
 
 namespace sheaf::query {
 
 // Throws unless a stage that has outgrown its memory budget may go on with a temporary file.
-void require_disk_use(const Context& context);
+void require_disk_use(const QueryContext& context);
 
 // Bytes that are written once and then read many times: in memory up to the context's budget, and the rest in a file.
 class Spool {
@@ -36,20 +36,19 @@ class Spool {
     std::string buffer_;
   };
 
-  explicit Spool(Context& context) : context_(context) {}
+  explicit Spool(QueryContext& context) : context_(context) {}
 
   // Returns the offset of the bytes.
   std::uint64_t append(std::string_view bytes);
-  void append_all(Stage& documents);
   void clear();
 
   std::uint64_t size() const { return tail_offset_ + tail_.size(); }
 
-  // The documents in it. The stage refers to the spool.
-  StagePtr open() const;
+  // The documents in it. The source refers to the spool.
+  DocumentSource documents() const;
 
  private:
-  Context& context_;
+  QueryContext& context_;
   // The bytes are those of these three in turn. The first two are empty until the budget is full.
   std::string head_;
   std::optional<File> file_;

@@ -13,7 +13,7 @@ namespace sheaf::query {
 // can refuse the others. A field of the wrong type throws TypeMismatch. A null counts as left out, except in any().
 class Arguments {
  public:
-  // `owner` names the command or option in messages. Both must outlive this object.
+  // `owner` names the command or option in messages. It and `fields` must outlive this object.
   Arguments() = default;
   Arguments(bson::DocumentView fields, std::string_view owner) { reset(fields, owner); }
 
@@ -25,9 +25,10 @@ class Arguments {
   std::optional<std::string_view> string(std::string_view name);
   std::optional<bson::Timestamp> timestamp(std::string_view name);
   std::optional<bool> boolean(std::string_view name);
-  std::optional<bool> truth(std::string_view name);            // A boolean or a number.
-  std::optional<std::int64_t> integer(std::string_view name);  // Any number, truncated and clamped.
-  std::optional<std::int64_t> count(std::string_view name);    // The same, but BadValue if it is negative.
+  std::optional<bool> truth(std::string_view name);            // Accepts a boolean or a number.
+  std::optional<std::int64_t> integer(std::string_view name);  // Accepts any number, and truncates and clamps it.
+  // Reads as integer() does, but throws BadValue for a negative number.
+  std::optional<std::int64_t> count(std::string_view name);
 
   bson::DocumentView document_or_empty(std::string_view name) { return document(name).value_or(bson::DocumentView()); }
   bool flag(std::string_view name) { return boolean(name).value_or(false); }
@@ -41,12 +42,12 @@ class Arguments {
   }
   bson::ValueView required(std::string_view name);
 
-  bson::Document take_rest();  // The fields that nothing has read.
+  bson::Document take_rest();  // Returns the fields that nothing has read.
 
-  // For fields that cannot change what Sheaf does, such as advice to a replica set.
+  // Skips fields that cannot change what Sheaf does, such as advice to a replica set.
   void ignore(std::initializer_list<std::string_view> names);
   void ignore_rest() { unread_count_ = 0; }
-  // For MongoDB's options that Sheaf lacks: throws NotImplemented if one is given.
+  // Throws NotImplemented if one of these fields is given. They are options of MongoDB's that Sheaf lacks.
   void refuse(std::initializer_list<std::string_view> names);
 
   // Throws IDLUnknownField, or `code`, for a field that nothing has read.

@@ -9,11 +9,11 @@ namespace sheaf::query {
 namespace {
 
 // How far one path has been followed.
-struct Walk {
+struct PathWalk {
   bson::ValueView value;         // What the parts so far lead to.
   std::optional<PathView> rest;  // The parts still to follow.
   std::size_t parts_followed = 0;
-  bool settled = false;  // `value` is final, even if it is an array.
+  bool is_final = false;  // Whether `value` is final, even if it is an array.
 
   void step_to(bson::ValueView next) {
     value = next;
@@ -21,46 +21,46 @@ struct Walk {
     ++parts_followed;
   }
 
-  void settle(bson::ValueView last) { *this = {.value = last, .settled = true}; }
+  void finish_at(bson::ValueView last) { *this = {.value = last, .is_final = true}; }
 };
 
 // Follows a path to its end, or to an array whose elements each give a tuple.
-void advance(Walk& walk, std::uint32_t& array_parts) {
-  while (!walk.settled) {
+void advance(PathWalk& walk, std::uint32_t& array_parts) {
+  while (!walk.is_final) {
     if (walk.value.is_array()) {
       array_parts |= array_part_bit(walk.parts_followed - 1);
       const auto position = walk.rest ? array_position(walk.rest->head()) : std::nullopt;
       const bson::ValueView element = position ? walk.value.as_array()[*position] : bson::ValueView();
       if (element.is_missing()) return;
       walk.step_to(element);
-      walk.settled = !walk.rest;
+      walk.is_final = !walk.rest;
     } else if (!walk.rest) {
-      walk.settled = true;
+      walk.is_final = true;
     } else if (walk.value.is_document()) {
       walk.step_to(walk.value.as_document()[walk.rest->head()]);
     } else {
-      walk.settle({});
+      walk.finish_at({});
     }
   }
 }
 
 // An array directly inside an array is one value: no path enters it.
-void enter_element(Walk& walk, bson::ValueView element) {
-  if (walk.settled) return;
+void enter_element(PathWalk& walk, bson::ValueView element) {
+  if (walk.is_final) return;
   if (!walk.rest) {
-    walk.settle(element);
+    walk.finish_at(element);
   } else if (element.is_document()) {
     walk.value = element;
   } else {
-    walk.settle({});
+    walk.finish_at({});
   }
 }
 
-void expand(std::span<Walk> walks, std::span<const std::string> paths, KeyTuples& out) {
-  const Walk* at_array = nullptr;
+void expand(std::span<PathWalk> walks, std::span<const std::string> paths, KeyTuples& out) {
+  const PathWalk* at_array = nullptr;
   for (std::size_t field = 0; field < walks.size(); ++field) {
     advance(walks[field], out.arrays[field]);
-    if (walks[field].settled) continue;
+    if (walks[field].is_final) continue;
     if (at_array != nullptr && at_array->value.bytes().data() != walks[field].value.bytes().data()) {
       fail(ErrorCode::CannotIndexParallelArrays, "'{}' and '{}' are both arrays, and one key cannot span the two",
            paths[at_array - walks.data()], paths[field]);
@@ -68,14 +68,14 @@ void expand(std::span<Walk> walks, std::span<const std::string> paths, KeyTuples
     at_array = &walks[field];
   }
   if (at_array == nullptr) {
-    for (const Walk& walk : walks) out.values.push_back(walk.value);
+    for (const PathWalk& walk : walks) out.values.push_back(walk.value);
     return;
   }
 
-  std::vector<Walk> inner;
+  std::vector<PathWalk> inner;
   const auto expand_element = [&](bson::ValueView element) {
     inner.assign(walks.begin(), walks.end());
-    for (Walk& walk : inner) enter_element(walk, element);
+    for (PathWalk& walk : inner) enter_element(walk, element);
     expand(inner, paths, out);
   };
   const bson::ArrayView elements = at_array->value.as_array();
@@ -86,7 +86,7 @@ void expand(std::span<Walk> walks, std::span<const std::string> paths, KeyTuples
 }  // namespace
 
 KeyTuples extract_key_tuples(bson::DocumentView document, std::span<const std::string> paths) {
-  std::vector<Walk> walks;
+  std::vector<PathWalk> walks;
   walks.reserve(paths.size());
   for (const std::string& path : paths) walks.push_back({.value = document.as_value(), .rest = PathView(path)});
   KeyTuples tuples;

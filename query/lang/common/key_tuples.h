@@ -10,7 +10,7 @@
 
 namespace sheaf::query {
 
-inline constexpr std::size_t max_key_fields = 32;  // In an index or a sort.
+inline constexpr std::size_t max_key_fields = 32;  // The most fields that an index or a sort may have.
 
 // For each field of a key, a bit for each part of its path that was an array. The top bit also stands for deeper parts.
 using ArrayParts = std::array<std::uint32_t, max_key_fields>;
@@ -24,9 +24,9 @@ struct KeyTuples {
   ArrayParts arrays{};
 };
 
-// The values by which a document is indexed or sorted: one tuple, or one for each element where the paths meet an
-// array. Paths through one array take their values from the same element.
-// Throws CannotIndexParallelArrays if they meet two arrays side by side.
+// Returns the values by which a document is indexed or sorted: one tuple, or one for each element where the paths meet
+// an array. Paths through one array take their values from the same element.
+// Throws CannotIndexParallelArrays if the paths meet two arrays side by side.
 KeyTuples extract_key_tuples(bson::DocumentView document, std::span<const std::string> paths);
 
 }  // namespace sheaf::query

@@ -29,18 +29,20 @@ bool has_array_position(std::string_view path) {
 }
 
 void check_field_path(std::string_view path) {
-  if (path.empty()) fail(ErrorCode{40352}, "a field path cannot be empty");
-  if (path.back() == '.') fail(ErrorCode{40353}, "the field path '{}' ends with a dot", path);
-  if (path.find('\0') != std::string_view::npos) fail(ErrorCode{16411}, "a field path cannot hold a zero byte");
+  if (path.empty()) fail(ErrorCode::PathEmpty, "a field path cannot be empty");
+  if (path.back() == '.') fail(ErrorCode::PathEndsWithDot, "the field path '{}' ends with a dot", path);
+  if (path.find('\0') != std::string_view::npos) {
+    fail(ErrorCode::PathHasZeroByte, "a field path cannot hold a zero byte");
+  }
   if (count_parts(path) > bson::max_depth) {
     fail(ErrorCode::Overflow, "a field path has more than {} parts", bson::max_depth);
   }
   for (PathView rest(path);; rest = rest.tail()) {
     const std::string_view part = rest.head();
-    if (part.empty()) fail(ErrorCode{15998}, "the field path '{}' has an empty part", path);
+    if (part.empty()) fail(ErrorCode::PathPartEmpty, "the field path '{}' has an empty part", path);
     if (part[0] == '$' && !is_dbref_name(part)) {
-      fail(ErrorCode{16410}, "a part of the field path '{}' starts with $; $getField and $setField reach such names",
-           path);
+      fail(ErrorCode::PathPartStartsWithDollar,
+           "a part of the field path '{}' starts with $; $getField and $setField reach such names", path);
     }
     if (rest.is_last()) return;
   }

@@ -74,7 +74,7 @@ std::uint32_t parse_options(std::string_view options) {
       case 'u':
         break;
       default:
-        fail(ErrorCode{51108}, "a regular expression's options are i, m, s, x and u, not '{}'", options);
+        fail(ErrorCode::RegexUnknownOption, "a regular expression's options are i, m, s, x and u, not '{}'", options);
     }
   }
   return flags;
@@ -87,7 +87,8 @@ MatchContext make_context(std::uint32_t max_steps) {
   return context;
 }
 
-// Allows 2^bits steps. These are never destroyed, because a store in a static variable runs commands as it closes.
+// Returns a match context that allows 2^bits steps. The contexts are never destroyed, because a store in a static
+// variable runs commands as it closes.
 pcre2_match_context* quick_context(int bits) {
   static const auto contexts = [] {
     std::array<pcre2_match_context*, max_quick_step_bits + 1> made{};
@@ -99,7 +100,7 @@ pcre2_match_context* quick_context(int bits) {
 
 int bits_of(std::size_t number) { return static_cast<int>(std::bit_width(number)); }
 
-struct Search {
+struct RegexSearch {
   std::string_view subject;
   std::size_t offset;
   pcre2_match_data* data;
@@ -113,7 +114,7 @@ class Program {
   const pcre2_code* code() const { return interpreted_.get(); }
 
   // Returns what pcre2_match does.
-  int run(const Search& search, pcre2_match_context* context) const {
+  int run(const RegexSearch& search, pcre2_match_context* context) const {
     const auto run_code = [&](const pcre2_code* code) {
       return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(search.subject.data()), search.subject.size(),
                          search.offset, search.offset > 0 ? PCRE2_NO_UTF_CHECK : 0, search.data, context);
@@ -130,7 +131,7 @@ class Program {
       return code();
     }
     std::call_once(jit_once_, [this] {
-      if (!has_stack_for_stages()) return;  // That compiler recurses too, and cannot be stopped.
+      if (!has_stack_for_stages()) return;  // The JIT compiler recurses too, and cannot be stopped.
       jitted_.reset(pcre2_code_copy(code()));
       pcre2_jit_compile(jitted_.get(), PCRE2_JIT_COMPLETE);
     });
@@ -159,7 +160,7 @@ struct CompileError {
   PCRE2_SIZE offset = 0;
 };
 
-// Null if the pattern is invalid or too large.
+// Returns null if the pattern is invalid or too large.
 Code compile(std::string_view pattern, std::uint32_t flags, CompileError& error) {
   Code code(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(pattern.empty() ? "" : pattern.data()), pattern.size(), flags,
                           &error.code, &error.offset, stack_guard()));
@@ -169,7 +170,7 @@ Code compile(std::string_view pattern, std::uint32_t flags, CompileError& error)
   return code;
 }
 
-// Of code that has a callout before each item. Nothing if memory runs out.
+// Lists the items of code that has a callout before each item. Returns nothing if memory runs out.
 std::optional<PatternItems> items_of(const Code& code) {
   const auto add = [](pcre2_callout_enumerate_block* callout, void* items) noexcept {
     try {
@@ -218,16 +219,16 @@ struct Poller {
 
 // A match first runs with no callouts, and with so few steps that it is sure to be quick. If those are not enough, it
 // starts again with callouts.
-struct Regex::Compiled {
-  Compiled(Code code, std::string_view pattern, std::uint32_t flags)
+struct CompiledRegex::Impl {
+  Impl(Code code, std::string_view pattern, std::uint32_t flags)
       : plain(std::move(code)), pattern(pattern), flags(flags) {
     std::uint32_t all_options = 0;
     pcre2_pattern_info(plain.code(), PCRE2_INFO_ALLOPTIONS, &all_options);
     is_anchored = (all_options & PCRE2_ANCHORED) != 0;
   }
 
-  // Whether it matched. Text that is not UTF-8 matches nothing.
-  bool match(const Search& search, Interrupt& interrupt) const {
+  // Returns whether the subject matched. Text that is not UTF-8 matches nothing.
+  bool match(const RegexSearch& search, Interrupt& interrupt) const {
     // PCRE2 counts steps afresh at each starting position, and one step may read all of the subject or the pattern.
     const std::size_t size = search.subject.size();
     const int start_bits = is_anchored ? 0 : bits_of(size - search.offset);
@@ -241,10 +242,10 @@ struct Regex::Compiled {
     if (result == PCRE2_ERROR_NOMATCH || (result <= PCRE2_ERROR_UTF8_ERR1 && result >= PCRE2_ERROR_UTF8_ERR21)) {
       return false;
     }
-    fail(ErrorCode{51156}, "a regular expression could not finish: {}", error_text(result));
+    fail(ErrorCode::RegexMatchFailed, "a regular expression could not finish: {}", error_text(result));
   }
 
-  int run_interruptibly(const Search& search, Interrupt& interrupt) const {
+  int run_interruptibly(const RegexSearch& search, Interrupt& interrupt) const {
     std::call_once(interruptible_once, [this] { interruptible.emplace(compile_with_callouts(pattern, flags)); });
     // Between two callouts the match may have read the whole subject.
     Poller poller{.interrupt = interrupt, .work = 1 + search.subject.size() / bytes_per_callout_poll};
@@ -263,7 +264,7 @@ struct Regex::Compiled {
   mutable std::once_flag interruptible_once;
 };
 
-Regex::Regex(std::string_view pattern, std::string_view options, ErrorCode if_invalid) {
+CompiledRegex::CompiledRegex(std::string_view pattern, std::string_view options, ErrorCode if_invalid) {
   if (pattern.size() > max_pattern_size) {
     fail(if_invalid, "a regular expression may have at most {} bytes", max_pattern_size);
   }
@@ -271,20 +272,21 @@ Regex::Regex(std::string_view pattern, std::string_view options, ErrorCode if_in
   const std::uint32_t flags = parse_options(options);
   Code code = compile(pattern, flags, error);
   if (!code) fail(if_invalid, "invalid regular expression, at byte {}: {}", error.offset, error_text(error.code));
-  compiled_ = std::make_shared<Compiled>(std::move(code), pattern, flags);
+  impl_ = std::make_shared<Impl>(std::move(code), pattern, flags);
 }
 
-bool Regex::matches(std::string_view subject, Interrupt& interrupt) const {
+bool CompiledRegex::matches(std::string_view subject, Interrupt& interrupt) const {
   thread_local const MatchData data(not_null(pcre2_match_data_create(1, nullptr)));
-  return compiled_->match({.subject = subject, .offset = 0, .data = data.get()}, interrupt);
+  return impl_->match({.subject = subject, .offset = 0, .data = data.get()}, interrupt);
 }
 
-std::optional<Regex::Captures> Regex::find(std::string_view subject, Interrupt& interrupt, std::size_t offset) const {
+std::optional<CompiledRegex::Captures> CompiledRegex::find(std::string_view subject, Interrupt& interrupt,
+                                                           std::size_t offset) const {
   while (offset > 0 && offset < subject.size() && (subject[offset] & 0xC0) == 0x80) {
     ++offset;  // \C may end a match inside a character.
   }
-  const MatchData data(not_null(pcre2_match_data_create_from_pattern(compiled_->plain.code(), nullptr)));
-  if (!compiled_->match({.subject = subject, .offset = offset, .data = data.get()}, interrupt)) return std::nullopt;
+  const MatchData data(not_null(pcre2_match_data_create_from_pattern(impl_->plain.code(), nullptr)));
+  if (!impl_->match({.subject = subject, .offset = offset, .data = data.get()}, interrupt)) return std::nullopt;
   const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(data.get());
   Captures captures(pcre2_get_ovector_count(data.get()));
   for (auto& capture : captures) {

@@ -20,12 +20,12 @@ bool can_multiply_work(std::string_view item) {
     const std::size_t close = item.find(')');
     return close != std::string_view::npos && item.find_first_not_of("?imsx-", 1) != close;
   }
-  // Back references, and a grapheme.
+  // These escapes are back references, and a grapheme.
   if (item.starts_with('\\') && std::string_view("123456789gkX").find(item[1]) != std::string_view::npos) return true;
   return item.find_first_of("*+?{", 1) != std::string_view::npos;
 }
 
-// One or more of a character or a class.
+// Whether the item matches one or more of a character or a class.
 bool is_greedy_run(std::string_view item) {
   return item.ends_with('+') && !can_multiply_work(item.substr(0, item.size() - 1));
 }

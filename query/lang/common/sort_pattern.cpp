@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/fail.h"
+#include "engine/bson/builder.h"
 #include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
 #include "query/lang/common/key_tuples.h"
@@ -16,18 +17,34 @@ SortPattern SortPattern::parse(bson::DocumentView specification) {
     if (direction.is_document() && direction.as_document().contains("$meta")) {
       fail(ErrorCode::NotImplemented, "sorting by $meta is not supported");
     }
-    if (!direction.is_number()) fail(ErrorCode{15974}, "the sort direction of '{}' must be a number", path);
-    const std::int64_t sign = bson::truncate_to_integer(direction).value_or(0);
-    if (sign != 1 && sign != -1) fail(ErrorCode{15975}, "the sort direction of '{}' must be 1 or -1", path);
-    check_field_path(path);
-    if (std::ranges::count(pattern.paths_, path) > 0) fail(ErrorCode{7472500}, "the sort names '{}' twice", path);
-    if (pattern.paths_.size() == max_key_fields) {
-      fail(ErrorCode{13103}, "a sort takes at most {} fields", max_key_fields);
+    if (!direction.is_number()) {
+      fail(ErrorCode::SortDirectionNotNumber, "the sort direction of '{}' must be a number", path);
     }
-    if (sign < 0) pattern.descending_ |= std::uint32_t{1} << pattern.paths_.size();
-    pattern.paths_.emplace_back(path);
+    const std::int64_t sign = bson::truncate_to_integer(direction).value_or(0);
+    if (sign != 1 && sign != -1) {
+      fail(ErrorCode::SortDirectionInvalid, "the sort direction of '{}' must be 1 or -1", path);
+    }
+    check_field_path(path);
+    if (std::ranges::count(pattern.paths_, path) > 0) {
+      fail(ErrorCode::SortFieldRepeated, "the sort names '{}' twice", path);
+    }
+    if (pattern.paths_.size() == max_key_fields) {
+      fail(ErrorCode::SortTooManyFields, "a sort takes at most {} fields", max_key_fields);
+    }
+    pattern.add(std::string(path), sign < 0);
   }
   return pattern;
+}
+
+void SortPattern::add(std::string path, bool descending) {
+  if (descending) descending_ |= std::uint32_t{1} << paths_.size();
+  paths_.push_back(std::move(path));
+}
+
+bson::Document SortPattern::to_bson() const {
+  bson::Builder out;
+  for (std::size_t field = 0; field < paths_.size(); ++field) out.add(paths_[field], is_descending(field) ? -1 : 1);
+  return out.finish();
 }
 
 std::string SortPattern::key_of(bson::DocumentView document, const bson::Collator* collator) const {

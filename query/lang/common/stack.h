@@ -5,12 +5,12 @@
 // pass on a stack that is not the thread's own, such as a fiber's.
 namespace sheaf::query {
 
-// For each level of a recursive parser, or of another walk that has large frames.
+// Call these at each level of a recursive parser, or of another walk that has large frames.
 void check_stack_for_parsing();
 bool has_stack_for_parsing();
 
-// For a stage that is about to read from others. It leaves room for a few more stages, and for the deepest expression,
-// filter or document that they may meet.
+// Call these in a stage that is about to read from others. They leave room for a few more stages, and for the deepest
+// expression, filter or document that those may meet.
 void check_stack_for_stages();
 bool has_stack_for_stages();
 

@@ -12,7 +12,7 @@ using bson::Date;
 
 struct UnitSpec {
   std::string_view name;
-  std::int64_t size;  // In milliseconds up to an hour, in days up to a week, and then in months.
+  std::int64_t size;  // The unit's size: in milliseconds up to an hour, in days up to a week, and then in months.
   std::int64_t most;  // The amount that spans every date.
 };
 
@@ -36,8 +36,8 @@ constexpr std::string_view weekday_names[] = {"Sunday",   "Monday", "Tuesday", "
 constexpr std::string_view month_names[] = {"January", "February", "March",     "April",   "May",      "June",
                                             "July",    "August",   "September", "October", "November", "December"};
 
-constexpr std::int64_t days_per_era = 146'097;           // 400 years.
-constexpr std::int64_t days_from_era_to_1970 = 719'468;  // From the 1st of March of the year 0.
+constexpr std::int64_t days_per_era = 146'097;           // An era is 400 years.
+constexpr std::int64_t days_from_era_to_1970 = 719'468;  // The days are counted from the 1st of March of the year 0.
 constexpr std::int64_t bin_origin_year = 2000;
 
 const UnitSpec& spec_of(TimeUnit unit) { return units[static_cast<std::size_t>(unit)]; }
@@ -63,7 +63,7 @@ std::optional<int> find_name(std::span<const std::string_view> names, std::strin
   return std::nullopt;
 }
 
-// start + count * size.
+// Returns start + count * size, or nothing if that is outside the range of dates.
 std::optional<Date> advance(std::int64_t start, std::int64_t count, std::int64_t size) {
   __extension__ using Wide = __int128;
   const Wide result = start + Wide{count} * size;
@@ -71,8 +71,8 @@ std::optional<Date> advance(std::int64_t start, std::int64_t count, std::int64_t
   return Date{static_cast<std::int64_t>(result)};
 }
 
-Date in_range(std::optional<Date> date, int code) {
-  if (!date) fail(ErrorCode{code}, "date arithmetic went past the range of dates");
+Date in_range(std::optional<Date> date, ErrorCode code) {
+  if (!date) fail(code, "date arithmetic went past the range of dates");
   return *date;
 }
 
@@ -97,7 +97,7 @@ std::optional<int> find_month(std::string_view name) {
 
 std::string_view month_name(std::int64_t month) { return month_names[month - 1]; }
 
-// Here and in LocalTime, Howard Hinnant's method: years start in March, which puts the leap day last.
+// This function and LocalTime use Howard Hinnant's method: years start in March, which puts the leap day last.
 std::int64_t day_of(std::int64_t year, std::int64_t month, std::int64_t day_of_month) {
   year += floor_divide(month - 3, 12);
   const std::int64_t year_of_era = floor_modulo(year, 400);
@@ -149,10 +149,10 @@ std::int64_t LocalTime::iso_year() const {
 }
 
 Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zone) {
-  constexpr int overflow = 5166406;
+  constexpr ErrorCode overflow = ErrorCode::DateAddOverflow;
   const UnitSpec& spec = spec_of(unit);
   if (unit != TimeUnit::Millisecond && (amount > spec.most || amount < -spec.most)) {
-    fail(ErrorCode{5976500}, "{} {}s is more than the range of dates", amount, spec.name);
+    fail(ErrorCode::DateAddAmountTooLarge, "{} {}s is more than the range of dates", amount, spec.name);
   }
   if (amount == 0) return date;
   if (unit <= TimeUnit::Hour) return in_range(advance(date.milliseconds, amount, spec.size), overflow);
@@ -170,7 +170,7 @@ Date add_units(Date date, TimeUnit unit, std::int64_t amount, const TimeZone& zo
 
 std::int64_t count_units(Date start, Date end, TimeUnit unit, const TimeZone& zone, Weekday week_start) {
   if (unit == TimeUnit::Millisecond) {
-    return in_range(advance(end.milliseconds, start.milliseconds, -1), 5166308).milliseconds;
+    return in_range(advance(end.milliseconds, start.milliseconds, -1), ErrorCode::DateDiffOverflow).milliseconds;
   }
 
   const std::int64_t size = spec_of(unit).size;
@@ -188,11 +188,12 @@ std::int64_t count_units(Date start, Date end, TimeUnit unit, const TimeZone& zo
 }
 
 Date truncate_date(Date date, TimeUnit unit, std::int64_t bin_size, const TimeZone& zone, Weekday week_start) {
-  constexpr int overflow = 5439004;
+  constexpr ErrorCode overflow = ErrorCode::DateTruncOverflow;
   if (unit == TimeUnit::Millisecond && bin_size == 1) return date;
   std::int64_t size = 0;
   if (bin_size > spec_of(unit).most || __builtin_mul_overflow(bin_size, spec_of(unit).size, &size)) {
-    fail(ErrorCode{5439006}, "a bin of {} {}s is more than the range of dates", bin_size, spec_of(unit).name);
+    fail(ErrorCode::DateTruncBinSizeTooLarge, "a bin of {} {}s is more than the range of dates", bin_size,
+         spec_of(unit).name);
   }
   std::int64_t origin = day_of(bin_origin_year, 1, 1);
   if (unit <= TimeUnit::Hour) {

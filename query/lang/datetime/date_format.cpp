@@ -22,15 +22,17 @@ constexpr NumericSpecifier numeric_specifiers[] = {
 
 void check_format(std::string_view format, std::string_view specifiers) {
   for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 2)) {
-    if (at + 1 == format.size()) fail(ErrorCode{18535}, "a date format cannot end in a lone %");
+    if (at + 1 == format.size()) fail(ErrorCode::DateFormatEndsWithPercent, "a date format cannot end in a lone %");
     if (specifiers.find(format[at + 1]) == std::string_view::npos) {
-      fail(ErrorCode{18536}, "a % in this date format must be followed by one of {}", specifiers);
+      fail(ErrorCode::DateFormatUnknownSpecifier, "a % in this date format must be followed by one of {}", specifiers);
     }
   }
 }
 
 void append_number(std::string& out, std::int64_t number, std::size_t width) {
-  if (number < 0 || number > 9999) fail(ErrorCode{18537}, "only the years 0 to 9999 can be written, not {}", number);
+  if (number < 0 || number > 9999) {
+    fail(ErrorCode::DateFormatYearOutOfRange, "only the years 0 to 9999 can be written, not {}", number);
+  }
   const std::string digits = std::to_string(number);
   out.append(width - digits.size(), '0').append(digits);
 }

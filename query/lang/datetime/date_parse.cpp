@@ -15,13 +15,13 @@ namespace {
 using Number = std::optional<std::int64_t>;
 
 // What the text has said so far.
-struct Parts {
+struct DateParts {
   Number year, month, day, day_of_year;
   Number iso_year, iso_week, iso_weekday;
   Number hour, minute, second, millisecond;
   Number offset_seconds;
-  Number weekday;  // The date moves on to it.
-  Number amount;   // Of the unit that follows.
+  Number weekday;  // The date moves on to this weekday.
+  Number amount;   // An amount of the unit that follows it in the text.
   std::int64_t months_later = 0;
   std::int64_t seconds_later = 0;
 };
@@ -29,23 +29,23 @@ struct Parts {
 // A specifier for a run of digits.
 struct Digits {
   char letter;
-  Number Parts::* part;
+  Number DateParts::* part;
   std::size_t least_count, most_count;
   std::int64_t least, most;
 };
 
-// Those from 'D' on are not for users: they serve the known patterns.
+// The specifiers from 'D' on are not for users: they serve the known patterns.
 constexpr Digits digit_specifiers[] = {
-    {'Y', &Parts::year, 1, 4, 0, 9999},     {'m', &Parts::month, 1, 2, 1, 12},
-    {'d', &Parts::day, 1, 2, 1, 31},        {'H', &Parts::hour, 1, 2, 0, 23},
-    {'M', &Parts::minute, 2, 2, 0, 59},     {'S', &Parts::second, 2, 2, 0, 59},
-    {'G', &Parts::iso_year, 1, 4, 0, 9999}, {'V', &Parts::iso_week, 1, 2, 1, 53},
-    {'u', &Parts::iso_weekday, 1, 1, 1, 7}, {'j', &Parts::day_of_year, 1, 3, 0, 366},
-    {'D', &Parts::day, 2, 2, 1, 31},        {'N', &Parts::month, 2, 2, 1, 12},
-    {'F', &Parts::year, 4, 4, 0, 9999},     {'K', &Parts::hour, 2, 2, 0, 23},
-    {'I', &Parts::hour, 1, 2, 1, 12},       {'i', &Parts::minute, 1, 2, 0, 59},
-    {'s', &Parts::second, 1, 2, 0, 59},     {'g', &Parts::iso_year, 4, 4, 0, 9999},
-    {'v', &Parts::iso_week, 2, 2, 1, 53},
+    {'Y', &DateParts::year, 1, 4, 0, 9999},     {'m', &DateParts::month, 1, 2, 1, 12},
+    {'d', &DateParts::day, 1, 2, 1, 31},        {'H', &DateParts::hour, 1, 2, 0, 23},
+    {'M', &DateParts::minute, 2, 2, 0, 59},     {'S', &DateParts::second, 2, 2, 0, 59},
+    {'G', &DateParts::iso_year, 1, 4, 0, 9999}, {'V', &DateParts::iso_week, 1, 2, 1, 53},
+    {'u', &DateParts::iso_weekday, 1, 1, 1, 7}, {'j', &DateParts::day_of_year, 1, 3, 0, 366},
+    {'D', &DateParts::day, 2, 2, 1, 31},        {'N', &DateParts::month, 2, 2, 1, 12},
+    {'F', &DateParts::year, 4, 4, 0, 9999},     {'K', &DateParts::hour, 2, 2, 0, 23},
+    {'I', &DateParts::hour, 1, 2, 1, 12},       {'i', &DateParts::minute, 1, 2, 0, 59},
+    {'s', &DateParts::second, 1, 2, 0, 59},     {'g', &DateParts::iso_year, 4, 4, 0, 9999},
+    {'v', &DateParts::iso_week, 2, 2, 1, 53},
 };
 
 // The pieces of text with no format. The longest match wins, and then the first. They have more specifiers:
@@ -136,7 +136,7 @@ constexpr std::pair<std::string_view, std::int64_t> seconds_in_unit[] = {
     {"fortnight", 14 * seconds_per_day},
 };
 
-// In minutes. A single letter is a military zone.
+// The offset, in minutes, of a zone's abbreviation. A single letter is a military zone.
 Number abbreviation_offset(std::string_view word) {
   for (const auto& [name, minutes] : zone_abbreviations) {
     if (name == word) return minutes;
@@ -146,11 +146,11 @@ Number abbreviation_offset(std::string_view word) {
 }
 
 // Reads text by patterns. After a failed match it is of no further use, so an attempt works on a copy.
-class Reader {
+class DateReader {
  public:
-  Reader(std::string_view text, bool is_free_form) : rest_(text), is_free_form_(is_free_form) {}
+  DateReader(std::string_view text, bool is_free_form) : rest_(text), is_free_form_(is_free_form) {}
 
-  const Parts& parts() const { return parts_; }
+  const DateParts& parts() const { return parts_; }
   std::size_t left() const { return rest_.size(); }
 
   bool match(std::string_view pattern) {
@@ -198,7 +198,7 @@ class Reader {
     return number && is_negative ? Number(-*number) : number;
   }
 
-  // In lower case.
+  // Reads a word, and returns it in lower case.
   std::string read_word() {
     std::string word;
     for (; !rest_.empty() && absl::ascii_isalpha(rest_[0]); rest_.remove_prefix(1)) {
@@ -236,7 +236,7 @@ class Reader {
     return find_month(word == "sept" ? "sep" : word);
   }
 
-  // +h, +hh, +hmm, +hhmm or +h:mm, which may follow "GMT".
+  // Reads +h, +hh, +hmm, +hhmm or +h:mm, which may follow "GMT".
   Number read_signed_offset() {
     const bool is_negative = rest_.starts_with('-');
     const std::size_t before = left();
@@ -345,38 +345,38 @@ class Reader {
   }
 
   std::string_view rest_;
-  Parts parts_;
+  DateParts parts_;
   bool is_free_form_;
 };
 
-std::optional<Parts> read_formatted(std::string_view text, std::string_view format) {
-  Reader reader(text, false);
+std::optional<DateParts> read_formatted(std::string_view text, std::string_view format) {
+  DateReader reader(text, false);
   return reader.match(format) && reader.left() == 0 ? std::optional(reader.parts()) : std::nullopt;
 }
 
-std::optional<Parts> read_free_form(std::string_view text) {
-  // Nearly all text is this, and trying every pattern costs fifty times as much.
+std::optional<DateParts> read_free_form(std::string_view text) {
+  // Nearly all text is in this format, and trying every pattern costs fifty times as much.
   if (auto parts = read_formatted(text, "%F-%N-%DT%K:%M:%S.%LZ")) {
     parts->offset_seconds = 0;
     return parts;
   }
   if (text.size() > longest_free_text) return std::nullopt;
-  Reader reader(text, true);
+  DateReader reader(text, true);
   while (reader.skip_any(" \t\n\r,."), reader.left() > 0) {
-    Reader best = reader;
+    DateReader best = reader;
     for (const std::string_view pattern : known_patterns) {
-      Reader attempt = reader;
+      DateReader attempt = reader;
       if (attempt.match(pattern) && attempt.left() < best.left()) best = attempt;
     }
     if (best.left() == reader.left()) return std::nullopt;
     reader = best;
   }
-  Parts parts = reader.parts();
+  DateParts parts = reader.parts();
   if (!parts.day && parts.month) parts.day = 1;
   return parts;
 }
 
-Number day_of_parts(const Parts& parts) {
+Number day_of_parts(const DateParts& parts) {
   if (parts.iso_year || parts.iso_week || parts.iso_weekday) {
     if (!parts.iso_year || parts.year || parts.month || parts.day) return std::nullopt;
     return day_of_iso_week(*parts.iso_year, parts.iso_week.value_or(1), parts.iso_weekday.value_or(1));
@@ -395,7 +395,7 @@ bson::Date parse_date(std::string_view text, std::optional<std::string_view> for
   const auto refuse = [&](std::string_view reason) {
     fail(ErrorCode::ConversionFailure, "{} {}", bson::describe(bson::Value(text)), reason);
   };
-  const std::optional<Parts> parts = format ? read_formatted(text, *format) : read_free_form(text);
+  const std::optional<DateParts> parts = format ? read_formatted(text, *format) : read_free_form(text);
   if (!parts) refuse(format ? "does not fit the date format" : "cannot be read as a date");
   const Number day = day_of_parts(*parts);
   if (!day) refuse("does not name a day");

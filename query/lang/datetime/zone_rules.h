@@ -10,8 +10,8 @@ namespace sheaf::query {
 class ZoneRules {
  public:
   struct Offset {
-    std::int64_t seconds;  // Local time is UTC plus this.
-    bool is_dst;           // Daylight saving time is in force.
+    std::int64_t seconds;  // Local time is UTC plus this many seconds.
+    bool is_dst;           // Whether daylight saving time is in force.
   };
 
   // Reads the system's zoneinfo, in $TZDIR or /usr/share/zoneinfo. Only for a zone that is not there does it use the

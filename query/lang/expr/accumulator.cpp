@@ -11,66 +11,72 @@ namespace sheaf::query {
 namespace expr {
 namespace {
 
-struct Arguments {
+struct AccumulatorArguments {
   ExpressionPtr input;
   ExpressionPtr limit;
   std::shared_ptr<const std::vector<double>> fractions;
 };
 
 std::size_t to_limit(std::string_view name, ValueView n) {
-  const auto refuse = [&](int code) {
-    fail(ErrorCode{code}, "the n of {} must be a positive whole number, not {}", name, bson::describe(n));
+  const auto refuse = [&](ErrorCode code) {
+    fail(code, "the n of {} must be a positive whole number, not {}", name, bson::describe(n));
   };
-  if (!n.is_number()) refuse(5787902);
+  if (!n.is_number()) refuse(ErrorCode::AccumulatorCountNotNumber);
   const std::optional<std::int64_t> limit = bson::exact_integer(n);
-  if (!limit) refuse(5787903);
-  if (*limit <= 0) refuse(5787908);
+  if (!limit) refuse(ErrorCode::AccumulatorCountNotInteger);
+  if (*limit <= 0) refuse(ErrorCode::AccumulatorCountNotPositive);
   return static_cast<std::size_t>(*limit);
 }
 
 std::vector<double> to_fractions(const Value* p) {
-  const auto refuse = [](int code) {
-    fail(ErrorCode{code}, "the p of $percentile must be a constant array of numbers from 0 to 1");
+  const auto refuse = [](ErrorCode code) {
+    fail(code, "the p of $percentile must be a constant array of numbers from 0 to 1");
   };
-  if (p == nullptr) refuse(7750300);
-  if (!p->is_array() || p->as_array().empty()) refuse(7750301);
+  if (p == nullptr) refuse(ErrorCode::PercentilesNotConstant);
+  if (!p->is_array() || p->as_array().empty()) refuse(ErrorCode::PercentilesNotArray);
   std::vector<double> fractions;
   for (const ValueView element : p->as_array()) {
-    if (!element.is_number()) refuse(7750302);
+    if (!element.is_number()) refuse(ErrorCode::PercentileNotNumber);
     const double fraction = fractions.emplace_back(bson::to_double(element));
-    if (fraction < 0 || fraction > 1 || bson::is_nan(element)) refuse(7750303);
+    if (fraction < 0 || fraction > 1 || bson::is_nan(element)) refuse(ErrorCode::PercentileOutOfRange);
   }
   return fractions;
 }
 
-Arguments parse_plain(std::string_view, ValueView argument, Scope& scope) {
+AccumulatorArguments parse_plain(std::string_view, ValueView argument, CompileScope& scope) {
   return {.input = parse_expression(argument, scope)};
 }
 
-Arguments parse_count(std::string_view, ValueView argument, Scope&) {
+AccumulatorArguments parse_count(std::string_view, ValueView argument, CompileScope&) {
   if (!argument.is_document() || !argument.as_document().empty()) {
     fail(ErrorCode::TypeMismatch, "$count takes an empty document, not {}", bson::describe(argument));
   }
   return {.input = make_constant(Value(1))};
 }
 
-Arguments parse_limited(std::string_view name, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"n", 5787906}, {"input", 5787907}};
-  const std::vector<ValueView> fields = match_parameters(name, named(parameters, 5787801, 5787901), argument);
+AccumulatorArguments parse_limited(std::string_view name, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"n", ErrorCode::AccumulatorMissingCount},
+                                             {"input", ErrorCode::AccumulatorMissingInput}};
+  const std::vector<ValueView> fields = match_parameters(
+      name, named(parameters, ErrorCode::AccumulatorArgumentNotDocument, ErrorCode::AccumulatorUnknownParameter),
+      argument);
   return {.input = parse_expression(fields[1], scope), .limit = parse_expression(fields[0], scope)};
 }
 
 template <Shape shape>
-Arguments parse_percentiles(std::string_view name, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"input", 40414}, {"method", 40414}, {"p", 40414}};
+AccumulatorArguments parse_percentiles(std::string_view name, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"input", ErrorCode::IDLFailedToParse},
+                                             {"method", ErrorCode::IDLFailedToParse},
+                                             {"p", ErrorCode::IDLFailedToParse}};
   const auto taken = std::span(parameters).first(shape == Shape::Array ? 3 : 2);
-  const std::vector<ValueView> fields = match_parameters(name, named(taken, 7429703, 40415), argument);
+  const std::vector<ValueView> fields = match_parameters(
+      name, named(taken, ErrorCode::PercentileArgumentNotDocument, ErrorCode::IDLUnknownField), argument);
   const ValueView method = fields[1];
   if (!method.is_string() || method.as_string() != "approximate") {
     const ErrorCode if_no_string = method.is_nullish() ? ErrorCode::IDLFailedToParse : ErrorCode::TypeMismatch;
     fail(method.is_string() ? ErrorCode::BadValue : if_no_string, "the method of {} must be 'approximate'", name);
   }
-  Arguments arguments{.input = parse_expression(fields[0], scope)};
+  AccumulatorArguments arguments{.input = parse_expression(fields[0], scope)};
   if (shape == Shape::Array) {
     arguments.fractions =
         std::make_shared<std::vector<double>>(to_fractions(parse_expression(fields[2], scope)->constant()));
@@ -78,12 +84,17 @@ Arguments parse_percentiles(std::string_view name, ValueView argument, Scope& sc
   return arguments;
 }
 
-// Makes the input of a Ranking.
+// Makes the input of a TopOrBottom state.
 class RankedOutput final : public Expression {
  public:
-  RankedOutput(SortPattern order, ExpressionPtr output, Scope& scope)
-      : order_(std::move(order)), output_(std::move(output)) {
-    for (const std::string& path : order_.paths()) reads_.push_back(scope.note_read(path));
+  RankedOutput(SortPattern order, ExpressionPtr output) : order_(std::move(order)), output_(std::move(output)) {}
+
+  const SortPattern& order() const { return order_; }
+
+  Dependencies dependencies() const override {
+    Dependencies all{.paths = order_.paths(), .can_fail = true};
+    all.add(output_->dependencies());
+    return all;
   }
 
   Value evaluate(bson::DocumentView root, Environment& environment) const override {
@@ -96,23 +107,25 @@ class RankedOutput final : public Expression {
  private:
   SortPattern order_;
   ExpressionPtr output_;
-  std::vector<Scope::Read> reads_;
 };
 
 template <Shape shape>
-Arguments parse_ranking(std::string_view name, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"output", 5788004}, {"sortBy", 5788005}, {"n", 5788003}};
+AccumulatorArguments parse_ranking(std::string_view name, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"output", ErrorCode::TopBottomMissingOutput},
+                                             {"sortBy", ErrorCode::TopBottomMissingSortBy},
+                                             {"n", ErrorCode::TopBottomMissingCount}};
   const auto taken = std::span(parameters).first(shape == Shape::Array ? 3 : 2);
-  const std::vector<ValueView> fields = match_parameters(name, named(taken, 5788001, 5788002), argument);
-  if (!fields[1].is_container()) fail(ErrorCode{10065}, "the sortBy of {} must be a document", name);
+  const std::vector<ValueView> fields = match_parameters(
+      name, named(taken, ErrorCode::TopBottomArgumentNotDocument, ErrorCode::TopBottomUnknownParameter), argument);
+  if (!fields[1].is_container()) fail(ErrorCode::ExpectedDocument, "the sortBy of {} must be a document", name);
   return {.input = std::make_shared<RankedOutput>(SortPattern::parse(fields[1].as_document()),
-                                                  parse_expression(fields[0], scope), scope),
+                                                  parse_expression(fields[0], scope)),
           .limit = shape == Shape::Array ? parse_expression(fields[2], scope) : nullptr};
 }
 
 template <class State, auto... options>
-State make_state(const Settings& settings) {
-  if constexpr (std::is_constructible_v<State, const Settings&, decltype(options)...>) {
+State make_state(const AccumulatorSettings& settings) {
+  if constexpr (std::is_constructible_v<State, const AccumulatorSettings&, decltype(options)...>) {
     return State(settings, options...);
   } else {
     return State(options...);
@@ -120,7 +133,7 @@ State make_state(const Settings& settings) {
 }
 
 template <class State, auto... options>
-std::unique_ptr<AccumulatorState> start(const Settings& settings) {
+std::unique_ptr<AccumulatorState> start(const AccumulatorSettings& settings) {
   return std::make_unique<State>(make_state<State, options...>(settings));
 }
 
@@ -150,19 +163,19 @@ template <class State, End end>
 Value over_array(const Call& call) {
   State state({.collator = call.collator(), .limit = to_limit(call.name(), call[1])}, end);
   const Value input = call[0];
-  if (!input.is_array()) call.refuse(5788200, "an array as its input", input);
+  if (!input.is_array()) call.refuse(ErrorCode::AccumulatorInputNotArray, "an array as its input", input);
   add_elements(call, input, state);
   return state.result();
 }
 
-Operands parse_over_array(const Operator& op, ValueView argument, Scope& scope) {
-  const Arguments arguments = parse_limited(op.name, argument, scope);
+Operands parse_over_array(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  const AccumulatorArguments arguments = parse_limited(op.name, argument, scope);
   return {arguments.input, arguments.limit};
 }
 
 template <Shape shape>
 Value percentiles_of(const Call& call) {
-  Settings settings;
+  AccumulatorSettings settings;
   if (shape == Shape::Array) {
     const Value p = call[1];
     settings.fractions = std::make_shared<std::vector<double>>(to_fractions(&p));
@@ -177,37 +190,38 @@ Value percentiles_of(const Call& call) {
 }
 
 template <Shape shape>
-Operands parse_percentiles_of(const Operator& op, ValueView argument, Scope& scope) {
+Operands parse_percentiles_of(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
   ExpressionPtr input = parse_percentiles<shape>(op.name, argument, scope).input;
   return {std::move(input), parse_optional(argument.as_document()["p"], scope)};
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$sum", over_operands<Total>, any_count, Folding::Commutative},
     {"$avg", over_operands<Average>, any_count},
-    {"$min", over_operands<Extreme, End::Front>, any_count, Folding::Commutative},
-    {"$max", over_operands<Extreme, End::Back>, any_count, Folding::Commutative},
+    {"$min", over_operands<MinOrMax, End::Front>, any_count, Folding::Commutative},
+    {"$max", over_operands<MinOrMax, End::Back>, any_count, Folding::Commutative},
     {"$stdDevPop", over_operands<Deviation, Deviation::Of::Population>, any_count},
     {"$stdDevSamp", over_operands<Deviation, Deviation::Of::Sample>, any_count},
     {"$mergeObjects", over_operands<MergedDocument>, any_count},
-    {.name = "$firstN", .evaluate = over_array<EdgeList, End::Front>, .parse = parse_over_array},
-    {.name = "$lastN", .evaluate = over_array<EdgeList, End::Back>, .parse = parse_over_array},
-    {.name = "$minN", .evaluate = over_array<ExtremeList, End::Front>, .parse = parse_over_array},
-    {.name = "$maxN", .evaluate = over_array<ExtremeList, End::Back>, .parse = parse_over_array},
+    {.name = "$firstN", .evaluate = over_array<FirstOrLastN, End::Front>, .parse = parse_over_array},
+    {.name = "$lastN", .evaluate = over_array<FirstOrLastN, End::Back>, .parse = parse_over_array},
+    {.name = "$minN", .evaluate = over_array<MinOrMaxN, End::Front>, .parse = parse_over_array},
+    {.name = "$maxN", .evaluate = over_array<MinOrMaxN, End::Back>, .parse = parse_over_array},
     {.name = "$median", .evaluate = percentiles_of<Shape::Single>, .parse = parse_percentiles_of<Shape::Single>},
     {.name = "$percentile", .evaluate = percentiles_of<Shape::Array>, .parse = parse_percentiles_of<Shape::Array>},
 };
 
 }  // namespace
 
-std::span<const Operator> accumulator_operators() { return operators; }
+std::span<const OperatorSpec> accumulator_operators() { return operators; }
 
 }  // namespace expr
 
 struct Accumulator::Kind {
   std::string_view name;
   std::unique_ptr<AccumulatorState> (*start)(const Settings&);
-  expr::Arguments (*parse)(std::string_view name, bson::ValueView argument, Scope&) = expr::parse_plain;
+  expr::AccumulatorArguments (*parse)(std::string_view name, bson::ValueView argument,
+                                      CompileScope&) = expr::parse_plain;
 };
 
 namespace expr {
@@ -219,21 +233,21 @@ constexpr Accumulator::Kind kinds[] = {
     {"$avg", start<Average>},
     {"$stdDevPop", start<Deviation, Deviation::Of::Population>},
     {"$stdDevSamp", start<Deviation, Deviation::Of::Sample>},
-    {"$first", start<Edge, End::Front>},
-    {"$last", start<Edge, End::Back>},
-    {"$min", start<Extreme, End::Front>},
-    {"$max", start<Extreme, End::Back>},
+    {"$first", start<FirstOrLast, End::Front>},
+    {"$last", start<FirstOrLast, End::Back>},
+    {"$min", start<MinOrMax, End::Front>},
+    {"$max", start<MinOrMax, End::Back>},
     {"$push", start<List>},
     {"$addToSet", start<DistinctList>},
     {"$mergeObjects", start<MergedDocument>},
-    {"$firstN", start<EdgeList, End::Front>, parse_limited},
-    {"$lastN", start<EdgeList, End::Back>, parse_limited},
-    {"$minN", start<ExtremeList, End::Front>, parse_limited},
-    {"$maxN", start<ExtremeList, End::Back>, parse_limited},
-    {"$top", start<Ranking, End::Front, Shape::Single>, parse_ranking<Shape::Single>},
-    {"$bottom", start<Ranking, End::Back, Shape::Single>, parse_ranking<Shape::Single>},
-    {"$topN", start<Ranking, End::Front, Shape::Array>, parse_ranking<Shape::Array>},
-    {"$bottomN", start<Ranking, End::Back, Shape::Array>, parse_ranking<Shape::Array>},
+    {"$firstN", start<FirstOrLastN, End::Front>, parse_limited},
+    {"$lastN", start<FirstOrLastN, End::Back>, parse_limited},
+    {"$minN", start<MinOrMaxN, End::Front>, parse_limited},
+    {"$maxN", start<MinOrMaxN, End::Back>, parse_limited},
+    {"$top", start<TopOrBottom, End::Front, Shape::Single>, parse_ranking<Shape::Single>},
+    {"$bottom", start<TopOrBottom, End::Back, Shape::Single>, parse_ranking<Shape::Single>},
+    {"$topN", start<TopOrBottom, End::Front, Shape::Array>, parse_ranking<Shape::Array>},
+    {"$bottomN", start<TopOrBottom, End::Back, Shape::Array>, parse_ranking<Shape::Array>},
     {"$median", start<Percentiles, Shape::Single>, parse_percentiles<Shape::Single>},
     {"$percentile", start<Percentiles, Shape::Array>, parse_percentiles<Shape::Array>},
 };
@@ -250,12 +264,12 @@ const Accumulator::Kind* find_kind(std::string_view name) {
 
 bool Accumulator::exists(std::string_view name) { return expr::find_kind(name) != nullptr; }
 
-Accumulator Accumulator::parse(std::string_view name, bson::ValueView argument, Scope& scope) {
+Accumulator Accumulator::parse(std::string_view name, bson::ValueView argument, CompileScope& scope) {
   if (name == "$accumulator") fail(ErrorCode::NotImplemented, "$accumulator is not supported");
   Accumulator accumulator;
   accumulator.kind_ = expr::find_kind(name);
-  if (accumulator.kind_ == nullptr) fail(ErrorCode{15952}, "there is no accumulator {}", name);
-  expr::Arguments arguments = accumulator.kind_->parse(name, argument, scope);
+  if (accumulator.kind_ == nullptr) fail(ErrorCode::UnknownAccumulator, "there is no accumulator {}", name);
+  expr::AccumulatorArguments arguments = accumulator.kind_->parse(name, argument, scope);
   if (const bson::Value* limit = expr::constant_of(arguments.limit)) expr::to_limit(name, *limit);
   accumulator.input_ = std::move(arguments.input);
   accumulator.limit_ = std::move(arguments.limit);
@@ -266,6 +280,21 @@ Accumulator Accumulator::parse(std::string_view name, bson::ValueView argument, 
 std::unique_ptr<AccumulatorState> Accumulator::start(bson::ValueView group_key, Environment& environment) const {
   return kind_->start(
       {.collator = environment.collator, .limit = limit(group_key, environment), .fractions = fractions_});
+}
+
+std::string_view Accumulator::name() const { return kind_->name; }
+
+// The paths in `n` are those of the group's key, and not of the document.
+Dependencies Accumulator::dependencies() const {
+  Dependencies all = limit_ ? limit_->dependencies() : Dependencies();
+  all.paths.clear();
+  all.add(input_->dependencies());
+  return all;
+}
+
+const SortPattern* Accumulator::sort_by() const {
+  const auto* ranked = dynamic_cast<const expr::RankedOutput*>(input_.get());
+  return ranked != nullptr ? &ranked->order() : nullptr;
 }
 
 std::size_t Accumulator::limit(bson::ValueView group_key, Environment& environment) const {

@@ -44,11 +44,11 @@ Value Deviation::result() {
   return divisor > 0 ? Value(std::sqrt(squares_ / divisor)) : Value::null();
 }
 
-void Edge::add(ValueView input) {
+void FirstOrLast::add(ValueView input) {
   if (end_ == End::Back || value_.is_missing()) value_ = Value::copy_of(null_if_missing(input));
 }
 
-void Extreme::add(ValueView input) {
+void MinOrMax::add(ValueView input) {
   if (input.is_nullish()) return;
   if (!value_.is_missing()) {
     const int order = bson::compare(input, value_, collator_);
@@ -73,7 +73,9 @@ void DistinctList::add(ValueView input) {
 
 void MergedDocument::add(ValueView input) {
   if (input.is_nullish()) return;
-  if (!input.is_document()) fail(ErrorCode{40400}, "$mergeObjects needs documents, not {}", bson::describe(input));
+  if (!input.is_document()) {
+    fail(ErrorCode::MergeObjectsOperandNotDocument, "$mergeObjects needs documents, not {}", bson::describe(input));
+  }
   for (const auto [name, value] : input.as_document()) set(name, value);
 }
 
@@ -94,7 +96,7 @@ Value MergedDocument::result() {
   return document.finish_value();
 }
 
-void EdgeList::add(ValueView input) {
+void FirstOrLastN::add(ValueView input) {
   if (ring_.size() < limit_) {
     ring_.push_back(Value::copy_of(null_if_missing(input)));
   } else if (end_ == End::Back) {
@@ -107,7 +109,7 @@ void EdgeList::add(ValueView input) {
   hold(memory_of(input));
 }
 
-Value EdgeList::result() {
+Value FirstOrLastN::result() {
   Builder array(Type::Array);
   for (std::size_t i = 0; i < ring_.size(); ++i) array.push(ring_[(oldest_ + i) % ring_.size()]);
   return array.finish_value();
@@ -143,15 +145,15 @@ std::vector<ValueView> Selection::values(End first) const {
   return ordered;
 }
 
-void ExtremeList::add(ValueView input) {
+void MinOrMaxN::add(ValueView input) {
   if (!input.is_nullish()) offer(bson::sort_key(input, collator_), input);
 }
 
-Value ExtremeList::result() { return array_of(values(end())); }
+Value MinOrMaxN::result() { return array_of(values(end())); }
 
-void Ranking::add(ValueView input) { offer(key_in(input), input.as_array()[1]); }
+void TopOrBottom::add(ValueView input) { offer(key_in(input), input.as_array()[1]); }
 
-Value Ranking::result() {
+Value TopOrBottom::result() {
   const std::vector<ValueView> ranked = values(End::Front);
   if (shape_ == Shape::Array) return array_of(ranked);
   return ranked.empty() ? Value::null() : Value::copy_of(ranked.front());

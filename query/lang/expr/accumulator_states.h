@@ -13,7 +13,7 @@
 // The state of each accumulator. $group keeps them on the heap, and the expressions of the same names on the stack.
 namespace sheaf::query::expr {
 
-using Settings = Accumulator::Settings;
+using AccumulatorSettings = Accumulator::Settings;
 
 // Which end of a sequence or an order an accumulator keeps.
 enum class End : bool { Front, Back };
@@ -56,7 +56,8 @@ class Average final : public AccumulatorState {
   std::int64_t count_ = 0;
 };
 
-// By Welford's method, which needs one pass and does not subtract large squares.
+// The state of $stdDevPop and $stdDevSamp. It uses Welford's method, which needs one pass and does not subtract large
+// squares.
 class Deviation final : public AccumulatorState {
  public:
   enum class Of : bool { Population, Sample };
@@ -70,7 +71,7 @@ class Deviation final : public AccumulatorState {
  private:
   double count_ = 0;
   double mean_ = 0;
-  double squares_ = 0;  // Of the distances from the mean.
+  double squares_ = 0;  // The sum of the squared distances from the mean.
   Of of_;
 };
 
@@ -83,10 +84,10 @@ class SingleValueState : public AccumulatorState {
   bson::Value value_;
 };
 
-// $first and $last.
-class Edge final : public SingleValueState {
+// The state of $first and $last.
+class FirstOrLast final : public SingleValueState {
  public:
-  explicit Edge(End end) : end_(end) {}
+  explicit FirstOrLast(End end) : end_(end) {}
 
   void add(bson::ValueView input) override;
 
@@ -94,10 +95,10 @@ class Edge final : public SingleValueState {
   End end_;
 };
 
-// $min and $max.
-class Extreme final : public SingleValueState {
+// The state of $min and $max.
+class MinOrMax final : public SingleValueState {
  public:
-  Extreme(const Settings& settings, End end) : collator_(settings.collator), end_(end) {}
+  MinOrMax(const AccumulatorSettings& settings, End end) : collator_(settings.collator), end_(end) {}
 
   void add(bson::ValueView input) override;
 
@@ -117,7 +118,7 @@ class List : public GrowingState {
 
 class DistinctList final : public List {
  public:
-  explicit DistinctList(const Settings& settings) : collator_(settings.collator) {}
+  explicit DistinctList(const AccumulatorSettings& settings) : collator_(settings.collator) {}
 
   void add(bson::ValueView input) override;
 
@@ -126,7 +127,7 @@ class DistinctList final : public List {
   absl::flat_hash_set<std::string> keys_;
 };
 
-// A field keeps the place where its name first came, and the value that came last.
+// The state of $mergeObjects. A field keeps the place where its name first came, and the value that came last.
 class MergedDocument final : public GrowingState {
  public:
   void add(bson::ValueView input) override;
@@ -138,10 +139,10 @@ class MergedDocument final : public GrowingState {
   std::vector<bson::Value> values_;
 };
 
-// $firstN and $lastN.
-class EdgeList final : public GrowingState {
+// The state of $firstN and $lastN.
+class FirstOrLastN final : public GrowingState {
  public:
-  EdgeList(const Settings& settings, End end) : limit_(settings.limit), end_(end) {}
+  FirstOrLastN(const AccumulatorSettings& settings, End end) : limit_(settings.limit), end_(end) {}
 
   void add(bson::ValueView input) override;
   bson::Value result() override;
@@ -156,7 +157,7 @@ class EdgeList final : public GrowingState {
 // Keeps the values whose keys are at one end of the order. Equal keys are ordered by arrival, but never displace.
 class Selection : public GrowingState {
  protected:
-  Selection(const Settings& settings, End end) : limit_(settings.limit), end_(end) {}
+  Selection(const AccumulatorSettings& settings, End end) : limit_(settings.limit), end_(end) {}
 
   void offer(std::string_view key, bson::ValueView value);
   std::vector<bson::ValueView> values(End first) const;
@@ -180,10 +181,10 @@ class Selection : public GrowingState {
   End end_;
 };
 
-// $minN and $maxN.
-class ExtremeList final : public Selection {
+// The state of $minN and $maxN.
+class MinOrMaxN final : public Selection {
  public:
-  ExtremeList(const Settings& settings, End end) : Selection(settings, end), collator_(settings.collator) {}
+  MinOrMaxN(const AccumulatorSettings& settings, End end) : Selection(settings, end), collator_(settings.collator) {}
 
   void add(bson::ValueView input) override;
   bson::Value result() override;
@@ -194,10 +195,11 @@ class ExtremeList final : public Selection {
 
 enum class Shape : bool { Single, Array };
 
-// $top, $bottom and their N forms. An input is an array: the document's sort key as binary data, and the output.
-class Ranking final : public Selection {
+// The state of $top, $bottom and their N forms. An input is an array: the document's sort key as binary data, and the
+// output.
+class TopOrBottom final : public Selection {
  public:
-  Ranking(const Settings& settings, End end, Shape shape) : Selection(settings, end), shape_(shape) {}
+  TopOrBottom(const AccumulatorSettings& settings, End end, Shape shape) : Selection(settings, end), shape_(shape) {}
 
   static std::string_view key_in(bson::ValueView input) { return input.as_array()[0].as_binary().bytes; }
 
@@ -208,14 +210,15 @@ class Ranking final : public Selection {
   Shape shape_;
 };
 
-// $percentile and $median. They are exact: each is the least input that has the fraction of all inputs at or below it.
+// The state of $percentile and $median. Results are exact: each is the least input that has the fraction of all inputs
+// at or below it.
 class Percentiles final : public GrowingState {
  public:
-  Percentiles(const Settings& settings, Shape shape) : fractions_(settings.fractions), shape_(shape) {}
+  Percentiles(const AccumulatorSettings& settings, Shape shape) : fractions_(settings.fractions), shape_(shape) {}
 
   void add(bson::ValueView input) override;
   void add_number(double number);      // NaN, which add() skips, may only be added alone.
-  void remove(bson::ValueView input);  // One that was added.
+  void remove(bson::ValueView input);  // Takes out an input that was added before.
   bson::Value result() override;
 
  private:

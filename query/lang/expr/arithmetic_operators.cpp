@@ -14,7 +14,7 @@ using bson::to_decimal;
 using bson::to_double;
 using Rounding = Decimal::Rounding;
 
-// An int32 only if all operands were, and the result fits.
+// The result is an int32 only if all operands were, and the number fits.
 Value integer_of(Type widest, std::int64_t number) {
   return widest == Type::Int32 ? Value::narrowest(number) : Value(number);
 }
@@ -38,7 +38,7 @@ Value move_date(ValueView date, ValueView milliseconds) {
 
 Value add_pair(const Call& call, ValueView total, ValueView operand) {
   if (operand.type() == Type::Date) {
-    if (total.type() == Type::Date) fail(ErrorCode{16612}, "$add takes at most one date");
+    if (total.type() == Type::Date) fail(ErrorCode::AddSeveralDates, "$add takes at most one date");
     return move_date(operand, total);
   }
   if (!operand.is_number()) call.refuse(ErrorCode::TypeMismatch, "numbers or a date", operand);
@@ -111,8 +111,8 @@ Value multiply(const Call& call) {
   return widest == Type::Double ? Value(approximate) : integer_of(widest, integer);
 }
 
-// For an operator of two numbers, which is null if either is.
-template <Value (*operation)(ValueView, ValueView, Type widest), int if_no_number>
+// Evaluates an operator of two numbers, whose result is null if either operand is.
+template <Value (*operation)(ValueView, ValueView, Type widest), ErrorCode if_no_number>
 Value on_two_numbers(const Call& call) {
   const Value left = call[0];
   const Value right = call[1];
@@ -128,7 +128,9 @@ Value divide(ValueView left, ValueView right, Type widest) {
 }
 
 Value modulo(ValueView left, ValueView right, Type widest) {
-  if (!right.is_truthy()) fail(ErrorCode{widest == Type::Decimal ? 5733415 : 16610}, "$mod cannot divide by zero");
+  if (!right.is_truthy()) {
+    fail(widest == Type::Decimal ? ErrorCode::ModByDecimalZero : ErrorCode::ModByZero, "$mod cannot divide by zero");
+  }
   if (widest == Type::Decimal) {
     _IDEC_flags flags = 0;
     return Value(bson::from_library(bid128_fmod(to_library(to_decimal(left)), to_library(to_decimal(right)), &flags)));
@@ -138,7 +140,7 @@ Value modulo(ValueView left, ValueView right, Type widest) {
   return integer_of(widest, right.as_integer() == -1 ? 0 : left.as_integer() % right.as_integer());
 }
 
-// Nothing if the power is no int64.
+// Returns nothing if the power is not an int64.
 std::optional<std::int64_t> integer_power(std::int64_t base, std::int64_t exponent) {
   if (base == 1 || base == -1) return exponent % 2 == 0 ? 1 : base;
   if (exponent < 0) return std::nullopt;
@@ -166,7 +168,7 @@ Decimal decimal_power(Decimal base, Decimal exponent) {
 
 Value power(ValueView base, ValueView exponent, Type widest) {
   if (!base.is_truthy() && to_double(exponent) < 0) {
-    fail(ErrorCode{28764}, "$pow cannot raise zero to a negative power");
+    fail(ErrorCode::PowZeroToNegative, "$pow cannot raise zero to a negative power");
   }
   if (widest == Type::Decimal) return Value(decimal_power(to_decimal(base), to_decimal(exponent)));
   if (widest != Type::Double) {
@@ -179,14 +181,16 @@ template <Value (*operation)(const Value&)>
 Value on_number(const Call& call) {
   const Value number = call[0];
   if (number.is_nullish()) return Value::null();
-  if (!number.is_number()) call.refuse(28765, "a number", number);
+  if (!number.is_number()) call.refuse(ErrorCode::OperandNotNumber, "a number", number);
   return operation(number);
 }
 
 Value absolute(const Value& number) {
   if (number.type() == Type::Double) return Value(std::fabs(number.as_double()));
   if (number.type() == Type::Decimal) return number.as_decimal().is_negative() ? Value(-number.as_decimal()) : number;
-  if (number.as_integer() == INT64_MIN) fail(ErrorCode{28680}, "$abs of the least 64-bit integer is out of range");
+  if (number.as_integer() == INT64_MIN) {
+    fail(ErrorCode::AbsOverflow, "$abs of the least 64-bit integer is out of range");
+  }
   return integer_of(number.type(), std::abs(number.as_integer()));
 }
 
@@ -201,13 +205,13 @@ template <Rounding rounding>
 Value round_to_place(const Call& call) {
   Value number = call[0];
   if (number.is_nullish()) return Value::null();
-  if (!number.is_number()) call.refuse(51081, "a number", number);
+  if (!number.is_number()) call.refuse(ErrorCode::RoundOperandNotNumber, "a number", number);
   const Value place = call.operand_or(1, Value(0));
   if (place.is_nullish()) return Value::null();
-  if (!place.is_number()) call.refuse(16004, "a number as the place", place);
-  if (!exact_int32(place)) call.refuse(51082, "a whole number as the place", place);
+  if (!place.is_number()) call.refuse(ErrorCode::ExpectedNumber, "a number as the place", place);
+  if (!exact_int32(place)) call.refuse(ErrorCode::RoundPlaceNotInteger, "a whole number as the place", place);
   const std::int32_t digits = *exact_int32(place);
-  if (digits < -20 || digits > 100) call.refuse(51083, "a place from -20 to 100", place);
+  if (digits < -20 || digits > 100) call.refuse(ErrorCode::RoundPlaceOutOfRange, "a place from -20 to 100", place);
   if (number.is_integer() && digits >= 0) return number;
 
   const Decimal exact =
@@ -218,7 +222,7 @@ Value round_to_place(const Call& call) {
   if (number.type() == Type::Decimal) return Value(rounded);
   if (number.type() == Type::Double) return Value(rounded.to_double());
   const std::optional<std::int64_t> whole = rounded.to_integer(rounding);
-  if (!whole) call.refuse(51080, "a number whose result is a 64-bit integer", number);
+  if (!whole) call.refuse(ErrorCode::RoundOverflow, "a number whose result is a 64-bit integer", number);
   return integer_of(number.type(), *whole);
 }
 
@@ -241,13 +245,13 @@ Value invert_bits(const Value& number) {
   return integer_of(number.type(), ~number.as_integer());
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$add", add, any_count},
     {"$subtract", subtract, exactly(2)},
     {"$multiply", multiply, any_count},
-    {"$divide", on_two_numbers<divide, static_cast<int>(ErrorCode::TypeMismatch)>, exactly(2)},
-    {"$mod", on_two_numbers<modulo, 16611>, exactly(2)},
-    {"$pow", on_two_numbers<power, 28762>, exactly(2)},
+    {"$divide", on_two_numbers<divide, ErrorCode::TypeMismatch>, exactly(2)},
+    {"$mod", on_two_numbers<modulo, ErrorCode::ModOperandNotNumber>, exactly(2)},
+    {"$pow", on_two_numbers<power, ErrorCode::PowOperandNotNumber>, exactly(2)},
     {"$abs", on_number<absolute>},
     {"$ceil", on_number<to_whole<Rounding::Up>>},
     {"$floor", on_number<to_whole<Rounding::Down>>},
@@ -261,6 +265,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> arithmetic_operators() { return operators; }
+std::span<const OperatorSpec> arithmetic_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -11,10 +11,9 @@ std::vector<ValueView> elements_of(ValueView array) { return {array.as_array().b
 
 std::int64_t length_of(ValueView array) { return static_cast<std::int64_t>(array.as_array().size()); }
 
-// MongoDB has one code for an operand that is no number, and the next for a number that is no int32.
-std::int64_t int32_operand(const Call& call, ValueView operand, int if_no_number) {
+std::int64_t int32_operand(const Call& call, ValueView operand, ErrorCode if_no_number, ErrorCode if_no_int32) {
   const std::optional<std::int32_t> number = exact_int32(operand);
-  if (!number) call.refuse(operand.is_number() ? if_no_number + 1 : if_no_number, "a 32-bit integer", operand);
+  if (!number) call.refuse(operand.is_number() ? if_no_int32 : if_no_number, "a 32-bit integer", operand);
   return *number;
 }
 
@@ -22,14 +21,15 @@ Value is_array(const Call& call) { return Value(call[0].is_array()); }
 
 Value size(const Call& call) {
   const Value array = call[0];
-  call.require(Type::Array, array, 17124);
+  call.require(Type::Array, array, ErrorCode::SizeOperandNotArray);
   return Value::narrowest(length_of(array));
 }
 
 Value pick(const Call& call, const Value& array, ValueView index) {
   if (array.is_nullish() || index.is_nullish()) return Value::null();
-  call.require(Type::Array, array, 28689);
-  std::int64_t position = int32_operand(call, index, 28690);
+  call.require(Type::Array, array, ErrorCode::ArrayElemAtInputNotArray);
+  std::int64_t position =
+      int32_operand(call, index, ErrorCode::ArrayElemAtIndexNotNumber, ErrorCode::ArrayElemAtIndexNotInt32);
   if (position < 0) position += length_of(array);
   return position < 0 ? Value() : array.part(array.as_array()[position]);
 }
@@ -48,14 +48,15 @@ Value slice(const Call& call) {
   const Value array = call[0];
   const Value second = call[1];
   if (array.is_nullish() || second.is_nullish()) return Value::null();
-  call.require(Type::Array, array, 28724);
-  std::int64_t skip = int32_operand(call, second, 28725);
+  call.require(Type::Array, array, ErrorCode::SliceInputInvalid);
+  std::int64_t skip =
+      int32_operand(call, second, ErrorCode::SliceSecondOperandNotNumber, ErrorCode::SliceSecondOperandNotInt32);
   std::int64_t take = std::abs(skip);
   if (call.has(2)) {
     const Value count = call[2];
     if (count.is_nullish()) return Value::null();
-    take = int32_operand(call, count, 28727);
-    if (take <= 0) call.refuse(28729, "a positive count", count);
+    take = int32_operand(call, count, ErrorCode::SliceCountNotNumber, ErrorCode::SliceCountNotInt32);
+    if (take <= 0) call.refuse(ErrorCode::SliceCountNotPositive, "a positive count", count);
   } else if (skip > 0) {
     skip = 0;
   }
@@ -73,7 +74,7 @@ Value slice(const Call& call) {
 Value concatenate(const Call& call) {
   Builder joined(Type::Array);
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value array = call.nullish_or(Type::Array, i, 28664);
+    const Value array = call.nullish_or(Type::Array, i, ErrorCode::ConcatArraysOperandNotArray);
     if (array.is_nullish()) return Value::null();
     if (joined.size() + array.bytes().size() > max_value_memory) {
       fail(ErrorCode::ExceededMemoryLimit, "$concatArrays would take more than {} bytes", max_value_memory);
@@ -84,7 +85,7 @@ Value concatenate(const Call& call) {
 }
 
 Value index_of(const Call& call) {
-  const Value array = call.nullish_or(Type::Array, 0, 40090);
+  const Value array = call.nullish_or(Type::Array, 0, ErrorCode::IndexOfArrayInputNotArray);
   if (array.is_nullish()) return Value::null();
   const std::size_t start = call.position_or(2, 0);
   const std::size_t end = call.position_or(3, SIZE_MAX);
@@ -102,10 +103,12 @@ Value index_of(const Call& call) {
 
 Value range(const Call& call) {
   constexpr std::size_t memory_per_element = 16;
-  const std::int64_t start = int32_operand(call, call[0], 34443);
-  const std::int64_t end = int32_operand(call, call[1], 34445);
-  const std::int64_t step = int32_operand(call, call.operand_or(2, Value(1)), 34447);
-  if (step == 0) fail(ErrorCode{34449}, "the step of $range cannot be 0");
+  const std::int64_t start =
+      int32_operand(call, call[0], ErrorCode::RangeStartNotNumber, ErrorCode::RangeStartNotInt32);
+  const std::int64_t end = int32_operand(call, call[1], ErrorCode::RangeEndNotNumber, ErrorCode::RangeEndNotInt32);
+  const std::int64_t step =
+      int32_operand(call, call.operand_or(2, Value(1)), ErrorCode::RangeStepNotNumber, ErrorCode::RangeStepNotInt32);
+  if (step == 0) fail(ErrorCode::RangeStepZero, "the step of $range cannot be 0");
   if ((end - start) / step >= static_cast<std::int64_t>(max_value_memory / memory_per_element)) {
     fail(ErrorCode::ExceededMemoryLimit, "$range would take more than {} bytes", max_value_memory);
   }
@@ -117,7 +120,7 @@ Value range(const Call& call) {
 }
 
 Value reverse(const Call& call) {
-  const Value array = call.nullish_or(Type::Array, 0, 34435);
+  const Value array = call.nullish_or(Type::Array, 0, ErrorCode::ReverseArrayInputNotArray);
   if (array.is_nullish()) return Value::null();
   std::vector<ValueView> elements = elements_of(array);
   std::reverse(elements.begin(), elements.end());
@@ -135,7 +138,7 @@ ValueView sort_value_of(ValueView element, std::string_view path) {
 }
 
 Value sort_array(const Call& call) {
-  const Value array = call.nullish_or(Type::Array, 0, 2942504);
+  const Value array = call.nullish_or(Type::Array, 0, ErrorCode::SortArrayInputNotArray);
   if (array.is_nullish()) return Value::null();
   const Value order = call[1];
   const auto compare = [&](ValueView left, ValueView right, ValueView direction) {
@@ -153,9 +156,12 @@ Value sort_array(const Call& call) {
   return array_of(elements);
 }
 
-Operands parse_sort_array(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"input", 2942502}, {"sortBy", 2942503}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 2942500, 2942501), argument);
+Operands parse_sort_array(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"input", ErrorCode::SortArrayMissingInput},
+                                             {"sortBy", ErrorCode::SortArrayMissingSortBy}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::SortArrayArgumentNotDocument, ErrorCode::SortArrayUnknownParameter),
+      argument);
   const auto is_direction = [](ValueView value) { return value.is_number() && std::abs(bson::to_double(value)) == 1; };
   const ValueView order = fields[1];
   bool is_valid = is_direction(order);
@@ -165,9 +171,9 @@ Operands parse_sort_array(const Operator& op, ValueView argument, Scope& scope) 
     });
   }
   if (!is_valid) {
-    fail(ErrorCode{order.is_document() ? 2942505
-                   : order.is_number() ? 2942506
-                                       : 2942507},
+    fail(order.is_document() ? ErrorCode::SortArrayPatternInvalid
+         : order.is_number() ? ErrorCode::SortArrayDirectionInvalid
+                             : ErrorCode::SortArraySortByWrongType,
          "the sortBy of $sortArray must be 1, -1, or a document of paths with those directions");
   }
   return {parse_expression(fields[0], scope), make_constant(Value::borrow(order))};
@@ -181,7 +187,7 @@ Value zip(const Call& call) {
   std::int64_t longest = 0;
   for (const ValueView input : inputs.as_array()) {
     if (input.is_nullish()) return Value::null();
-    call.require(Type::Array, input, 34468);
+    call.require(Type::Array, input, ErrorCode::ZipInputNotArray);
     cursors.push_back(input.as_array().begin());
     shortest = std::min(shortest, length_of(input));
     longest = std::max(longest, length_of(input));
@@ -203,25 +209,33 @@ Value zip(const Call& call) {
   return finish_nested(rows);
 }
 
-Operands parse_zip(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"inputs", 34465}, {"useLongestLength"}, {"defaults"}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 34460, 34464), argument);
+Operands parse_zip(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {
+      {"inputs", ErrorCode::ZipMissingInputs}, {"useLongestLength"}, {"defaults"}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::ZipArgumentNotDocument, ErrorCode::ZipUnknownParameter), argument);
   const ValueView inputs = fields[0];
   const ValueView defaults = fields[2];
-  if (!inputs.is_array()) fail(ErrorCode{34461}, "the inputs of $zip must be an array of expressions");
-  if (!defaults.is_missing() && !defaults.is_array()) fail(ErrorCode{34462}, "the defaults of $zip must be an array");
-  if (!fields[1].is_missing() && !fields[1].is_bool()) fail(ErrorCode{34463}, "useLongestLength must be true or false");
-  if (inputs.as_array().empty()) fail(ErrorCode{34465}, "$zip needs at least one input");
+  if (!inputs.is_array()) fail(ErrorCode::ZipInputsNotArray, "the inputs of $zip must be an array of expressions");
+  if (!defaults.is_missing() && !defaults.is_array()) {
+    fail(ErrorCode::ZipDefaultsNotArray, "the defaults of $zip must be an array");
+  }
+  if (!fields[1].is_missing() && !fields[1].is_bool()) {
+    fail(ErrorCode::ZipUseLongestLengthNotBool, "useLongestLength must be true or false");
+  }
+  if (inputs.as_array().empty()) fail(ErrorCode::ZipMissingInputs, "$zip needs at least one input");
   const bool has_defaults = defaults.is_array() && !defaults.as_array().empty();
-  if (has_defaults && !fields[1].is_truthy()) fail(ErrorCode{34466}, "the defaults of $zip need useLongestLength");
+  if (has_defaults && !fields[1].is_truthy()) {
+    fail(ErrorCode::ZipDefaultsWithoutLongestLength, "the defaults of $zip need useLongestLength");
+  }
   if (has_defaults && length_of(defaults) != length_of(inputs)) {
-    fail(ErrorCode{34467}, "$zip needs as many defaults as inputs");
+    fail(ErrorCode::ZipDefaultsWrongLength, "$zip needs as many defaults as inputs");
   }
   return {parse_expression(inputs, scope), make_constant(Value(fields[1].is_truthy())),
           has_defaults ? parse_expression(defaults, scope) : nullptr};
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$isArray", is_array},
     {"$size", size},
     {"$arrayElemAt", element_at, exactly(2)},
@@ -238,6 +252,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> array_operators() { return operators; }
+std::span<const OperatorSpec> array_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -9,18 +9,18 @@ constexpr std::size_t max_variables_memory = 4 * max_value_memory;
 // Takes back, at the end of a block, the variables that were added in it.
 class InnerScope {
  public:
-  explicit InnerScope(Scope& scope) : scope_(scope), first_slot_(scope.variables.size()) {}
+  explicit InnerScope(CompileScope& scope) : scope_(scope), first_slot_(scope.variables.size()) {}
   InnerScope(const InnerScope&) = delete;
   ~InnerScope() { scope_.variables.resize(first_slot_); }
 
   std::size_t first_slot() const { return first_slot_; }
 
  private:
-  Scope& scope_;
+  CompileScope& scope_;
   std::size_t first_slot_;
 };
 
-ExpressionPtr parse_body(ValueView body, std::initializer_list<std::string_view> variables, Scope& scope) {
+ExpressionPtr parse_body(ValueView body, std::initializer_list<std::string_view> variables, CompileScope& scope) {
   const InnerScope inner(scope);
   for (const std::string_view name : variables) scope.declare(name);
   return parse_expression(body, scope);
@@ -46,10 +46,11 @@ Value let(const Call& call) {
   return call[body];
 }
 
-Operands parse_let(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"vars", 16876}, {"in", 16877}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 16874, 16875), argument);
-  if (!fields[0].is_container()) fail(ErrorCode{10065}, "the vars of $let must be a document");
+Operands parse_let(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"vars", ErrorCode::LetMissingVars}, {"in", ErrorCode::LetMissingIn}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::LetArgumentNotDocument, ErrorCode::LetUnknownParameter), argument);
+  if (!fields[0].is_container()) fail(ErrorCode::ExpectedDocument, "the vars of $let must be a document");
 
   // Each slot is taken at once but named only at the end: the values can neither see nor overwrite one another.
   const InnerScope inner(scope);
@@ -66,7 +67,7 @@ Operands parse_let(const Operator& op, ValueView argument, Scope& scope) {
 }
 
 Value map(const Call& call) {
-  const Value input = call.nullish_or(Type::Array, 0, 16883);
+  const Value input = call.nullish_or(Type::Array, 0, ErrorCode::MapInputNotArray);
   if (input.is_nullish()) return Value::null();
   Builder results(Type::Array);
   for (const ValueView element : input.as_array()) {
@@ -76,22 +77,24 @@ Value map(const Call& call) {
   return finish_nested(results);
 }
 
-Operands parse_map(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"input", 16880}, {"as"}, {"in", 16882}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 16878, 16879), argument);
+Operands parse_map(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {
+      {"input", ErrorCode::MapMissingInput}, {"as"}, {"in", ErrorCode::MapMissingIn}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::MapArgumentNotDocument, ErrorCode::MapUnknownParameter), argument);
   return {parse_expression(fields[0], scope), parse_body(fields[2], {element_name(fields[1])}, scope)};
 }
 
 Value filter(const Call& call) {
-  Value input = call.nullish_or(Type::Array, 0, 28651);
+  Value input = call.nullish_or(Type::Array, 0, ErrorCode::FilterInputNotArray);
   if (input.is_nullish()) return Value::null();
   if (input.as_array().empty()) return input;
 
   std::int32_t room = INT32_MAX;
   if (const Value limit = call.operand_or(2, {}); !limit.is_nullish()) {
-    if (!exact_int32(limit)) call.refuse(327391, "a 32-bit integer as its limit", limit);
+    if (!exact_int32(limit)) call.refuse(ErrorCode::FilterLimitNotInt32, "a 32-bit integer as its limit", limit);
     room = *exact_int32(limit);
-    if (room <= 0) call.refuse(327392, "a positive limit", limit);
+    if (room <= 0) call.refuse(ErrorCode::FilterLimitNotPositive, "a positive limit", limit);
   }
   Builder kept(Type::Array);
   for (const ValueView element : input.as_array()) {
@@ -103,15 +106,17 @@ Value filter(const Call& call) {
   return kept.finish_value();
 }
 
-Operands parse_filter(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"input", 28648}, {"as"}, {"cond", 28650}, {"limit"}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 28646, 28647), argument);
+Operands parse_filter(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {
+      {"input", ErrorCode::FilterMissingInput}, {"as"}, {"cond", ErrorCode::FilterMissingCond}, {"limit"}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::FilterArgumentNotDocument, ErrorCode::FilterUnknownParameter), argument);
   return {parse_expression(fields[0], scope), parse_body(fields[2], {element_name(fields[1])}, scope),
           parse_optional(fields[3], scope)};
 }
 
 Value reduce(const Call& call) {
-  const Value input = call.nullish_or(Type::Array, 0, 40080);
+  const Value input = call.nullish_or(Type::Array, 0, ErrorCode::ReduceInputNotArray);
   if (input.is_nullish()) return Value::null();
   Value value = call[1];
   for (const ValueView element : input.as_array()) {
@@ -122,14 +127,17 @@ Value reduce(const Call& call) {
   return value;
 }
 
-Operands parse_reduce(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"input", 40077}, {"initialValue", 40078}, {"in", 40079}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 40075, 40076), argument);
+Operands parse_reduce(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"input", ErrorCode::ReduceMissingInput},
+                                             {"initialValue", ErrorCode::ReduceMissingInitialValue},
+                                             {"in", ErrorCode::ReduceMissingIn}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::ReduceArgumentNotDocument, ErrorCode::ReduceUnknownParameter), argument);
   return {parse_expression(fields[0], scope), parse_expression(fields[1], scope),
           parse_body(fields[2], {"this", "value"}, scope)};
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {.name = "$let", .evaluate = let, .parse = parse_let},
     {.name = "$map", .evaluate = map, .folding = Folding::Never, .parse = parse_map},
     {.name = "$filter", .evaluate = filter, .folding = Folding::Never, .parse = parse_filter},
@@ -138,6 +146,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> binding_operators() { return operators; }
+std::span<const OperatorSpec> binding_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -21,7 +21,7 @@ namespace sheaf::query::expr {
 namespace {
 
 using bson::Decimal;
-using Converted = std::optional<Value>;  // Nothing if the value has no such form.
+using Converted = std::optional<Value>;  // Empty if the value has no such form.
 
 constexpr std::size_t uuid_size = 16;
 constexpr std::size_t uuid_dashes[] = {8, 13, 18, 23};

@@ -12,14 +12,14 @@ enum class BinaryFormat : std::uint8_t { Auto, Base64, Base64Url, Hex, Utf8, Uui
 
 struct ConversionTarget {
   bson::Type type;
-  std::uint8_t subtype = 0;  // Of binary data.
+  std::uint8_t subtype = 0;  // The subtype, if the target is binary data.
   BinaryFormat format = BinaryFormat::Auto;
 };
 
-// The rules of $convert, for a value that is not nullish. Throws ConversionFailure.
+// Converts a value that is not nullish, by the rules of $convert. Throws ConversionFailure.
 bson::Value convert(const bson::Value& value, ConversionTarget target);
 
-// A date, or the time in a timestamp or an ObjectId.
+// A value has a date if it is one, or if it is a timestamp or an ObjectId, which hold a time.
 bool has_date(bson::ValueView value);
 bson::Date date_of(bson::ValueView value);
 

@@ -35,7 +35,8 @@ std::uint8_t read_subtype(const Call& call, ValueView subtype) {
   if (subtype.is_nullish()) return 0;
   const std::optional<std::int32_t> number = exact_int32(subtype);
   if (!number || *number < 0 || *number > UINT8_MAX || (*number > last_standard && *number < first_user_defined)) {
-    call.refuse(subtype.is_number() ? 4341107 : 4341108, "a subtype of binary data", subtype);
+    call.refuse(subtype.is_number() ? ErrorCode::ConvertSubtypeInvalid : ErrorCode::ConvertSubtypeNotNumber,
+                "a subtype of binary data", subtype);
   }
   return static_cast<std::uint8_t>(*number);
 }
@@ -51,14 +52,16 @@ std::optional<ConversionTarget> read_target(const Call& call, ValueView to) {
 
 BinaryFormat read_format(const Call& call, ValueView format) {
   constexpr std::string_view names[] = {"auto", "base64", "base64url", "hex", "utf8", "uuid"};
-  call.require(Type::String, format, 4341114);
+  call.require(Type::String, format, ErrorCode::ConvertFormatNotString);
   for (std::size_t i = 0; i < std::size(names); ++i) {
     if (names[i] == format.as_string()) return static_cast<BinaryFormat>(i);
   }
-  call.refuse(4341125, "one of the formats auto, base64, base64url, hex, utf8 and uuid", format);
+  call.refuse(ErrorCode::ConvertUnknownFormat, "one of the formats auto, base64, base64url, hex, utf8 and uuid",
+              format);
 }
 
-constexpr Parameter convert_parameters[] = {{"input", 9}, {"to", 9}, {"format"}, {"onError"}, {"onNull"}};
+constexpr Parameter convert_parameters[] = {
+    {"input", ErrorCode::FailedToParse}, {"to", ErrorCode::FailedToParse}, {"format"}, {"onError"}, {"onNull"}};
 
 Value convert_with_options(const Call& call) {
   enum : std::size_t { Input, To, Format, OnError, OnNull };
@@ -73,7 +76,7 @@ Value convert_with_options(const Call& call) {
     target->format = read_format(call, format);
   } else if ((input.type() == Type::Binary && target->type == Type::String) ||
              (input.is_string() && target->type == Type::Binary)) {
-    fail(ErrorCode{4341115}, "$convert needs a format to convert between a string and binary data");
+    fail(ErrorCode::ConvertMissingFormat, "$convert needs a format to convert between a string and binary data");
   }
   try {
     return convert(input, *target);
@@ -83,7 +86,7 @@ Value convert_with_options(const Call& call) {
   return call[OnError];
 }
 
-template <int shift, int if_no_timestamp>
+template <int shift, ErrorCode if_no_timestamp>
 Value timestamp_half(const Call& call) {
   const Value timestamp = call.nullish_or(Type::Timestamp, 0, if_no_timestamp);
   if (timestamp.is_nullish()) return Value::null();
@@ -93,16 +96,16 @@ Value timestamp_half(const Call& call) {
 Value hash(const Call& call) { return Value(hashed_index_key(null_if_missing(call[0]))); }
 
 // An array here is the operand, not a list of them.
-Operands parse_whole_argument(const Operator&, ValueView argument, Scope& scope) {
+Operands parse_whole_argument(const OperatorSpec&, ValueView argument, CompileScope& scope) {
   return {parse_expression(argument, scope)};
 }
 
-constexpr Syntax one_input = between(1, 1, 50723);
+constexpr Syntax one_input = between(1, 1, ErrorCode::ConvertWrongOperandCount);
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$type", type_of},
     {"$isNumber", is_number},
-    {"$convert", convert_with_options, named(convert_parameters, 9, 9)},
+    {"$convert", convert_with_options, named(convert_parameters, ErrorCode::FailedToParse, ErrorCode::FailedToParse)},
     {"$toBool", convert_to<ConversionTarget{Type::Bool}>, one_input},
     {"$toInt", convert_to<ConversionTarget{Type::Int32}>, one_input},
     {"$toLong", convert_to<ConversionTarget{Type::Int64}>, one_input},
@@ -112,13 +115,13 @@ constexpr Operator operators[] = {
     {"$toDate", convert_to<ConversionTarget{Type::Date}>, one_input},
     {"$toObjectId", convert_to<ConversionTarget{Type::ObjectId}>, one_input},
     {"$toUUID", convert_to<ConversionTarget{Type::Binary, bson::Binary::uuid_subtype, BinaryFormat::Uuid}>, one_input},
-    {"$tsSecond", timestamp_half<32, 5687301>},
-    {"$tsIncrement", timestamp_half<0, 5687302>},
+    {"$tsSecond", timestamp_half<32, ErrorCode::TsSecondOperandNotTimestamp>},
+    {"$tsIncrement", timestamp_half<0, ErrorCode::TsIncrementOperandNotTimestamp>},
     {.name = "$toHashedIndexKey", .evaluate = hash, .parse = parse_whole_argument},
 };
 
 }  // namespace
 
-std::span<const Operator> conversion_operators() { return operators; }
+std::span<const OperatorSpec> conversion_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -9,18 +9,20 @@
 namespace sheaf::query::expr {
 namespace {
 
-// The readers of operands give nothing for a nullish one, which makes the operator's result null.
+// The readers of operands below return nothing for a nullish one, which makes the operator's result null.
 
-std::optional<TimeZone> to_zone(ValueView name, int if_no_string = 40517) {
+std::optional<TimeZone> to_zone(ValueView name, ErrorCode if_no_string = ErrorCode::TimeZoneNotString) {
   if (name.is_nullish()) return std::nullopt;
   const std::optional<TimeZone> zone = name.is_string() ? TimeZone::find(name.as_string()) : std::nullopt;
-  if (!zone) fail(ErrorCode{name.is_string() ? 40485 : if_no_string}, "{} is not a time zone", bson::describe(name));
+  if (!zone) {
+    fail(name.is_string() ? ErrorCode::UnknownTimeZone : if_no_string, "{} is not a time zone", bson::describe(name));
+  }
   return zone;
 }
 
 std::optional<TimeUnit> to_unit(ValueView name) {
   if (name.is_nullish()) return std::nullopt;
-  if (!name.is_string()) fail(ErrorCode{5439013}, "{} is not a unit of time", bson::describe(name));
+  if (!name.is_string()) fail(ErrorCode::TimeUnitNotString, "{} is not a unit of time", bson::describe(name));
   return parse_time_unit(name.as_string());
 }
 
@@ -28,19 +30,20 @@ std::optional<Weekday> to_weekday(ValueView name) {
   if (name.is_nullish()) return std::nullopt;
   const std::optional<Weekday> weekday = name.is_string() ? find_weekday(name.as_string()) : std::nullopt;
   if (!weekday) {
-    fail(ErrorCode{name.is_string() ? 5439016 : 5439015}, "{} is not a day of the week", bson::describe(name));
+    fail(name.is_string() ? ErrorCode::UnknownStartOfWeek : ErrorCode::StartOfWeekNotString,
+         "{} is not a day of the week", bson::describe(name));
   }
   return weekday;
 }
 
 // Every date operator has its time zone as its last parameter.
-std::optional<TimeZone> read_zone(const Call& call, int if_no_string = 40517) {
+std::optional<TimeZone> read_zone(const Call& call, ErrorCode if_no_string = ErrorCode::TimeZoneNotString) {
   if (const auto* prepared = call.prepared<std::optional<TimeZone>>()) return *prepared;
   return to_zone(call[call.size() - 1], if_no_string);
 }
 
 // A bad constant unit, weekday or zone is an error even if no document has a date.
-std::any prepare_constants(const Operator& op, const Operands& operands, const Scope&) {
+std::any prepare_constants(const OperatorSpec& op, const Operands& operands, const CompileScope&) {
   const bool will_fold = are_constant(operands);
   for (std::size_t i = 0; i < op.syntax.parameters.size() && !will_fold; ++i) {
     const Value* constant = constant_of(operands[i]);
@@ -52,7 +55,7 @@ std::any prepare_constants(const Operator& op, const Operands& operands, const S
   return name != nullptr && !will_fold ? to_zone(*name) : std::any();
 }
 
-bson::Date to_date(const Call& call, ValueView value, int if_no_date = 16006) {
+bson::Date to_date(const Call& call, ValueView value, ErrorCode if_no_date = ErrorCode::ExpectedDate) {
   if (!has_date(value)) call.refuse(if_no_date, "a date, a timestamp or an ObjectId", value);
   return date_of(value);
 }
@@ -70,26 +73,29 @@ template <std::int64_t (LocalTime::*part)() const, class Result = std::int32_t>
 Value date_part(const Call& call) {
   const std::optional<bson::Date> date = read_date(call, 0);
   if (!date) return Value::null();
-  const std::optional<TimeZone> zone = read_zone(call, 40533);
+  const std::optional<TimeZone> zone = read_zone(call, ErrorCode::DatePartTimeZoneNotString);
   return zone ? Value(static_cast<Result>((LocalTime(*date, *zone).*part)())) : Value::null();
 }
 
 // The argument is a date, a list of one date, or {date, timezone}.
-Operands parse_date_part(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"date", 40539}, {"timezone"}};
+Operands parse_date_part(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"date", ErrorCode::DatePartMissingDate}, {"timezone"}};
   const bool is_named = argument.is_document() && !argument.as_document().front().name.starts_with('$');
-  Operands operands = parse_operands(
-      {op.name, op.evaluate, is_named ? named(parameters, 0, 40535) : between(1, 1, 40536)}, argument, scope);
+  Operands operands = parse_operands({op.name, op.evaluate,
+                                      is_named ? named(parameters, no_error, ErrorCode::DatePartUnknownParameter)
+                                               : between(1, 1, ErrorCode::DatePartWrongOperandCount)},
+                                     argument, scope);
   operands.resize(std::size(parameters));
   return operands;
 }
 
-constexpr Parameter to_parts_parameters[] = {{"date", 40522}, {"iso8601"}, {"timezone"}};
+constexpr Parameter to_parts_parameters[] = {{"date", ErrorCode::DateToPartsMissingDate}, {"iso8601"}, {"timezone"}};
 
 Value to_parts(const Call& call) {
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  const Value is_iso = call.has(1) ? call.nullish_or(Type::Bool, 1, 40521) : Value(false);
+  const Value is_iso =
+      call.has(1) ? call.nullish_or(Type::Bool, 1, ErrorCode::DateToPartsIso8601NotBool) : Value(false);
   if (is_iso.is_nullish()) return Value::null();
   const std::optional<bson::Date> date = read_date(call, 0);
   if (!date) return Value::null();
@@ -128,11 +134,14 @@ Value from_parts(const Call& call) {
     const Value value = call[part];
     if (value.is_nullish()) return Value::null();
     const std::optional<std::int64_t> number = bson::exact_integer(value);
-    if (!number) call.refuse(40515, "whole numbers", value);
+    if (!number) call.refuse(ErrorCode::DateFromPartsPartNotInteger, "whole numbers", value);
     if (part == Year || part == IsoYear) {
-      if (*number < 1 || *number > 9999) call.refuse(part == Year ? 40523 : 31095, "a year from 1 to 9999", value);
+      if (*number < 1 || *number > 9999) {
+        call.refuse(part == Year ? ErrorCode::DateFromPartsYearOutOfRange : ErrorCode::DateFromPartsIsoYearOutOfRange,
+                    "a year from 1 to 9999", value);
+      }
     } else if (part != Second && part != Millisecond && !std::in_range<std::int16_t>(*number)) {
-      call.refuse(31034, "a part from -32768 to 32767", value);
+      call.refuse(ErrorCode::DateFromPartsPartOutOfRange, "a part from -32768 to 32767", value);
     }
     parts[part] = *number;
   }
@@ -149,21 +158,26 @@ Value from_parts(const Call& call) {
   return Value(*date);
 }
 
-std::any prepare_from_parts(const Operator& op, const Operands& operands, const Scope& scope) {
-  if (!operands[Year] && !operands[IsoYear]) fail(ErrorCode{40516}, "$dateFromParts needs a year or an isoWeekYear");
+std::any prepare_from_parts(const OperatorSpec& op, const Operands& operands, const CompileScope& scope) {
+  if (!operands[Year] && !operands[IsoYear]) {
+    fail(ErrorCode::DateFromPartsMissingYear, "$dateFromParts needs a year or an isoWeekYear");
+  }
   if ((operands[Year] || operands[Month] || operands[Day]) &&
       (operands[IsoYear] || operands[IsoWeek] || operands[IsoDay])) {
-    fail(ErrorCode{operands[Year] ? 40489 : 40525}, "$dateFromParts cannot mix calendar parts with ISO week parts");
+    fail(operands[Year] ? ErrorCode::DateFromPartsYearWithIsoParts : ErrorCode::DateFromPartsIsoYearWithCalendarParts,
+         "$dateFromParts cannot mix calendar parts with ISO week parts");
   }
   return prepare_constants(op, operands, scope);
 }
 
-constexpr Parameter to_string_parameters[] = {{"date", 18628}, {"format"}, {"onNull"}, {"timezone"}};
+constexpr Parameter to_string_parameters[] = {
+    {"date", ErrorCode::DateToStringMissingDate}, {"format"}, {"onNull"}, {"timezone"}};
 
 Value to_string(const Call& call) {
   enum : std::size_t { Date, Format, OnNull };
   const Value date = call[Date];
-  const Value format = call.has(Format) ? call.nullish_or(Type::String, Format, 18533) : Value();
+  const Value format =
+      call.has(Format) ? call.nullish_or(Type::String, Format, ErrorCode::DateToStringFormatNotString) : Value();
   if (format.is_string()) check_format_for_writing(format.as_string());
   const std::optional<TimeZone> zone = read_zone(call);
   if (date.is_nullish()) return call.operand_or(OnNull, Value::null());
@@ -175,12 +189,13 @@ Value to_string(const Call& call) {
 }
 
 constexpr Parameter from_string_parameters[] = {
-    {"dateString", 40542}, {"format"}, {"onNull"}, {"onError"}, {"timezone"}};
+    {"dateString", ErrorCode::DateFromStringMissingDateString}, {"format"}, {"onNull"}, {"onError"}, {"timezone"}};
 
 Value from_string(const Call& call) {
   enum : std::size_t { Text, Format, OnNull, OnError };
   const Value text = call[Text];
-  const Value format = call.has(Format) ? call.nullish_or(Type::String, Format, 40684) : Value();
+  const Value format =
+      call.has(Format) ? call.nullish_or(Type::String, Format, ErrorCode::DateFromStringFormatNotString) : Value();
   if (format.is_string()) check_format_for_reading(format.as_string());
   const std::optional<TimeZone> zone = read_zone(call);
   if (text.is_nullish()) return call.operand_or(OnNull, Value::null());
@@ -195,7 +210,10 @@ Value from_string(const Call& call) {
   return call[OnError];
 }
 
-constexpr Parameter add_parameters[] = {{"startDate", 5166402}, {"unit", 5166402}, {"amount", 5166402}, {"timezone"}};
+constexpr Parameter add_parameters[] = {{"startDate", ErrorCode::DateAddMissingParameter},
+                                        {"unit", ErrorCode::DateAddMissingParameter},
+                                        {"amount", ErrorCode::DateAddMissingParameter},
+                                        {"timezone"}};
 
 template <std::int64_t sign>
 Value add(const Call& call) {
@@ -207,18 +225,23 @@ Value add(const Call& call) {
   if (amount.is_nullish()) return Value::null();
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  const bson::Date date = to_date(call, start, 5166403);
+  const bson::Date date = to_date(call, start, ErrorCode::DateAddStartNotDate);
   const std::optional<std::int64_t> count = bson::exact_integer(amount);
-  if (!count) call.refuse(5166405, "a whole number as its amount", amount);
-  if (sign < 0 && *count == INT64_MIN) call.refuse(6045000, "an amount that can be negated", amount);
+  if (!count) call.refuse(ErrorCode::DateAddAmountNotInteger, "a whole number as its amount", amount);
+  if (sign < 0 && *count == INT64_MIN) {
+    call.refuse(ErrorCode::DateSubtractAmountOverflow, "an amount that can be negated", amount);
+  }
   const bson::Date sum = add_units(date, *unit, sign * *count, *zone);
   // MongoDB loses a second when it starts from a date before 1970 that has milliseconds.
   const bool loses_second = *unit != TimeUnit::Millisecond && date.milliseconds % 1000 < 0;
   return Value(loses_second ? add_units(sum, TimeUnit::Second, -1) : sum);
 }
 
-constexpr Parameter difference_parameters[] = {
-    {"startDate", 5166303}, {"endDate", 5166304}, {"unit", 5166305}, {"startOfWeek"}, {"timezone"}};
+constexpr Parameter difference_parameters[] = {{"startDate", ErrorCode::DateDiffMissingStartDate},
+                                               {"endDate", ErrorCode::DateDiffMissingEndDate},
+                                               {"unit", ErrorCode::DateDiffMissingUnit},
+                                               {"startOfWeek"},
+                                               {"timezone"}};
 
 Value difference(const Call& call) {
   const Value start = call[0];
@@ -230,11 +253,15 @@ Value difference(const Call& call) {
   if (!week_start) return Value::null();
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  return Value(count_units(to_date(call, start, 5166307), to_date(call, end, 5166307), *unit, *zone, *week_start));
+  return Value(count_units(to_date(call, start, ErrorCode::DateDiffOperandNotDate),
+                           to_date(call, end, ErrorCode::DateDiffOperandNotDate), *unit, *zone, *week_start));
 }
 
-constexpr Parameter truncate_parameters[] = {
-    {"date", 5439009}, {"unit", 5439010}, {"binSize"}, {"startOfWeek"}, {"timezone"}};
+constexpr Parameter truncate_parameters[] = {{"date", ErrorCode::DateTruncMissingDate},
+                                             {"unit", ErrorCode::DateTruncMissingUnit},
+                                             {"binSize"},
+                                             {"startOfWeek"},
+                                             {"timezone"}};
 
 Value truncate(const Call& call) {
   const Value date = call[0];
@@ -243,7 +270,8 @@ Value truncate(const Call& call) {
   if (bin.is_nullish()) return Value::null();
   const std::optional<std::int64_t> bin_size = bson::exact_integer(bin);
   if (bin_size.value_or(0) <= 0) {
-    call.refuse(bin_size ? 5439018 : 5439017, "a positive whole number as its binSize", bin);
+    call.refuse(bin_size ? ErrorCode::DateTruncBinSizeNotPositive : ErrorCode::DateTruncBinSizeNotInteger,
+                "a positive whole number as its binSize", bin);
   }
   const std::optional<TimeUnit> unit = to_unit(call[1]);
   if (!unit) return Value::null();
@@ -251,19 +279,20 @@ Value truncate(const Call& call) {
   if (!week_start) return Value::null();
   const std::optional<TimeZone> zone = read_zone(call);
   if (!zone) return Value::null();
-  return Value(truncate_date(to_date(call, date, 5439012), *unit, *bin_size, *zone, *week_start));
+  return Value(
+      truncate_date(to_date(call, date, ErrorCode::DateTruncOperandNotDate), *unit, *bin_size, *zone, *week_start));
 }
 
 template <std::int64_t (LocalTime::*part)() const, class Result = std::int32_t>
-constexpr Operator part_operator(std::string_view name) {
+constexpr OperatorSpec part_operator(std::string_view name) {
   return {.name = name, .evaluate = date_part<part, Result>, .parse = parse_date_part, .prepare = prepare_constants};
 }
 
-constexpr Operator zoned_operator(std::string_view name, Value (*evaluate)(const Call&), Syntax syntax) {
+constexpr OperatorSpec zoned_operator(std::string_view name, Value (*evaluate)(const Call&), Syntax syntax) {
   return {.name = name, .evaluate = evaluate, .syntax = syntax, .prepare = prepare_constants};
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     part_operator<&LocalTime::year>("$year"),
     part_operator<&LocalTime::month>("$month"),
     part_operator<&LocalTime::day_of_month>("$dayOfMonth"),
@@ -277,21 +306,34 @@ constexpr Operator operators[] = {
     part_operator<&LocalTime::iso_year, std::int64_t>("$isoWeekYear"),
     part_operator<&LocalTime::iso_week>("$isoWeek"),
     part_operator<&LocalTime::iso_day_of_week>("$isoDayOfWeek"),
-    zoned_operator("$dateToParts", to_parts, named(to_parts_parameters, 40524, 40520)),
-    zoned_operator("$dateToString", to_string, named(to_string_parameters, 18629, 18534)),
-    zoned_operator("$dateFromString", from_string, named(from_string_parameters, 40540, 40541)),
-    zoned_operator("$dateAdd", add<1>, named(add_parameters, 5166400, 5166401)),
-    zoned_operator("$dateSubtract", add<-1>, named(add_parameters, 5166400, 5166401)),
-    zoned_operator("$dateDiff", difference, named(difference_parameters, 5166301, 5166302)),
-    zoned_operator("$dateTrunc", truncate, named(truncate_parameters, 5439007, 5439008)),
+    zoned_operator(
+        "$dateToParts", to_parts,
+        named(to_parts_parameters, ErrorCode::DateToPartsArgumentNotDocument, ErrorCode::DateToPartsUnknownParameter)),
+    zoned_operator("$dateToString", to_string,
+                   named(to_string_parameters, ErrorCode::DateToStringArgumentNotDocument,
+                         ErrorCode::DateToStringUnknownParameter)),
+    zoned_operator("$dateFromString", from_string,
+                   named(from_string_parameters, ErrorCode::DateFromStringArgumentNotDocument,
+                         ErrorCode::DateFromStringUnknownParameter)),
+    zoned_operator("$dateAdd", add<1>,
+                   named(add_parameters, ErrorCode::DateAddArgumentNotDocument, ErrorCode::DateAddUnknownParameter)),
+    zoned_operator("$dateSubtract", add<-1>,
+                   named(add_parameters, ErrorCode::DateAddArgumentNotDocument, ErrorCode::DateAddUnknownParameter)),
+    zoned_operator(
+        "$dateDiff", difference,
+        named(difference_parameters, ErrorCode::DateDiffArgumentNotDocument, ErrorCode::DateDiffUnknownParameter)),
+    zoned_operator(
+        "$dateTrunc", truncate,
+        named(truncate_parameters, ErrorCode::DateTruncArgumentNotDocument, ErrorCode::DateTruncUnknownParameter)),
     {.name = "$dateFromParts",
      .evaluate = from_parts,
-     .syntax = named(from_parts_parameters, 40519, 40518),
+     .syntax = named(from_parts_parameters, ErrorCode::DateFromPartsArgumentNotDocument,
+                     ErrorCode::DateFromPartsUnknownParameter),
      .prepare = prepare_from_parts},
 };
 
 }  // namespace
 
-std::span<const Operator> date_operators() { return operators; }
+std::span<const OperatorSpec> date_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

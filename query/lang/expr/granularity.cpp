@@ -76,7 +76,7 @@ Value round_to_power_of_two(bson::ValueView number, bool upward) {
   if (!upward) exponent -= fraction == 0.5 ? 2 : 1;
   const double power = std::ldexp(1, exponent);
   if (number.type() == bson::Type::Decimal) {
-    // MongoDB's has all 34 digits.
+    // MongoDB's result has all 34 digits.
     return Value(Decimal::from_double_exactly(power) * *Decimal::parse("1.000000000000000000000000000000000"));
   }
   if (exponent < 0 || exponent > 62) return Value(power);
@@ -87,17 +87,17 @@ Value round_to_power_of_two(bson::ValueView number, bool upward) {
 
 Granularity::Granularity(std::string_view name) {
   const Series* series = std::ranges::find(all_series, name, &Series::name);
-  if (series == std::end(all_series)) fail(ErrorCode{40257}, "there is no granularity '{}'", name);
+  if (series == std::end(all_series)) fail(ErrorCode::UnknownGranularity, "there is no granularity '{}'", name);
   for (std::size_t at = 0; at < series->members.size(); at += series->stride) decade_.push_back(series->members[at]);
 }
 
 void Granularity::check(bson::ValueView number) {
-  const auto refuse_if = [&](bool is_refused, int code) {
-    if (is_refused) fail(ErrorCode{code}, "a granularity needs numbers from 0 up, not {}", bson::describe(number));
+  const auto refuse_if = [&](bool is_refused, ErrorCode code) {
+    if (is_refused) fail(code, "a granularity needs numbers from 0 up, not {}", bson::describe(number));
   };
-  refuse_if(!number.is_number(), 40258);
-  refuse_if(bson::is_nan(number), 40259);
-  refuse_if(bson::to_double(number) < 0, 40260);
+  refuse_if(!number.is_number(), ErrorCode::GranularityValueNotNumber);
+  refuse_if(bson::is_nan(number), ErrorCode::GranularityValueNaN);
+  refuse_if(bson::to_double(number) < 0, ErrorCode::GranularityValueNegative);
 }
 
 Value Granularity::round(bson::ValueView number, bool upward) const {

@@ -12,16 +12,16 @@ class Granularity {
  public:
   explicit Granularity(std::string_view name);  // Throws if there is no such series.
 
-  static void check(bson::ValueView number);  // Throws unless it is a number from 0 up.
+  static void check(bson::ValueView number);  // Throws unless the value is a number from 0 up.
 
-  // The nearest member that is strictly above or below such a number. Zero stays zero.
+  // Both return the nearest member of the series that is strictly above or below a checked number. Zero stays zero.
   bson::Value round_up(bson::ValueView number) const { return round(number, true); }
   bson::Value round_down(bson::ValueView number) const { return round(number, false); }
 
  private:
   bson::Value round(bson::ValueView number, bool upward) const;
 
-  std::vector<double> decade_;  // Empty for the powers of two.
+  std::vector<double> decade_;  // One decade of the series. It is empty for the powers of two.
 };
 
 }  // namespace sheaf::query

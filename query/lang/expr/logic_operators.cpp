@@ -36,7 +36,7 @@ Value connect(const Call& call) {
 
 // A constant that decides hides the errors of the other operands, even of those before it.
 template <bool decisive>
-Operands parse_connective(const Operator&, ValueView argument, Scope& scope) {
+Operands parse_connective(const OperatorSpec&, ValueView argument, CompileScope& scope) {
   Operands operands = parse_list(argument, scope);
   for (const ExpressionPtr& operand : operands) {
     if (operand->constant() != nullptr && operand->constant()->is_truthy() == decisive) return {operand};
@@ -52,7 +52,7 @@ Value if_null(const Call& call) {
 }
 
 // The operands after a constant that is not null can never run.
-Operands parse_if_null(const Operator& op, ValueView argument, Scope& scope) {
+Operands parse_if_null(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
   Operands operands = parse_operands(op, argument, scope);
   const auto last = std::ranges::find_if(operands, [](const ExpressionPtr& operand) {
     return operand->constant() != nullptr && !operand->constant()->is_nullish();
@@ -63,10 +63,13 @@ Operands parse_if_null(const Operator& op, ValueView argument, Scope& scope) {
 
 Value cond(const Call& call) { return call[call[0].is_truthy() ? 1 : 2]; }
 
-Operands parse_cond(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"if", 17080}, {"then", 17081}, {"else", 17082}};
-  Operands operands = parse_operands({op.name, cond, argument.is_document() ? named(parameters, 0, 17083) : exactly(3)},
-                                     argument, scope);
+Operands parse_cond(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {
+      {"if", ErrorCode::CondMissingIf}, {"then", ErrorCode::CondMissingThen}, {"else", ErrorCode::CondMissingElse}};
+  Operands operands = parse_operands(
+      {op.name, cond,
+       argument.is_document() ? named(parameters, no_error, ErrorCode::CondUnknownParameter) : exactly(3)},
+      argument, scope);
   if (const Value* known = operands[0]->constant()) operands[known->is_truthy() ? 2 : 1] = make_constant({});
   return operands;
 }
@@ -77,23 +80,25 @@ Value choose_branch(const Call& call) {
   for (; i + 1 < call.size(); i += 2) {
     if (call[i].is_truthy()) return call[i + 1];
   }
-  if (!call.has(i)) fail(ErrorCode{40066}, "no case of a $switch is true, and it has no default");
+  if (!call.has(i)) fail(ErrorCode::SwitchNoMatchingBranch, "no case of a $switch is true, and it has no default");
   return call[i];
 }
 
 // Checks an expression that can never run. It is not folded, so that only its syntax can fail.
-void parse_unreachable(ValueView specification, Scope& scope) {
+void parse_unreachable(ValueView specification, CompileScope& scope) {
   const std::size_t budget = std::exchange(scope.folding_budget, 0);
   parse_optional(specification, scope);
   scope.folding_budget = budget;
 }
 
-Operands parse_switch(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"branches", 40068}, {"default"}};
-  static constexpr Parameter branch_parameters[] = {{"case", 40064}, {"then", 40065}};
-  const std::vector<ValueView> fields = match_parameters(op.name, named(parameters, 40060, 40067), argument);
-  if (!fields[0].is_array()) fail(ErrorCode{40061}, "the branches of $switch must be an array");
-  if (fields[0].as_array().empty()) fail(ErrorCode{40068}, "$switch needs at least one branch");
+Operands parse_switch(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"branches", ErrorCode::SwitchMissingBranches}, {"default"}};
+  static constexpr Parameter branch_parameters[] = {{"case", ErrorCode::SwitchBranchMissingCase},
+                                                    {"then", ErrorCode::SwitchBranchMissingThen}};
+  const std::vector<ValueView> fields = match_parameters(
+      op.name, named(parameters, ErrorCode::SwitchArgumentNotDocument, ErrorCode::SwitchUnknownParameter), argument);
+  if (!fields[0].is_array()) fail(ErrorCode::SwitchBranchesNotArray, "the branches of $switch must be an array");
+  if (fields[0].as_array().empty()) fail(ErrorCode::SwitchMissingBranches, "$switch needs at least one branch");
 
   Operands operands;
   bool decided = false;
@@ -102,7 +107,9 @@ Operands parse_switch(const Operator& op, ValueView argument, Scope& scope) {
     operands.push_back(parse_optional(specification, scope));
   };
   for (const ValueView element : fields[0].as_array()) {
-    const auto branch = match_parameters("a branch of $switch", named(branch_parameters, 40062, 40063), element);
+    const auto branch = match_parameters(
+        "a branch of $switch",
+        named(branch_parameters, ErrorCode::SwitchBranchNotDocument, ErrorCode::SwitchBranchUnknownParameter), element);
     parse_if(!decided, branch[0]);
     const Value* known = decided ? nullptr : operands.back()->constant();
     const bool always = known != nullptr && known->is_truthy();
@@ -115,7 +122,7 @@ Operands parse_switch(const Operator& op, ValueView argument, Scope& scope) {
   return operands;
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$eq", holds<std::equal_to<>>, exactly(2)},
     {"$ne", holds<std::not_equal_to<>>, exactly(2)},
     {"$gt", holds<std::greater<>>, exactly(2)},
@@ -126,13 +133,16 @@ constexpr Operator operators[] = {
     {"$not", negate},
     {.name = "$and", .evaluate = connect<false>, .parse = parse_connective<false>},
     {.name = "$or", .evaluate = connect<true>, .parse = parse_connective<true>},
-    {.name = "$ifNull", .evaluate = if_null, .syntax = between(2, SIZE_MAX, 1257300), .parse = parse_if_null},
+    {.name = "$ifNull",
+     .evaluate = if_null,
+     .syntax = between(2, SIZE_MAX, ErrorCode::IfNullTooFewOperands),
+     .parse = parse_if_null},
     {.name = "$cond", .evaluate = cond, .parse = parse_cond},
     {.name = "$switch", .evaluate = choose_branch, .parse = parse_switch},
 };
 
 }  // namespace
 
-std::span<const Operator> logic_operators() { return operators; }
+std::span<const OperatorSpec> logic_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

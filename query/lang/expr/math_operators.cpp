@@ -24,7 +24,7 @@ struct Domain {
   double most;
   bool is_open;
   std::string_view description;
-  int if_outside;
+  ErrorCode if_outside;
 
   void check(const Call& call, ValueView number) const {
     const int margin = is_open ? 1 : 0;
@@ -36,11 +36,11 @@ struct Domain {
 };
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr Domain all_numbers{-infinity, infinity, false, "a number", 0};
-constexpr Domain finite_numbers{-infinity, infinity, true, "a finite number", 50989};
-constexpr Domain unit_interval{-1, 1, false, "a number from -1 to 1", 50989};
-constexpr Domain from_one{1, infinity, false, "a number of at least 1", 50989};
-constexpr Domain from_zero{0, infinity, false, "a number of at least 0", 28714};
+constexpr Domain all_numbers{-infinity, infinity, false, "a number", no_error};
+constexpr Domain finite_numbers{-infinity, infinity, true, "a finite number", ErrorCode::OperandOutsideDomain};
+constexpr Domain unit_interval{-1, 1, false, "a number from -1 to 1", ErrorCode::OperandOutsideDomain};
+constexpr Domain from_one{1, infinity, false, "a number of at least 1", ErrorCode::OperandOutsideDomain};
+constexpr Domain from_zero{0, infinity, false, "a number of at least 0", ErrorCode::SqrtOfNegative};
 
 Decimal apply(DecimalFunction function, Decimal number) {
   _IDEC_flags flags = 0;
@@ -49,7 +49,7 @@ Decimal apply(DecimalFunction function, Decimal number) {
 
 Value number_operand(const Call& call) {
   Value operand = call[0];
-  if (!operand.is_nullish() && !operand.is_number()) call.refuse(28765, "a number", operand);
+  if (!operand.is_nullish() && !operand.is_number()) call.refuse(ErrorCode::OperandNotNumber, "a number", operand);
   return operand;
 }
 
@@ -62,11 +62,11 @@ Value real_function(const Call& call) {
                                         : Value(of_double(to_double(number)));
 }
 
-void check_positive(const Call& call, ValueView number, int code) {
+void check_positive(const Call& call, ValueView number, ErrorCode code) {
   if (!bson::is_nan(number) && bson::compare(number, Value(0)) <= 0) call.refuse(code, "a positive number", number);
 }
 
-template <double (*of_double)(double), DecimalFunction of_decimal, int if_not_positive>
+template <double (*of_double)(double), DecimalFunction of_decimal, ErrorCode if_not_positive>
 Value fixed_logarithm(const Call& call) {
   const Value number = number_operand(call);
   if (number.is_nullish()) return Value::null();
@@ -79,11 +79,11 @@ Value logarithm(const Call& call) {
   const Value number = call[0];
   const Value base = call[1];
   if (number.is_nullish() || base.is_nullish()) return Value::null();
-  if (!number.is_number()) call.refuse(28756, "a number", number);
-  if (!base.is_number()) call.refuse(28757, "a number as the base", base);
-  check_positive(call, number, 28758);
-  check_positive(call, base, 28759);
-  if (bson::equal(base, Value(1))) call.refuse(28759, "a base other than 1", base);
+  if (!number.is_number()) call.refuse(ErrorCode::LogOperandNotNumber, "a number", number);
+  if (!base.is_number()) call.refuse(ErrorCode::LogBaseNotNumber, "a number as the base", base);
+  check_positive(call, number, ErrorCode::LogOperandNotPositive);
+  check_positive(call, base, ErrorCode::LogBaseInvalid);
+  if (bson::equal(base, Value(1))) call.refuse(ErrorCode::LogBaseInvalid, "a base other than 1", base);
   if (bson::wider_type(number.type(), base.type()) != Type::Decimal || bson::is_nan(number) || bson::is_nan(base)) {
     return Value(std::log(to_double(number)) / std::log(to_double(base)));
   }
@@ -95,10 +95,10 @@ Value logarithm(const Call& call) {
 Value angle_of_point(const Call& call) {
   const Value y = call[0];
   if (y.is_nullish()) return Value::null();
-  if (!y.is_number()) call.refuse(51044, "numbers", y);
+  if (!y.is_number()) call.refuse(ErrorCode::Atan2FirstNotNumber, "numbers", y);
   const Value x = call[1];
   if (x.is_nullish()) return Value::null();
-  if (!x.is_number()) call.refuse(51045, "numbers", x);
+  if (!x.is_number()) call.refuse(ErrorCode::Atan2SecondNotNumber, "numbers", x);
   if (bson::wider_type(y.type(), x.type()) != Type::Decimal) return Value(std::atan2(to_double(y), to_double(x)));
   _IDEC_flags flags = 0;
   return Value(bson::from_library(
@@ -124,18 +124,19 @@ Value random_fraction(const Call&) {
   return Value(std::uniform_real_distribution<>()(generator));
 }
 
-Operands parse_no_operands(const Operator& op, ValueView argument, Scope&) {
+Operands parse_no_operands(const OperatorSpec& op, ValueView argument, CompileScope&) {
   if (!argument.is_container() || !argument.as_document().empty()) {
-    fail(ErrorCode{argument.is_container() ? 3040501 : 10065}, "{} takes an empty document", op.name);
+    fail(argument.is_container() ? ErrorCode::RandArgumentNotEmpty : ErrorCode::ExpectedDocument,
+         "{} takes an empty document", op.name);
   }
   return {};
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$sqrt", real_function<std::sqrt, bid128_sqrt, from_zero>},
     {"$exp", real_function<std::exp, bid128_exp>},
-    {"$ln", fixed_logarithm<std::log, bid128_log, 28766>},
-    {"$log10", fixed_logarithm<std::log10, bid128_log10, 28761>},
+    {"$ln", fixed_logarithm<std::log, bid128_log, ErrorCode::LnOperandNotPositive>},
+    {"$log10", fixed_logarithm<std::log10, bid128_log10, ErrorCode::Log10OperandNotPositive>},
     {"$log", logarithm, exactly(2)},
     {"$sin", real_function<std::sin, bid128_sin, finite_numbers>},
     {"$cos", real_function<std::cos, bid128_cos, finite_numbers>},
@@ -157,6 +158,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> math_operators() { return operators; }
+std::span<const OperatorSpec> math_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

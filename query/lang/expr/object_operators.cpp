@@ -7,40 +7,50 @@ namespace {
 bool has_zero_byte(std::string_view name) { return name.find('\0') != std::string_view::npos; }
 
 Value bson_size(const Call& call) {
-  const Value document = call.nullish_or(Type::Document, 0, 31393);
+  const Value document = call.nullish_or(Type::Document, 0, ErrorCode::BsonSizeOperandNotDocument);
   return document.is_nullish() ? Value::null() : Value(static_cast<std::int32_t>(document.bytes().size()));
 }
 
 Value to_pairs(const Call& call) {
-  const Value document = call.nullish_or(Type::Document, 0, 40390);
+  const Value document = call.nullish_or(Type::Document, 0, ErrorCode::ObjectToArrayInputNotDocument);
   if (document.is_nullish()) return Value::null();
   Builder pairs(Type::Array);
   for (const auto [name, value] : document.as_document()) pairs.open_document().add("k", name).add("v", value).close();
   return finish_nested(pairs);
 }
 
-// [name, value] or {k: name, v: value}.
+// Reads a pair, which is [name, value] or {k: name, v: value}.
 bson::Field read_pair(const Call& call, ValueView pair) {
   const bool is_array = pair.is_array();
   const bson::DocumentView fields = pair.as_document();
-  if (fields.size() != 2) call.refuse(is_array ? 40397 : 40392, "pairs of a name and a value", pair);
+  if (fields.size() != 2) {
+    call.refuse(is_array ? ErrorCode::ArrayToObjectPairWrongLength : ErrorCode::ArrayToObjectPairWrongFieldCount,
+                "pairs of a name and a value", pair);
+  }
   const ValueView name = is_array ? pair.as_array()[0] : fields["k"];
   const ValueView value = is_array ? pair.as_array()[1] : fields["v"];
-  if (name.is_missing() || value.is_missing()) call.refuse(40393, "the fields k and v", pair);
-  call.require(Type::String, name, is_array ? 40395 : 40394);
-  if (has_zero_byte(name.as_string())) call.refuse(is_array ? 4940400 : 4940401, "a name with no zero byte", name);
+  if (name.is_missing() || value.is_missing()) {
+    call.refuse(ErrorCode::ArrayToObjectPairMissingField, "the fields k and v", pair);
+  }
+  call.require(Type::String, name,
+               is_array ? ErrorCode::ArrayToObjectFirstElementNotString : ErrorCode::ArrayToObjectKeyNotString);
+  if (has_zero_byte(name.as_string())) {
+    call.refuse(is_array ? ErrorCode::ArrayToObjectFirstElementHasZeroByte : ErrorCode::ArrayToObjectKeyHasZeroByte,
+                "a name with no zero byte", name);
+  }
   return {name.as_string(), value};
 }
 
 Value from_pairs(const Call& call) {
-  const Value pairs = call.nullish_or(Type::Array, 0, 40386);
+  const Value pairs = call.nullish_or(Type::Array, 0, ErrorCode::ArrayToObjectInputNotArray);
   if (pairs.is_nullish()) return Value::null();
   const ValueView first = pairs.as_array()[0];
   MergedDocument document;
   for (const ValueView pair : pairs.as_array()) {
     call.poll();
-    if (!first.is_container()) call.refuse(40398, "pairs of a name and a value", pair);
-    call.require(first.type(), pair, first.is_array() ? 40396 : 40391);
+    if (!first.is_container()) call.refuse(ErrorCode::ArrayToObjectPairWrongType, "pairs of a name and a value", pair);
+    call.require(first.type(), pair,
+                 first.is_array() ? ErrorCode::ArrayToObjectPairNotArray : ErrorCode::ArrayToObjectPairNotDocument);
     const auto [name, value] = read_pair(call, pair);
     document.set(name, value);
   }
@@ -49,23 +59,25 @@ Value from_pairs(const Call& call) {
 
 Value get_field(const Call& call) {
   const Value name = call[0];
-  call.require(Type::String, name, 3041704);
+  call.require(Type::String, name, ErrorCode::GetFieldNameNotString);
   const Value input = call[1];
   if (input.is_document()) return input.part(input.as_document()[name.as_string()]);
   return input.is_nullish() && !input.is_missing() ? Value::null() : Value();
 }
 
-Operands parse_get_field(const Operator& op, ValueView argument, Scope& scope) {
-  static constexpr Parameter parameters[] = {{"field", 3041702}, {"input", 3041703}};
+Operands parse_get_field(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
+  static constexpr Parameter parameters[] = {{"field", ErrorCode::GetFieldMissingField},
+                                             {"input", ErrorCode::GetFieldMissingInput}};
   if (argument.is_document() && !argument.as_document().front().name.starts_with('$')) {
-    return parse_operands({op.name, get_field, named(parameters, 0, 3041701)}, argument, scope);
+    return parse_operands({op.name, get_field, named(parameters, no_error, ErrorCode::GetFieldUnknownParameter)},
+                          argument, scope);
   }
   return {parse_expression(argument, scope), parse_expression(Value("$$CURRENT"), scope)};
 }
 
 // A missing value removes the field, and $unsetField has no value.
 Value set_field(const Call& call) {
-  const Value input = call.nullish_or(Type::Document, 1, 4161105);
+  const Value input = call.nullish_or(Type::Document, 1, ErrorCode::SetFieldInputNotDocument);
   if (input.is_nullish()) return Value::null();
   const Value name = call[0];
   Value pending = call.operand_or(2, {});
@@ -76,20 +88,27 @@ Value set_field(const Call& call) {
   return finish_nested(document.add(name.as_string(), pending));
 }
 
-std::any require_constant_name(const Operator& op, const Operands& operands, const Scope&) {
+std::any require_constant_name(const OperatorSpec& op, const Operands& operands, const CompileScope&) {
   const Value* name = operands[0]->constant();
   if (name == nullptr || !name->is_string()) {
-    fail(ErrorCode{name == nullptr ? 4161108 : 4161107}, "the field of {} must be a constant string", op.name);
+    fail(name == nullptr ? ErrorCode::SetFieldNameNotConstant : ErrorCode::SetFieldNameNotString,
+         "the field of {} must be a constant string", op.name);
   }
-  if (has_zero_byte(name->as_string())) fail(ErrorCode{9534700}, "a field name cannot hold a zero byte");
+  if (has_zero_byte(name->as_string())) {
+    fail(ErrorCode::SetFieldNameHasZeroByte, "a field name cannot hold a zero byte");
+  }
   return {};
 }
 
-constexpr Parameter set_parameters[] = {{"field", 4161102}, {"input", 4161109}, {"value", 4161103}};
-constexpr Syntax set_syntax = named(set_parameters, 4161100, 4161101);
-constexpr Syntax unset_syntax = named(std::span(set_parameters).first(2), 4161100, 4161101);
+constexpr Parameter set_parameters[] = {{"field", ErrorCode::SetFieldMissingField},
+                                        {"input", ErrorCode::SetFieldMissingInput},
+                                        {"value", ErrorCode::SetFieldMissingValue}};
+constexpr Syntax set_syntax =
+    named(set_parameters, ErrorCode::SetFieldArgumentNotDocument, ErrorCode::SetFieldUnknownParameter);
+constexpr Syntax unset_syntax = named(std::span(set_parameters).first(2), ErrorCode::SetFieldArgumentNotDocument,
+                                      ErrorCode::SetFieldUnknownParameter);
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$bsonSize", bson_size},
     {"$objectToArray", to_pairs},
     {"$arrayToObject", from_pairs},
@@ -108,6 +127,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> object_operators() { return operators; }
+std::span<const OperatorSpec> object_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -7,9 +7,17 @@
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
 #include "engine/bson/validate.h"
+#include "query/lang/common/stack.h"
 
 namespace sheaf::query::expr {
 namespace {
+
+// Whether a call can throw. Only the operators that conditions are usually made of are known not to.
+bool can_fail(const CallSite& site) {
+  const std::string_view name = site.op.name;
+  if (name == "$in") return constant_of(site.operands[1]) == nullptr || !site.operands[1]->constant()->is_array();
+  return !is_comparison(name) && name != "$and" && name != "$or" && name != "$not" && name != "$ifNull";
+}
 
 class CallExpression final : public Expression {
  public:
@@ -19,17 +27,48 @@ class CallExpression final : public Expression {
     return site_.op.evaluate(Call(site_, root, environment));
   }
 
+  Dependencies dependencies() const override {
+    check_stack_for_parsing();
+    Dependencies all{.is_random = site_.op.name == "$rand", .can_fail = can_fail(site_)};
+    for (const ExpressionPtr& operand : site_.operands) {
+      if (operand) all.add(operand->dependencies(), site_.first_slot);
+    }
+    return all;
+  }
+
+  std::string_view operator_name() const override { return site_.op.name; }
+  std::span<const ExpressionPtr> operands() const override { return site_.operands; }
+
+  ExpressionPtr with_operands(std::span<const ExpressionPtr> operands) const override {
+    return std::make_shared<CallExpression>(
+        CallSite{site_.op, {operands.begin(), operands.end()}, site_.first_slot, site_.prepared});
+  }
+
+  Value to_bson() const override {
+    check_stack_for_parsing();
+    const std::span<const Parameter> parameters = site_.op.syntax.parameters;
+    const bool is_document = site_.op.name == document_literal_name;
+    Builder argument(is_document || !parameters.empty() ? Type::Document : Type::Array);
+    for (std::size_t at = 0; at < site_.operands.size(); ++at) {
+      std::string_view name = at < parameters.size() ? parameters[at].name : "";
+      if (is_document) name = site_.operands[at++]->constant()->as_string();
+      if (site_.operands[at]) argument.add(name, site_.operands[at]->to_bson());
+    }
+    if (is_document || site_.op.name == array_literal_name) return argument.finish_value();
+    return Builder().add(site_.op.name, argument.finish_value()).finish_value();
+  }
+
  private:
   CallSite site_;
 };
 
-const Operator& find_operator(std::string_view name) {
+const OperatorSpec& find_operator(std::string_view name) {
   static const auto by_name = [] {
-    std::unordered_map<std::string_view, const Operator*> all;
+    std::unordered_map<std::string_view, const OperatorSpec*> all;
     for (const auto table : {logic_operators(), binding_operators(), accumulator_operators(), arithmetic_operators(),
                              math_operators(), string_operators(), regex_operators(), array_operators(),
                              set_operators(), object_operators(), conversion_operators(), date_operators()}) {
-      for (const Operator& op : table) all.emplace(op.name, &op);
+      for (const OperatorSpec& op : table) all.emplace(op.name, &op);
     }
     return all;
   }();
@@ -39,7 +78,7 @@ const Operator& find_operator(std::string_view name) {
 }
 
 // Joins constant operands, in a call that also has others.
-Operands group_constants(const Operator& op, Operands operands, Scope& scope) {
+Operands group_constants(const OperatorSpec& op, Operands operands, CompileScope& scope) {
   Operands grouped;
   Operands run;
   const auto end_run = [&] {
@@ -55,7 +94,7 @@ Operands group_constants(const Operator& op, Operands operands, Scope& scope) {
   return grouped;
 }
 
-ExpressionPtr fold(const Expression& expression, Scope& scope) {
+ExpressionPtr fold(const Expression& expression, CompileScope& scope) {
   Interrupt never;
   Environment environment{.collator = scope.collator.get(), .interrupt = &never};
   const Value value = expression.evaluate({}, environment);
@@ -74,7 +113,7 @@ void Call::refuse(ErrorCode code, std::string_view expected, ValueView actual) c
   fail(code, "{} needs {}, not {}", name(), expected, bson::describe(actual));
 }
 
-void Call::refuse_type(Type type, ValueView actual, int code) const {
+void Call::refuse_type(Type type, ValueView actual, ErrorCode code) const {
   refuse(code, fmt::format("a value of type {}", bson::type_name(type)), actual);
 }
 
@@ -82,18 +121,18 @@ std::size_t Call::position_or(std::size_t position, std::size_t fallback) const 
   if (!has(position)) return fallback;
   const Value operand = (*this)[position];
   const std::optional<std::int32_t> number = exact_int32(operand);
-  if (!number) refuse(40096, "a 32-bit integer as a position", operand);
-  if (*number < 0) refuse(40097, "a position of at least 0", operand);
+  if (!number) refuse(ErrorCode::IndexOfPositionNotInt32, "a 32-bit integer as a position", operand);
+  if (*number < 0) refuse(ErrorCode::IndexOfPositionNegative, "a position of at least 0", operand);
   return static_cast<std::size_t>(*number);
 }
 
-ExpressionPtr parse_call(std::string_view name, ValueView argument, Scope& scope) {
+ExpressionPtr parse_call(std::string_view name, ValueView argument, CompileScope& scope) {
   if (name == "$literal" || name == "$const") return make_constant(Value::borrow(argument));
-  const Operator& op = find_operator(name);
+  const OperatorSpec& op = find_operator(name);
   return make_call(op, (op.parse != nullptr ? op.parse : parse_operands)(op, argument, scope), scope);
 }
 
-ExpressionPtr make_call(const Operator& op, Operands operands, Scope& scope) {
+ExpressionPtr make_call(const OperatorSpec& op, Operands operands, CompileScope& scope) {
   const bool all_constant = are_constant(operands);
   if (!all_constant && op.folding >= Folding::Associative) operands = group_constants(op, std::move(operands), scope);
   std::any prepared = op.prepare != nullptr ? op.prepare(op, operands, scope) : std::any();
@@ -102,7 +141,7 @@ ExpressionPtr make_call(const Operator& op, Operands operands, Scope& scope) {
   return all_constant && op.folding != Folding::Never && scope.folding_budget > 0 ? fold(*call, scope) : call;
 }
 
-Operands parse_operands(const Operator& op, ValueView argument, Scope& scope) {
+Operands parse_operands(const OperatorSpec& op, ValueView argument, CompileScope& scope) {
   const Syntax& syntax = op.syntax;
   Operands operands;
   if (!syntax.parameters.empty()) {
@@ -113,16 +152,15 @@ Operands parse_operands(const Operator& op, ValueView argument, Scope& scope) {
   }
   operands = parse_list(argument, scope);
   if (operands.size() < syntax.least) {
-    fail(ErrorCode{syntax.if_malformed}, "{} has {} of the {} operands it needs", op.name, operands.size(),
-         syntax.least);
+    fail(syntax.if_malformed, "{} has {} of the {} operands it needs", op.name, operands.size(), syntax.least);
   }
   if (operands.size() > syntax.most) {
-    fail(ErrorCode{syntax.if_malformed}, "{} has {} operands, but takes {}", op.name, operands.size(), syntax.most);
+    fail(syntax.if_malformed, "{} has {} operands, but takes {}", op.name, operands.size(), syntax.most);
   }
   return operands;
 }
 
-Operands parse_list(ValueView list_or_one, Scope& scope) {
+Operands parse_list(ValueView list_or_one, CompileScope& scope) {
   if (!list_or_one.is_array()) return {parse_expression(list_or_one, scope)};
   Operands operands;
   for (const ValueView element : list_or_one.as_array()) operands.push_back(parse_expression(element, scope));
@@ -131,26 +169,26 @@ Operands parse_list(ValueView list_or_one, Scope& scope) {
 
 std::vector<ValueView> match_parameters(std::string_view name, const Syntax& syntax, ValueView argument) {
   if (!argument.is_document()) {
-    fail(ErrorCode{syntax.if_malformed}, "{} needs a document, not {}", name, bson::describe(argument));
+    fail(syntax.if_malformed, "{} needs a document, not {}", name, bson::describe(argument));
   }
   const std::span<const Parameter> parameters = syntax.parameters;
   std::vector<ValueView> fields(parameters.size());
   for (const bson::Field field : argument.as_document()) {
     std::size_t position = 0;
     while (position < parameters.size() && parameters[position].name != field.name) ++position;
-    if (position == parameters.size()) fail(ErrorCode{syntax.if_unknown}, "{} has no parameter '{}'", name, field.name);
+    if (position == parameters.size()) fail(syntax.if_unknown, "{} has no parameter '{}'", name, field.name);
     fields[position] = field.value;
   }
   for (std::size_t position = 0; position < parameters.size(); ++position) {
     const Parameter& parameter = parameters[position];
-    if (parameter.if_absent != 0 && fields[position].is_missing()) {
-      fail(ErrorCode{parameter.if_absent}, "{} needs the parameter '{}'", name, parameter.name);
+    if (parameter.if_absent != no_error && fields[position].is_missing()) {
+      fail(parameter.if_absent, "{} needs the parameter '{}'", name, parameter.name);
     }
   }
   return fields;
 }
 
-ExpressionPtr parse_optional(ValueView specification, Scope& scope) {
+ExpressionPtr parse_optional(ValueView specification, CompileScope& scope) {
   return specification.is_missing() ? nullptr : parse_expression(specification, scope);
 }
 
@@ -167,7 +205,7 @@ std::optional<std::int32_t> exact_int32(ValueView value) {
 
 void check_string_size(std::size_t size) {
   if (size >= bson::max_document_size) {
-    fail(ErrorCode{16493}, "a computed string must be shorter than {} bytes", bson::max_document_size);
+    fail(ErrorCode::StringTooLong, "a computed string must be shorter than {} bytes", bson::max_document_size);
   }
 }
 

@@ -19,28 +19,14 @@ void check_variable_name(std::string_view name) {
   }
 }
 
-std::size_t Scope::declare(std::string_view name) {
+std::size_t CompileScope::declare(std::string_view name) {
   check_variable_name(name);
   variables.push_back({.name = std::string(name)});
   return variables.size() - 1;
 }
 
-void Scope::define_constant(std::string_view name, const bson::Value& value) {
+void CompileScope::define_constant(std::string_view name, const bson::Value& value) {
   variables.push_back({.name = std::string(name), .is_constant = true, .constant = value.owned()});
-}
-
-Scope::Read Scope::note_read(std::string path) {
-  Read read = std::make_shared<const std::string>(std::move(path));
-  document_reads.push_back(read);
-  return read;
-}
-
-std::vector<std::string> Scope::take_reads(std::size_t kept) {
-  std::vector<std::string> paths;
-  for (; document_reads.size() > kept; document_reads.pop_back()) {
-    if (const Read read = document_reads.back().lock()) paths.push_back(*read);
-  }
-  return paths;
 }
 
 const bson::Value& Environment::current_time() {

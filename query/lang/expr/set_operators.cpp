@@ -34,11 +34,11 @@ void make_ordered_set(const Call& call, std::vector<ValueView>& elements) {
 }
 
 Value unite(const Call& call) {
-  std::vector<Value> arrays(call.size());  // They keep the elements alive.
+  std::vector<Value> arrays(call.size());  // These values keep the elements alive.
   std::vector<ValueView> elements;
   std::size_t size = 0;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value& array = arrays[i] = call.nullish_or(Type::Array, i, 17043);
+    const Value& array = arrays[i] = call.nullish_or(Type::Array, i, ErrorCode::SetUnionOperandNotArray);
     if (array.is_nullish()) return Value::null();
     size += array.bytes().size();
     if (size > max_value_memory) {
@@ -53,7 +53,7 @@ Value unite(const Call& call) {
 Value intersect(const Call& call) {
   Value common = array_of({});
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value array = call.nullish_or(Type::Array, i, 17047);
+    const Value array = call.nullish_or(Type::Array, i, ErrorCode::SetIntersectionOperandNotArray);
     if (array.is_nullish()) return Value::null();
     std::vector<ValueView> kept(common.as_array().begin(), common.as_array().end());
     std::vector<ValueView> other(array.as_array().begin(), array.as_array().end());
@@ -74,8 +74,8 @@ Value difference(const Call& call) {
   const Value left = call[0];
   const Value right = call[1];
   if (left.is_nullish() || right.is_nullish()) return Value::null();
-  call.require(Type::Array, left, 17048);
-  call.require(Type::Array, right, 17049);
+  call.require(Type::Array, left, ErrorCode::SetDifferenceFirstNotArray);
+  call.require(Type::Array, right, ErrorCode::SetDifferenceSecondNotArray);
   KeySet seen = keys_of(call, right);
   Builder rest(Type::Array);
   for (const ValueView element : left.as_array()) {
@@ -84,30 +84,32 @@ Value difference(const Call& call) {
   return rest.finish_value();
 }
 
-KeySet operand_keys(const Call& call, std::size_t position, int if_no_array) {
+KeySet operand_keys(const Call& call, std::size_t position, ErrorCode if_no_array) {
   const Value array = call[position];
   call.require(Type::Array, array, if_no_array);
   return keys_of(call, array);
 }
 
 Value are_equal(const Call& call) {
-  const KeySet first = operand_keys(call, 0, 17044);
+  const KeySet first = operand_keys(call, 0, ErrorCode::SetEqualsOperandNotArray);
   for (std::size_t i = 1; i < call.size(); ++i) {
-    if (operand_keys(call, i, 17044) != first) return Value(false);
+    if (operand_keys(call, i, ErrorCode::SetEqualsOperandNotArray) != first) return Value(false);
   }
   return Value(true);
 }
 
 Value is_subset(const Call& call) {
-  const KeySet part = operand_keys(call, 0, 17046);
-  const KeySet whole = operand_keys(call, 1, 17042);
+  const KeySet part = operand_keys(call, 0, ErrorCode::SetIsSubsetFirstNotArray);
+  const KeySet whole = operand_keys(call, 1, ErrorCode::SetIsSubsetSecondNotArray);
   return Value(std::all_of(part.begin(), part.end(), [&](const std::string& key) { return whole.contains(key); }));
 }
 
-std::any require_constant_arrays(const Operator& op, const Operands& operands, const Scope&) {
+std::any require_constant_arrays(const OperatorSpec& op, const Operands& operands, const CompileScope&) {
   for (const ExpressionPtr& operand : operands) {
     const Value* constant = operand->constant();
-    if (constant != nullptr && !constant->is_array()) fail(ErrorCode{5887502}, "{} needs arrays", op.name);
+    if (constant != nullptr && !constant->is_array()) {
+      fail(ErrorCode::SetEqualsConstantNotArray, "{} needs arrays", op.name);
+    }
   }
   return {};
 }
@@ -116,12 +118,12 @@ Value is_member(const Call& call) {
   const Value wanted = call[0];
   if (const auto* keys = call.prepared<KeySet>()) return Value(keys->contains(key_of(call, wanted)));
   const Value array = call[1];
-  call.require(Type::Array, array, 40081);
+  call.require(Type::Array, array, ErrorCode::InSecondOperandNotArray);
   return Value(std::any_of(array.as_array().begin(), array.as_array().end(),
                            [&](ValueView element) { return call.compare(element, wanted) == 0; }));
 }
 
-std::any hash_constant_members(const Operator&, const Operands& operands, const Scope& scope) {
+std::any hash_constant_members(const OperatorSpec&, const Operands& operands, const CompileScope& scope) {
   const Value* array = operands[1]->constant();
   if (array == nullptr || !array->is_array() || array->bytes().size() < least_bytes_to_hash) return {};
   KeySet keys;
@@ -133,20 +135,21 @@ std::any hash_constant_members(const Operator&, const Operands& operands, const 
 template <bool decisive>
 Value quantify(const Call& call) {
   const Value array = call[0];
-  call.require(Type::Array, array, decisive ? 17041 : 17040);
+  call.require(Type::Array, array,
+               decisive ? ErrorCode::AnyElementTrueOperandNotArray : ErrorCode::AllElementsTrueOperandNotArray);
   for (const ValueView element : array.as_array()) {
     if (element.is_truthy() == decisive) return Value(decisive);
   }
   return Value(!decisive);
 }
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$setUnion", unite, any_count, Folding::Commutative},
     {"$setIntersection", intersect, any_count, Folding::Commutative},
     {"$setDifference", difference, exactly(2)},
     {.name = "$setEquals",
      .evaluate = are_equal,
-     .syntax = between(2, SIZE_MAX, 17045),
+     .syntax = between(2, SIZE_MAX, ErrorCode::SetEqualsTooFewOperands),
      .prepare = require_constant_arrays},
     {"$setIsSubset", is_subset, exactly(2)},
     {.name = "$in", .evaluate = is_member, .syntax = exactly(2), .prepare = hash_constant_members},
@@ -156,6 +159,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> set_operators() { return operators; }
+std::span<const OperatorSpec> set_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -14,14 +14,14 @@ namespace {
 
 constexpr std::size_t not_found = std::string_view::npos;
 
-// Linear in the text, where string_view::find may be quadratic.
+// Finds a substring in time that is linear in the text, where string_view::find may be quadratic.
 std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t offset) {
   if (offset > text.size()) return not_found;
   const void* found = memmem(text.data() + offset, text.size() - offset, part.data(), part.size());
   return found == nullptr ? not_found : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
-// As "Jan  1 00:00:01:2".
+// Writes a timestamp as in "Jan  1 00:00:01:2".
 std::string timestamp_text(bson::Timestamp timestamp) {
   const LocalTime time(bson::Date{static_cast<std::int64_t>(timestamp.bits >> 32) * 1000}, {});
   return fmt::format("{:.3} {:2} {:02}:{:02}:{:02}:{}", month_name(time.month()), time.day_of_month(), time.hour(),
@@ -48,7 +48,7 @@ Value loose_text(const Call& call, std::size_t position) {
     case Type::Timestamp:
       return Value(timestamp_text(value.as_timestamp()));
     default:
-      if (!value.is_nullish()) call.refuse(16007, "a string, a number or a date", value);
+      if (!value.is_nullish()) call.refuse(ErrorCode::ExpectedString, "a string, a number or a date", value);
       return Value("");
   }
 }
@@ -74,7 +74,7 @@ Value compare_ignoring_case(const Call& call) {
 Value concatenate(const Call& call) {
   std::string text;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const Value part = call.nullish_or(Type::String, i, 16702);
+    const Value part = call.nullish_or(Type::String, i, ErrorCode::ConcatOperandNotString);
     if (part.is_nullish()) return Value::null();
     check_string_size(text.size() + part.as_string().size());
     text += part.as_string();
@@ -86,26 +86,30 @@ Value size_of(std::size_t size) { return Value(static_cast<std::int32_t>(size));
 
 Value length_in_bytes(const Call& call) {
   const Value text = call[0];
-  call.require(Type::String, text, 34473);
+  call.require(Type::String, text, ErrorCode::StrLenBytesOperandNotString);
   return size_of(text.as_string().size());
 }
 
 Value length_in_code_points(const Call& call) {
   const Value text = call[0];
-  call.require(Type::String, text, 34471);
+  call.require(Type::String, text, ErrorCode::StrLenCPOperandNotString);
   return size_of(count_code_points(text.as_string()));
 }
 
 Value binary_size(const Call& call) {
   const Value value = call[0];
   if (value.is_nullish()) return Value::null();
-  if (!value.is_string() && value.type() != Type::Binary) call.refuse(51276, "a string or binary data", value);
+  if (!value.is_string() && value.type() != Type::Binary) {
+    call.refuse(ErrorCode::BinarySizeOperandWrongType, "a string or binary data", value);
+  }
   return size_of((value.is_string() ? value.as_string() : value.as_binary().bytes).size());
 }
 
 std::int64_t truncate_to_int64(ValueView number) {
   const std::optional<std::int64_t> whole = bson::truncate_to_integer(number);
-  if (!whole) fail(ErrorCode{31109}, "{} is out of the range of a 64-bit integer", bson::describe(number));
+  if (!whole) {
+    fail(ErrorCode::SubstrBytesOperandOutOfRange, "{} is out of the range of a 64-bit integer", bson::describe(number));
+  }
   return *whole;
 }
 
@@ -113,15 +117,19 @@ Value substring_by_bytes(const Call& call) {
   const Value whole = loose_text(call, 0);
   const Value start = call[1];
   const Value length = call[2];
-  if (!start.is_number()) call.refuse(16034, "a number as the start", start);
-  if (!length.is_number()) call.refuse(16035, "a number as the length", length);
-  if (truncate_to_int64(start) < 0) call.refuse(50752, "a start of at least 0", start);
+  if (!start.is_number()) call.refuse(ErrorCode::SubstrBytesStartNotNumber, "a number as the start", start);
+  if (!length.is_number()) call.refuse(ErrorCode::SubstrBytesLengthNotNumber, "a number as the length", length);
+  if (truncate_to_int64(start) < 0) call.refuse(ErrorCode::SubstrBytesStartNegative, "a start of at least 0", start);
 
   std::string_view text = whole.as_string();
   text.remove_prefix(std::min<std::size_t>(truncate_to_int64(start), text.size()));
   const auto size = static_cast<std::size_t>(truncate_to_int64(length));  // A negative length takes the rest.
-  if (!text.empty() && is_continuation(text[0])) call.refuse(28656, "a start between characters", start);
-  if (size < text.size() && is_continuation(text[size])) call.refuse(28657, "an end between characters", length);
+  if (!text.empty() && is_continuation(text[0])) {
+    call.refuse(ErrorCode::SubstrBytesStartInsideCharacter, "a start between characters", start);
+  }
+  if (size < text.size() && is_continuation(text[size])) {
+    call.refuse(ErrorCode::SubstrBytesEndInsideCharacter, "an end between characters", length);
+  }
   return Value(text.substr(0, size));
 }
 
@@ -129,10 +137,16 @@ Value substring_by_code_points(const Call& call) {
   const Value whole = loose_text(call, 0);
   const Value start = call[1];
   const Value length = call[2];
-  if (!exact_int32(start)) call.refuse(start.is_number() ? 34451 : 34450, "a 32-bit integer as the start", start);
-  if (!exact_int32(length)) call.refuse(length.is_number() ? 34453 : 34452, "a 32-bit integer as the length", length);
-  if (*exact_int32(length) < 0) call.refuse(34454, "a length of at least 0", length);
-  if (*exact_int32(start) < 0) call.refuse(34455, "a start of at least 0", start);
+  if (!exact_int32(start)) {
+    call.refuse(start.is_number() ? ErrorCode::SubstrCPStartNotInt32 : ErrorCode::SubstrCPStartNotNumber,
+                "a 32-bit integer as the start", start);
+  }
+  if (!exact_int32(length)) {
+    call.refuse(length.is_number() ? ErrorCode::SubstrCPLengthNotInt32 : ErrorCode::SubstrCPLengthNotNumber,
+                "a 32-bit integer as the length", length);
+  }
+  if (*exact_int32(length) < 0) call.refuse(ErrorCode::SubstrCPLengthNegative, "a length of at least 0", length);
+  if (*exact_int32(start) < 0) call.refuse(ErrorCode::SubstrCPStartNegative, "a start of at least 0", start);
 
   const std::string_view text = whole.as_string();
   const std::size_t begin = skip_code_points(text, 0, *exact_int32(start));
@@ -144,10 +158,12 @@ enum class Counting : bool { Bytes, CodePoints };
 template <Counting counting>
 Value index_of(const Call& call) {
   constexpr bool in_bytes = counting == Counting::Bytes;
-  const Value whole = call.nullish_or(Type::String, 0, in_bytes ? 40091 : 40093);
+  const Value whole = call.nullish_or(
+      Type::String, 0, in_bytes ? ErrorCode::IndexOfBytesInputNotString : ErrorCode::IndexOfCPInputNotString);
   if (whole.is_nullish()) return Value::null();
   const Value part = call[1];
-  call.require(Type::String, part, in_bytes ? 40092 : 40094);
+  call.require(Type::String, part,
+               in_bytes ? ErrorCode::IndexOfBytesSubstringNotString : ErrorCode::IndexOfCPSubstringNotString);
 
   const std::string_view text = whole.as_string();
   const std::size_t start = call.position_or(2, 0);
@@ -167,9 +183,9 @@ Value split(const Call& call) {
   const Value whole = call[0];
   const Value separator = call[1];
   if (whole.is_nullish() || separator.is_nullish()) return Value::null();
-  call.require(Type::String, whole, 40085);
-  call.require(Type::String, separator, 40086);
-  if (separator.as_string().empty()) call.refuse(40087, "a separator", separator);
+  call.require(Type::String, whole, ErrorCode::SplitInputNotString);
+  call.require(Type::String, separator, ErrorCode::SplitSeparatorNotString);
+  if (separator.as_string().empty()) call.refuse(ErrorCode::SplitSeparatorEmpty, "a separator", separator);
 
   Builder parts(Type::Array);
   for (std::string_view rest = whole.as_string();;) {
@@ -214,19 +230,19 @@ Value trim(const Call& call) {
   using namespace std::string_view_literals;
   static const CodePointSet spaces =
       code_points_of("\0 \t\n\v\f\r\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A"sv);
-  const Value input = call.nullish_or(Type::String, 0, 50699);
+  const Value input = call.nullish_or(Type::String, 0, ErrorCode::TrimInputNotString);
   if (input.is_nullish()) return Value::null();
   if (!call.has(1)) return Value(strip<from_left, from_right>(input.as_string(), spaces));
-  const Value characters = call.nullish_or(Type::String, 1, 50700);
+  const Value characters = call.nullish_or(Type::String, 1, ErrorCode::TrimCharsNotString);
   if (characters.is_nullish()) return Value::null();
   return Value(strip<from_left, from_right>(input.as_string(), code_points_of(characters.as_string())));
 }
 
 template <std::size_t most>
 Value replace(const Call& call) {
-  const Value input = call.nullish_or(Type::String, 0, 51746);
-  const Value find = call.nullish_or(Type::String, 1, 51745);
-  const Value replacement = call.nullish_or(Type::String, 2, 51744);
+  const Value input = call.nullish_or(Type::String, 0, ErrorCode::ReplaceInputNotString);
+  const Value find = call.nullish_or(Type::String, 1, ErrorCode::ReplaceFindNotString);
+  const Value replacement = call.nullish_or(Type::String, 2, ErrorCode::ReplaceReplacementNotString);
   if (input.is_nullish() || find.is_nullish() || replacement.is_nullish()) return Value::null();
 
   const std::string_view text = input.as_string();
@@ -243,12 +259,16 @@ Value replace(const Call& call) {
   return string_of(result.append(text.substr(copied)));
 }
 
-constexpr Parameter trim_parameters[] = {{"input", 50695}, {"chars"}};
-constexpr Parameter replace_parameters[] = {{"input", 51749}, {"find", 51748}, {"replacement", 51747}};
-constexpr Syntax trim_syntax = named(trim_parameters, 50696, 50694);
-constexpr Syntax replace_syntax = named(replace_parameters, 51751, 51750);
+constexpr Parameter trim_parameters[] = {{"input", ErrorCode::TrimMissingInput}, {"chars"}};
+constexpr Parameter replace_parameters[] = {{"input", ErrorCode::ReplaceMissingInput},
+                                            {"find", ErrorCode::ReplaceMissingFind},
+                                            {"replacement", ErrorCode::ReplaceMissingReplacement}};
+constexpr Syntax trim_syntax =
+    named(trim_parameters, ErrorCode::TrimArgumentNotDocument, ErrorCode::TrimUnknownParameter);
+constexpr Syntax replace_syntax =
+    named(replace_parameters, ErrorCode::ReplaceArgumentNotDocument, ErrorCode::ReplaceUnknownParameter);
 
-constexpr Operator operators[] = {
+constexpr OperatorSpec operators[] = {
     {"$concat", concatenate, any_count, Folding::Associative},
     {"$toLower", change_case<absl::ascii_tolower>},
     {"$toUpper", change_case<absl::ascii_toupper>},
@@ -271,6 +291,6 @@ constexpr Operator operators[] = {
 
 }  // namespace
 
-std::span<const Operator> string_operators() { return operators; }
+std::span<const OperatorSpec> string_operators() { return operators; }
 
 }  // namespace sheaf::query::expr

@@ -28,7 +28,7 @@ void Sum::add(bson::ValueView number) {
   }
 }
 
-// Dekker's fast two-sum into the low half, and then Knuth's two-sum into the high one.
+// Adds by Dekker's fast two-sum into the low half, and then by Knuth's two-sum into the high one.
 void Sum::add_double(double number) {
   plain_ += number;
   const double addend = number + low_;

@@ -13,10 +13,11 @@ class Sum {
  public:
   void add(bson::ValueView number);
 
-  // Of the widest type added. A total that outgrows an int32 is an int64, and one that outgrows that is a double.
+  // The total has the widest type that was added. One that outgrows an int32 is an int64, and one that outgrows that is
+  // a double.
   bson::Value total() const;
 
-  // A decimal if any was added, and otherwise a double.
+  // The quotient is a decimal if any decimal was added, and otherwise a double.
   bson::Value divided_by(std::int64_t count) const;
 
  private:

@@ -24,7 +24,7 @@ using bson::ValueView;
 // Leaves room in a reply for the errors of other documents.
 constexpr std::size_t max_details_size = 1024 * 1024;
 
-// A filter as filters of one operator each, all of which must hold.
+// Splits a filter into filters of one operator each, all of which must hold.
 std::vector<Document> split_into_clauses(DocumentView filter) {
   std::vector<Document> clauses;
   for (const Field field : filter) {
@@ -46,7 +46,7 @@ std::vector<Document> split_into_clauses(DocumentView filter) {
 // Each function adds fields that say why a filter had the outcome `matched`. A match is at fault under a negation.
 class Explainer {
  public:
-  Explainer(DocumentView document, Scope& scope, Environment& environment, Builder& out)
+  Explainer(DocumentView document, CompileScope& scope, Environment& environment, Builder& out)
       : document_(document), scope_(scope), environment_(environment), out_(out) {}
 
   void explain_filter(DocumentView filter, bool matched) {
@@ -117,7 +117,8 @@ class Explainer {
     }
   }
 
-  // What a condition on `path` is tried on, found by a test that notes each value and passes none.
+  // Returns the values that a condition on `path` is tried on. They are found by a test that notes each value and
+  // passes none.
   std::vector<ValueView> values_at(std::string_view path, bool enters_arrays) {
     std::vector<ValueView> values;
     Predicate collector = make_leaf(Predicate::Kind::Other, path);
@@ -134,14 +135,14 @@ class Explainer {
   }
 
   DocumentView document_;
-  Scope& scope_;
+  CompileScope& scope_;
   Environment& environment_;
   Builder& out_;
 };
 
 }  // namespace
 
-Document explain_failure(DocumentView filter, DocumentView document, Scope& scope, Environment& environment) {
+Document explain_failure(DocumentView filter, DocumentView document, CompileScope& scope, Environment& environment) {
   const auto only_reason = [](std::string_view reason) { return Builder().add("reason", reason).finish(); };
   try {
     Builder out;

@@ -22,24 +22,35 @@ constexpr Kind position_order[] = {
 
 }  // namespace
 
-Filter Filter::parse(bson::DocumentView specification, Scope& scope) {
+Filter Filter::parse(bson::DocumentView specification, CompileScope& scope) {
   Predicate root = parse_predicate(specification, scope);
   prune_impossible(root);
   return Filter(std::move(root));
 }
 
+const Predicate& Filter::root() const {
+  static const Predicate& always = *new Predicate();  // Never destroyed, since a static Client may outlive it.
+  return root_ ? *root_ : always;
+}
+
+Filter Filter::part(const Predicate& node) const {
+  Filter part;
+  part.root_ = {root_, &node};
+  return part;
+}
+
 bool Filter::has_expr() const {
-  return any_node(root_, [](const Predicate& node) { return node.kind == Kind::Expr; });
+  return any_node(root(), [](const Predicate& node) { return node.kind == Kind::Expr; });
 }
 
 bool Filter::matches(bson::DocumentView document, Environment& environment) const {
-  return matches_document(root_, document, environment);
+  return matches_document(root(), document, environment);
 }
 
 std::optional<std::size_t> Filter::matched_position(bson::DocumentView document, Environment& environment) const {
   std::optional<std::size_t> position;
   std::pair<const Kind*, std::string_view> winner{position_order, {}};
-  for (const Predicate& condition : conjuncts(root_)) {
+  for (const Predicate& condition : conjuncts(root())) {
     const decltype(winner) precedence{std::ranges::find(position_order, condition.kind), condition.path};
     if (precedence.first == std::end(position_order) || tests_document(condition) || precedence < winner) continue;
     if (const auto found = position_of_match(condition, document, environment)) {

@@ -7,27 +7,30 @@
 
 namespace sheaf::query {
 
-// A compiled query filter. Immutable, and independent of the BSON that it was parsed from.
+// A compiled query filter. Immutable, cheap to copy, and independent of the BSON that it was parsed from.
 class Filter {
  public:
-  Filter() = default;  // Matches everything.
-  explicit Filter(Predicate root) : root_(std::move(root)) {}
+  Filter() = default;  // The default filter matches everything.
+  explicit Filter(Predicate root) : root_(std::make_shared<const Predicate>(std::move(root))) {}
 
-  static Filter parse(bson::DocumentView specification, Scope& scope);
+  static Filter parse(bson::DocumentView specification, CompileScope& scope);
 
-  const Predicate& root() const { return root_; }
-  bool matches_everything() const { return root_.kind == Predicate::Kind::And && root_.children.empty(); }
+  const Predicate& root() const;
+  bool matches_everything() const { return root().kind == Predicate::Kind::And && root().children.empty(); }
 
-  // Whether $expr occurs anywhere in it. An upsert refuses such a filter, even if a document matches.
+  // Returns the filter that is just `node`, which must lie within this one. Nothing is copied.
+  Filter part(const Predicate& node) const;
+
+  // Whether $expr occurs anywhere in the filter. An upsert refuses such a filter, even if a document matches.
   bool has_expr() const;
 
   bool matches(bson::DocumentView document, Environment& environment) const;
 
-  // For a document that matches: the array position that `$` stands for in an update or a projection.
+  // Returns the array position that `$` stands for in an update or a projection. `document` must match the filter.
   std::optional<std::size_t> matched_position(bson::DocumentView document, Environment& environment) const;
 
  private:
-  Predicate root_;
+  std::shared_ptr<const Predicate> root_;  // Null stands for the empty And.
 };
 
 }  // namespace sheaf::query

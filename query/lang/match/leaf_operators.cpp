@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/base/fail.h"
+#include "engine/bson/builder.h"
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "query/lang/common/regex.h"
@@ -23,6 +24,7 @@ using Subject = Predicate::Test::Subject;
 template <class Function>
 Predicate make_other(const OperatorUse& use, Subject subject, Function passes) {
   Predicate leaf = make_leaf(Kind::Other, use.path);
+  leaf.operand = bson::Builder().add(use.name, use.argument).finish_value();
   leaf.test = make_test(subject, [passes = std::move(passes)](ValueView value, Environment&) { return passes(value); });
   return leaf;
 }
@@ -101,7 +103,7 @@ Predicate make_regex(std::string_view path, bson::Regex regex) {
   }
   Predicate leaf = make_leaf(Kind::Regex, path);
   leaf.operand = Value(regex);
-  leaf.test = make_test(Subject::ValueOrElement, [compiled = Regex(regex.pattern, regex.options),
+  leaf.test = make_test(Subject::ValueOrElement, [compiled = CompiledRegex(regex.pattern, regex.options),
                                                   written = leaf.operand](ValueView value, Environment& environment) {
     if (value.is_string() || value.type() == Type::Symbol) {
       return compiled.matches(value.as_string(), *environment.interrupt);
@@ -149,7 +151,9 @@ Predicate parse_regex(const OperatorUse& use) {
 
   if (const ValueView options = use.siblings["$options"]; !options.is_missing()) {
     if (!options.is_string()) fail(ErrorCode::BadValue, "$options needs a string");
-    if (!regex.options.empty()) fail(ErrorCode{51075}, "options are given both in $regex and in $options");
+    if (!regex.options.empty()) {
+      fail(ErrorCode::RegexFilterOptionsGivenTwice, "options are given both in $regex and in $options");
+    }
     regex.options = options.as_string();
   }
   return make_regex(use.path, regex);

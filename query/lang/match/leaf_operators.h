@@ -9,11 +9,11 @@
 // The operators that test a value and hold no further conditions.
 namespace sheaf::query {
 
-// One operator of a filter, where it stands.
+// One use of an operator in a filter, with what surrounds it.
 struct OperatorUse {
   std::string_view name;
   bson::ValueView argument;
-  Scope& scope;
+  CompileScope& scope;
   std::string_view path = {};
   bson::DocumentView siblings = {};  // The document that holds the operator.
 };
@@ -30,7 +30,7 @@ Predicate parse_regex(const OperatorUse& use);
 Predicate parse_type(const OperatorUse& use);
 Predicate parse_mod(const OperatorUse& use);
 Predicate parse_size(const OperatorUse& use);
-Predicate parse_bits(const OperatorUse& use);  // Any of the four $bits operators.
+Predicate parse_bits(const OperatorUse& use);  // Parses any of the four $bits operators.
 
 // The types that a name or number stands for: one, or four for "number".
 std::vector<bson::Type> parse_type_alias(bson::ValueView alias);

@@ -4,6 +4,7 @@
 
 #include "engine/bson/number.h"
 #include "query/lang/common/path.h"
+#include "query/lang/expr/expression.h"
 #include "query/lang/match/test.h"
 
 namespace sheaf::query {
@@ -81,7 +82,7 @@ bool passes(const Predicate& leaf, ValueView value, Environment& environment) {
   }
 }
 
-// Follows a leaf's path until it finds a value that passes. Used once.
+// Follows a leaf's path until it finds a value that passes. An object serves one search.
 class PathSearch {
  public:
   PathSearch(const Predicate& leaf, Environment& environment) : leaf_(leaf), environment_(environment) {}
@@ -174,6 +175,7 @@ bool element_passes(const Predicate& elem_match, ValueView element, Environment&
 bool matches_document(const Predicate& predicate, bson::DocumentView document, Environment& environment) {
   return evaluate(predicate, [&](const Predicate& leaf) {
     environment.interrupt->poll();
+    if (leaf.kind == Kind::Expr) return leaf.expression->evaluate(document, environment).is_truthy();
     if (tests_document(leaf)) return leaf.test->passes(document.as_value(), environment);
     return PathSearch(leaf, environment).in_document(document, PathView(leaf.path));
   });

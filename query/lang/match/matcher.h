@@ -12,19 +12,20 @@ namespace sheaf::query {
 
 bool matches_document(const Predicate& predicate, bson::DocumentView document, Environment& environment);
 
-// As if `value` were the field that every path starts with, which is how array filters and $pull see an element.
-// Requires that no node tests a whole document.
+// Matches as if `value` were the field that every path starts with, which is how array filters and $pull see an
+// element. No node of the predicate may test a whole document.
 bool matches_field(const Predicate& predicate, bson::ValueView value, Environment& environment);
 
 // The position of the first element of `array` that passes an $elemMatch.
 std::optional<std::size_t> first_matching_element(const Predicate& elem_match, bson::ArrayView array,
                                                   Environment& environment);
 
-// Where a leaf first matches, in the outermost array that its path fans out over. Nothing if it matches elsewhere.
+// The position at which a leaf first matches, in the outermost array that its path fans out over. There is none if it
+// matches elsewhere.
 std::optional<std::size_t> position_of_match(const Predicate& leaf, bson::DocumentView document,
                                              Environment& environment);
 
-// For sorting and searching values.
+// Orders values by a collation, for sorting and searching.
 struct ValueLess {
   bool operator()(bson::ValueView left, bson::ValueView right) const {
     return bson::compare(left, right, collator) < 0;

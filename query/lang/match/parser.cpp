@@ -23,13 +23,13 @@ using bson::ValueView;
 using Kind = Predicate::Kind;
 using Subject = Predicate::Test::Subject;
 
-struct Operator {
+struct FilterOperatorSpec {
   std::string_view name;
   Predicate (*parse)(const OperatorUse&);
 };
 
-const Operator* find_operator(std::span<const Operator> table, std::string_view name) {
-  const auto row = std::ranges::lower_bound(table, name, {}, &Operator::name);
+const FilterOperatorSpec* find_operator(std::span<const FilterOperatorSpec> table, std::string_view name) {
+  const auto row = std::ranges::lower_bound(table, name, {}, &FilterOperatorSpec::name);
   return row != table.end() && row->name == name ? &*row : nullptr;
 }
 
@@ -42,27 +42,7 @@ Predicate above(Predicate child, Kind kind, std::string_view path = {}) {
   return parent;
 }
 
-// Adds `next` to the And or Or that `junction` is becoming. It starts empty, and one member stands for itself.
-void join(Kind kind, Predicate& junction, Predicate&& next) {
-  const auto is_empty = [kind](const Predicate& node) { return node.kind == kind && node.children.empty(); };
-  if (is_empty(next)) return;
-  if (is_empty(junction)) {
-    junction = std::move(next);
-    return;
-  }
-  if (junction.kind != kind) {
-    Predicate first = std::exchange(junction, make_leaf(kind, {}));
-    junction.children.reserve(2);
-    junction.children.push_back(std::move(first));
-  }
-  if (next.kind == kind) {
-    std::ranges::move(next.children, std::back_inserter(junction.children));
-  } else {
-    junction.children.push_back(std::move(next));
-  }
-}
-
-Predicate parse_operators(std::string_view path, DocumentView operators, Scope& scope);
+Predicate parse_operators(std::string_view path, DocumentView operators, CompileScope& scope);
 
 // Operators on a path.
 
@@ -143,7 +123,7 @@ Predicate refuse_unsupported(const OperatorUse& use) {
   fail(ErrorCode::NotImplemented, "the query operator {} is not supported", use.name);
 }
 
-constexpr Operator path_operators[] = {
+constexpr FilterOperatorSpec path_operators[] = {
     {"$all", parse_all},
     {"$bitsAllClear", parse_bits},
     {"$bitsAllSet", parse_bits},
@@ -174,13 +154,13 @@ constexpr Operator path_operators[] = {
     {"$type", parse_type},
     {"$within", refuse_unsupported},
 };
-static_assert(std::ranges::is_sorted(path_operators, {}, &Operator::name));
+static_assert(std::ranges::is_sorted(path_operators, {}, &FilterOperatorSpec::name));
 
-Predicate parse_operators(std::string_view path, DocumentView operators, Scope& scope) {
+Predicate parse_operators(std::string_view path, DocumentView operators, CompileScope& scope) {
   check_stack_for_parsing();
   Predicate all = always();
   for (const auto [name, argument] : operators) {
-    const Operator* row = find_operator(path_operators, name);
+    const FilterOperatorSpec* row = find_operator(path_operators, name);
     if (row == nullptr) fail(ErrorCode::BadValue, "'{}' is not a query operator that applies to a field", name);
     join(Kind::And, all, row->parse({name, argument, scope, path, operators}));
   }
@@ -234,19 +214,15 @@ Predicate parse_always_false(const OperatorUse& use) {
 
 Predicate parse_comment(const OperatorUse&) { return always(); }
 
-Predicate make_expr(ValueView specification, Scope& scope) {
+Predicate make_expr(ValueView specification, CompileScope& scope) {
   Predicate leaf = make_leaf(Kind::Expr, {});
-  leaf.operand = bson::Value::copy_of(specification);
-  leaf.test = make_test(Subject::Document, [expression = parse_expression(specification, scope)](
-                                               ValueView document, Environment& environment) {
-    return expression->evaluate(document.as_document(), environment).is_truthy();
-  });
+  leaf.expression = parse_expression(specification, scope);
   return leaf;
 }
 
 Predicate parse_expr(const OperatorUse& use) { return make_expr(use.argument, use.scope); }
 
-// Short for {$expr: {$lt: [{$rand: {}}, rate]}}.
+// $sampleRate is short for {$expr: {$lt: [{$rand: {}}, rate]}}.
 Predicate parse_sample_rate(const OperatorUse& use) {
   const double rate = use.argument.is_number() ? bson::to_double(use.argument) : -1;
   const bool is_probability = rate >= 0 && rate <= 1;
@@ -260,6 +236,7 @@ Predicate parse_json_schema(const OperatorUse& use) {
   if (!use.argument.is_document()) fail(ErrorCode::TypeMismatch, "$jsonSchema needs a document");
   const auto specification = bson::Document::copy_of(use.argument.as_document());
   Predicate leaf = make_leaf(Kind::Other, {});
+  leaf.operand = bson::Builder().add(use.name, use.argument).finish_value();
   // The test keeps alive the bytes that its schema borrows.
   leaf.test = make_test(Subject::Document, [specification, schema = Schema(specification.as_value())](
                                                ValueView document, Environment& environment) {
@@ -268,7 +245,7 @@ Predicate parse_json_schema(const OperatorUse& use) {
   return leaf;
 }
 
-constexpr Operator document_operators[] = {
+constexpr FilterOperatorSpec document_operators[] = {
     {"$alwaysFalse", parse_always_false},
     {"$alwaysTrue", parse_always_true},
     {"$and", parse_clauses<Kind::And>},
@@ -281,14 +258,14 @@ constexpr Operator document_operators[] = {
     {"$text", refuse_unsupported},
     {"$where", refuse_unsupported},
 };
-static_assert(std::ranges::is_sorted(document_operators, {}, &Operator::name));
+static_assert(std::ranges::is_sorted(document_operators, {}, &FilterOperatorSpec::name));
 
 bool is_document_operator(std::string_view name) { return find_operator(document_operators, name) != nullptr; }
 
-Predicate parse_clause(bson::Field clause, Scope& scope) {
+Predicate parse_clause(bson::Field clause, CompileScope& scope) {
   if (!clause.name.starts_with('$')) return parse_condition(clause.name, clause.value, scope);
   if (is_dbref_name(clause.name)) return make_comparison(Kind::Equal, clause.name, clause.value);
-  const Operator* row = find_operator(document_operators, clause.name);
+  const FilterOperatorSpec* row = find_operator(document_operators, clause.name);
   if (row == nullptr) fail(ErrorCode::BadValue, "'{}' is not a query operator that applies to a document", clause.name);
   return row->parse({clause.name, clause.value, scope});
 }
@@ -299,7 +276,26 @@ bool is_impossible(const Predicate& node) {
 
 }  // namespace
 
-Predicate parse_predicate(DocumentView filter, Scope& scope) {
+void join(Kind kind, Predicate& junction, Predicate&& next) {
+  const auto is_empty = [kind](const Predicate& node) { return node.kind == kind && node.children.empty(); };
+  if (is_empty(next)) return;
+  if (is_empty(junction)) {
+    junction = std::move(next);
+    return;
+  }
+  if (junction.kind != kind) {
+    Predicate first = std::exchange(junction, make_leaf(kind, {}));
+    junction.children.reserve(2);
+    junction.children.push_back(std::move(first));
+  }
+  if (next.kind == kind) {
+    std::ranges::move(next.children, std::back_inserter(junction.children));
+  } else {
+    junction.children.push_back(std::move(next));
+  }
+}
+
+Predicate parse_predicate(DocumentView filter, CompileScope& scope) {
   check_stack_for_parsing();
   Predicate all = always();
   for (const bson::Field clause : filter) join(Kind::And, all, parse_clause(clause, scope));
@@ -328,9 +324,9 @@ void prune_impossible(Predicate& node) {
   }
 }
 
-Predicate parse_condition(std::string_view path, ValueView condition, Scope& scope) {
+Predicate parse_condition(std::string_view path, ValueView condition, CompileScope& scope) {
   if (count_parts(path) >= bson::max_depth) {
-    fail(ErrorCode{5729100}, "a path in a filter must have fewer than {} parts", bson::max_depth);
+    fail(ErrorCode::FilterPathTooDeep, "a path in a filter must have fewer than {} parts", bson::max_depth);
   }
   if (is_operator_document(condition)) return parse_operators(path, condition.as_document(), scope);
   if (condition.type() == Type::Regex) return make_regex(path, condition.as_regex());

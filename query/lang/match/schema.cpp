@@ -42,7 +42,7 @@ Builder& Keyword::quote(Builder& out) const { return out.open_document("specifie
 
 namespace {
 
-// allOf, anyOf and oneOf.
+// Parses allOf, anyOf and oneOf.
 MaybeRule parse_combination(const Keyword& keyword) {
   const bson::ArrayView listed = keyword.require(Type::Array).as_array();
   if (listed.empty()) fail(ErrorCode::BadValue, "in $jsonSchema, '{}' needs at least one schema", keyword.name);
@@ -101,7 +101,7 @@ struct KeywordRow {
 constexpr Type any_value = Type::Missing;
 constexpr Type any_number = Type::Double;
 
-// In the order in which broken rules are reported.
+// The keywords, in the order in which broken rules are reported.
 constexpr KeywordRow keywords[] = {
     {"title", any_value, parse_annotation},
     {"description", any_value, parse_annotation},
@@ -165,12 +165,12 @@ Schema::Schema(bson::ValueView specification) {
 
 bool Schema::accepts(bson::ValueView value, Interrupt& interrupt) const {
   interrupt.poll();
-  return std::ranges::none_of(rules_, [&](const KeywordRule& rule) { return rule.rejects(value, interrupt); });
+  return std::ranges::none_of(rules_, [&](const RuleEntry& rule) { return rule.rejects(value, interrupt); });
 }
 
 void Schema::explain(std::string_view name, bson::ValueView value, Interrupt& interrupt, bson::Builder& out) const {
   out.add("title", specification_["title"]).add("description", specification_["description"]).open_array(name);
-  for (const KeywordRule& rule : rules_) {
+  for (const RuleEntry& rule : rules_) {
     if (!rule.rejects(value, interrupt)) continue;
     rule.rule.explain(value, interrupt, out.open_document().add("operatorName", rule.keyword));
     out.close();

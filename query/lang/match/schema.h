@@ -14,12 +14,13 @@ namespace sheaf::query {
 class Schema {
  public:
   // What one keyword asks of a value.
-  struct Rule {
+  struct KeywordRule {
     std::function<bool(bson::ValueView, Interrupt&)> accepts;
-    std::function<void(bson::ValueView, Interrupt&, bson::Builder&)> explain;  // Adds fields, for a rejected value.
+    // Adds the fields that say why a value was rejected.
+    std::function<void(bson::ValueView, Interrupt&, bson::Builder&)> explain;
   };
 
-  Schema() = default;  // Accepts everything.
+  Schema() = default;  // The default schema accepts everything.
   explicit Schema(bson::ValueView specification);
 
   bool accepts(bson::ValueView value, Interrupt& interrupt) const;
@@ -28,19 +29,21 @@ class Schema {
   void explain(std::string_view name, bson::ValueView value, Interrupt& interrupt, bson::Builder& out) const;
 
  private:
-  struct KeywordRule {
+  struct RuleEntry {
     bool rejects(bson::ValueView value, Interrupt& interrupt) const {
       return (subject == bson::Type::Missing || subject == (value.is_number() ? bson::Type::Double : value.type())) &&
              !rule.accepts(value, interrupt);
     }
 
     std::string_view keyword;
-    bson::Type subject;  // Values of other types pass. Double stands for any number, and Missing for any value.
-    Rule rule;
+    // The type that the keyword applies to; values of other types pass. Double stands for any number, and Missing for
+    // any value.
+    bson::Type subject;
+    KeywordRule rule;
   };
 
   bson::DocumentView specification_;
-  std::vector<KeywordRule> rules_;
+  std::vector<RuleEntry> rules_;
 };
 
 }  // namespace sheaf::query

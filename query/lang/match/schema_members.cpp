@@ -16,15 +16,15 @@ using bson::Field;
 using bson::Type;
 using bson::ValueView;
 
-// A rule from an object that has accepts() and explain().
+// Makes a rule from an object that has accepts() and explain().
 template <class Check>
-Schema::Rule rule_of(Check check) {
+Schema::KeywordRule rule_of(Check check) {
   const auto shared = std::make_shared<const Check>(std::move(check));
   return {[shared](ValueView value, Interrupt& interrupt) { return shared->accepts(value, interrupt); },
           [shared](ValueView value, Interrupt& interrupt, Builder& out) { shared->explain(value, interrupt, out); }};
 }
 
-// Where `schema` rejects `value`: an array element with the fields that `label` adds, and the details.
+// If `schema` rejects `value`, this adds an array element with the fields that `label` adds, and the details.
 template <class Function>
 void explain_if_rejected(const Schema& schema, ValueView value, Interrupt& interrupt, Builder& out, Function label) {
   if (schema.accepts(value, interrupt)) return;
@@ -42,7 +42,7 @@ ValueView property_of(ValueView value, std::string_view name) {
   return {};
 }
 
-Regex compile_name_pattern(std::string_view pattern) { return {pattern, "", ErrorCode::BadValue}; }
+CompiledRegex compile_name_pattern(std::string_view pattern) { return {pattern, "", ErrorCode::BadValue}; }
 
 // One schema for all the items or properties that no other keyword covers. With none, there may be no such members.
 struct OtherMembers {
@@ -162,7 +162,7 @@ struct PatternProperties {
     }
 
     std::string_view text;
-    Regex regex;
+    CompiledRegex regex;
     Schema schema;
   };
 
@@ -209,7 +209,7 @@ struct Required {
   std::vector<std::string_view> names;
 };
 
-struct Dependencies {
+struct DependenciesKeyword {
   // What a document that has `property` must satisfy: a list of other properties, or a schema.
   struct Dependency {
     bool is_broken(ValueView document, Interrupt& interrupt) const {
@@ -288,19 +288,20 @@ MaybeRule parse_additional_properties(const Keyword& keyword) {
   std::vector<std::string_view> names;
   for (const Field property : fields_of("properties")) names.push_back(property.name);
   std::ranges::sort(names);
-  std::vector<Regex> patterns;
+  std::vector<CompiledRegex> patterns;
   for (const Field pattern : fields_of("patternProperties")) patterns.push_back(compile_name_pattern(pattern.name));
 
   return other_members(keyword, [names, patterns](std::int32_t, std::string_view name, Interrupt& interrupt) {
-    return std::ranges::binary_search(names, name) ||
-           std::ranges::any_of(patterns, [&](const Regex& pattern) { return pattern.matches(name, interrupt); });
+    return std::ranges::binary_search(names, name) || std::ranges::any_of(patterns, [&](const CompiledRegex& pattern) {
+             return pattern.matches(name, interrupt);
+           });
   });
 }
 
 MaybeRule parse_required(const Keyword& keyword) { return rule_of(Required{keyword, keyword.require_names()}); }
 
 MaybeRule parse_dependencies(const Keyword& keyword) {
-  Dependencies check;
+  DependenciesKeyword check;
   for (const auto [property, needs] : keyword.require(Type::Document).as_document()) {
     if (needs.is_array()) {
       const Keyword list{keyword.name, needs, keyword.siblings};

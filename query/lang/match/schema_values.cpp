@@ -26,9 +26,9 @@ auto plain_explanation(const Keyword& keyword, const char* reason) {
   };
 }
 
-// A rule that needs no more explanation than its keyword, a reason and the value.
+// Makes a rule that needs no more explanation than its keyword, a reason and the value.
 template <class Function>
-Schema::Rule plain_rule(const Keyword& keyword, const char* reason, Function accepts) {
+Schema::KeywordRule plain_rule(const Keyword& keyword, const char* reason, Function accepts) {
   return {[accepts = std::move(accepts)](ValueView value, Interrupt&) { return accepts(value); },
           plain_explanation(keyword, reason)};
 }
@@ -59,7 +59,7 @@ std::vector<KeyedValue> sorted_by_key(ValueView array) {
   return elements;
 }
 
-// Missing if there is none.
+// Returns a value that occurs twice, or a missing value if there is none.
 ValueView find_duplicate(const std::vector<KeyedValue>& sorted) {
   const auto first = std::ranges::adjacent_find(sorted, {}, &KeyedValue::key);
   return first == sorted.end() ? ValueView() : first->value;
@@ -73,7 +73,7 @@ std::vector<Type> types_named(std::string_view name, bool is_json_type) {
   return parse_type_alias(bson::Value(name == "boolean" ? "bool" : name));
 }
 
-// Characters of a string, or members of a container.
+// Counts the characters of a string, or the members of a container.
 std::int64_t size_of(ValueView value) {
   return static_cast<std::int64_t>(value.is_container() ? value.as_document().size()
                                                         : expr::count_code_points(value.as_string()));
@@ -149,8 +149,8 @@ MaybeRule parse_multiple_of(const Keyword& keyword) {
 }
 
 MaybeRule parse_pattern(const Keyword& keyword) {
-  const Regex pattern(keyword.require(Type::String).as_string(), "");
-  return Schema::Rule{
+  const CompiledRegex pattern(keyword.require(Type::String).as_string(), "");
+  return Schema::KeywordRule{
       [pattern](ValueView value, Interrupt& interrupt) { return pattern.matches(value.as_string(), interrupt); },
       plain_explanation(keyword, "the pattern does not match the string")};
 }

@@ -7,13 +7,13 @@
 
 namespace sheaf::query {
 
-// The compiled part of a leaf whose operand is not simply compared with.
+// The compiled part of a leaf that does more than compare a value with its operand.
 class Predicate::Test {
  public:
-  // What passes() is shown.
+  // Which values passes() is given.
   enum class Subject {
     ValueOrElement,  // What the path leads to, which may be missing, and each element if that is an array.
-    Value,           // The same, but an array only as a whole.
+    Value,           // What the path leads to, and an array only as a whole.
     Document,        // The whole document.
   };
 
@@ -29,7 +29,7 @@ class Predicate::Test {
 
 using TestPtr = std::shared_ptr<const Predicate::Test>;
 
-// A test that calls `passes(value, environment)`.
+// Makes a test that calls `passes(value, environment)`.
 template <class Function>
 TestPtr make_test(Predicate::Test::Subject subject, Function passes) {
   class FunctionTest final : public Predicate::Test {
@@ -47,7 +47,8 @@ TestPtr make_test(Predicate::Test::Subject subject, Function passes) {
 
 // Whether a node looks at a whole document, as $expr does, and not along a path.
 inline bool tests_document(const Predicate& node) {
-  return node.test && node.test->subject() == Predicate::Test::Subject::Document;
+  return node.kind == Predicate::Kind::Expr ||
+         (node.test && node.test->subject() == Predicate::Test::Subject::Document);
 }
 
 }  // namespace sheaf::query

@@ -23,7 +23,7 @@ using bson::Value;
 using bson::ValueView;
 using Action = ProjectionNode::Action;
 
-constexpr ErrorCode path_collision{31250};
+constexpr ErrorCode path_collision = ErrorCode::ProjectionPathCollision;
 
 std::string join_path(std::string_view parent, std::string_view name) {
   return parent.empty() ? std::string(name) : std::string(parent).append(".").append(name);
@@ -48,11 +48,13 @@ class FirstMatch final : public Expression {
     return bson::Builder(bson::Type::Array).push(field.as_array()[*position]).finish_value();
   }
 
+  Dependencies dependencies() const override { return {.paths = {elem_match_.path}}; }
+
  private:
   Predicate elem_match_;
 };
 
-// The argument of find's $slice: a count, or a skip and a positive count. Nothing for any other.
+// Reads the argument of find's $slice: a count, or a skip and a positive count. Returns nothing for any other.
 std::optional<ProjectionNode::Slice> parse_slice(ValueView argument) {
   const auto clamped = [](ValueView number) {
     constexpr double limit = std::numeric_limits<std::int32_t>::max();
@@ -66,14 +68,14 @@ std::optional<ProjectionNode::Slice> parse_slice(ValueView argument) {
   const ValueView skip = argument.as_array()[0];
   const ValueView limit = argument.as_array()[1];
   if (!skip.is_number() || !limit.is_number()) return std::nullopt;
-  if (clamped(limit) <= 0) fail(ErrorCode{28724}, "the count after the skip of $slice must be positive");
+  if (clamped(limit) <= 0) fail(ErrorCode::SliceInputInvalid, "the count after the skip of $slice must be positive");
   return ProjectionNode::Slice{.skip = clamped(skip), .limit = clamped(limit)};
 }
 
-// Reads the argument of $project, or with a filter the projection of find. Used once.
+// Reads the argument of $project, or with a filter the projection of find. An object parses one projection.
 class ProjectionParser {
  public:
-  ProjectionParser(const Filter* find_filter, Scope& scope) : find_filter_(find_filter), scope_(scope) {}
+  ProjectionParser(const Filter* find_filter, CompileScope& scope) : find_filter_(find_filter), scope_(scope) {}
 
   ProjectionPtr parse(DocumentView specification) {
     parse_fields({}, specification);
@@ -85,7 +87,7 @@ class ProjectionParser {
     }
     if (!names_id) root_.add_leaf("_id", Action::Include, path_collision);
     if (positional_path_.empty()) return make_tree_projection(std::move(root_), ProjectionMode::Inclusion);
-    if (has_elem_match_) fail(ErrorCode{31255}, "a projection cannot have both $ and $elemMatch");
+    if (has_elem_match_) fail(ErrorCode::PositionalWithElemMatch, "a projection cannot have both $ and $elemMatch");
     return make_positional_projection(std::move(root_), std::move(positional_path_), *find_filter_);
   }
 
@@ -104,7 +106,9 @@ class ProjectionParser {
       } else if (is_operator(value)) {
         parse_operator(path, value);
       } else if (value.is_document()) {
-        if (value.as_document().empty()) fail(ErrorCode{51270}, "the projection of '{}' is empty", path);
+        if (value.as_document().empty()) {
+          fail(ErrorCode::NestedProjectionEmpty, "the projection of '{}' is empty", path);
+        }
         parse_fields(path, value.as_document());
       } else {
         parse_computed(path, value);
@@ -112,25 +116,34 @@ class ProjectionParser {
     }
   }
 
-  // _id alone may go against the rest.
+  // Only _id may be included in an exclusion, or excluded from an inclusion.
   void parse_flag(std::string_view path, bool includes) {
     root_.add_leaf(path, includes ? Action::Include : Action::Exclude, path_collision);
-    if (path != "_id") decide(includes, path, ErrorCode{includes ? 31253 : 31254});
+    if (path != "_id") {
+      decide(includes, path,
+             includes ? ErrorCode::InclusionInExclusionProjection : ErrorCode::ExclusionInInclusionProjection);
+    }
   }
 
   void parse_computed(std::string_view path, ValueView expression) {
     root_.add_leaf(path, Action::Compute, path_collision).expression = parse_expression(expression, scope_);
-    decide(true, path, ErrorCode{expression.is_document() ? 31252 : 31310});
+    decide(
+        true, path,
+        expression.is_document() ? ErrorCode::ExpressionInExclusionProjection : ErrorCode::ValueInExclusionProjection);
   }
 
   void parse_positional(std::string_view path, ValueView value) {
-    if (find_filter_ == nullptr) fail(ErrorCode{31324}, "only the projection of find can use $");
-    if (!value.is_bool() && !value.is_number()) fail(ErrorCode{31308}, "'{}.$' can only be included", path);
-    if (!value.is_truthy()) fail(ErrorCode{31395}, "'{}.$' cannot be excluded", path);
-    if (!positional_path_.empty()) fail(ErrorCode{31276}, "a projection can use $ only once");
+    if (find_filter_ == nullptr) {
+      fail(ErrorCode::PositionalProjectionOutsideFind, "only the projection of find can use $");
+    }
+    if (!value.is_bool() && !value.is_number()) {
+      fail(ErrorCode::PositionalProjectionComputed, "'{}.$' can only be included", path);
+    }
+    if (!value.is_truthy()) fail(ErrorCode::PositionalProjectionExcluded, "'{}.$' cannot be excluded", path);
+    if (!positional_path_.empty()) fail(ErrorCode::PositionalProjectionRepeated, "a projection can use $ only once");
     check_field_path(path);
     root_.add_leaf(path, Action::Include, path_collision);
-    decide(true, path, ErrorCode{31253});
+    decide(true, path, ErrorCode::InclusionInExclusionProjection);
     positional_path_ = path;
   }
 
@@ -141,9 +154,9 @@ class ProjectionParser {
     const bool may_be_of_find = find_filter_ != nullptr && value.as_document().size() == 1;
     if (may_be_of_find && name == "$elemMatch") {
       if (!PathView(path).is_last()) {
-        fail(ErrorCode{31275}, "$elemMatch projects only top-level fields, not '{}'", path);
+        fail(ErrorCode::ElemMatchProjectionNested, "$elemMatch projects only top-level fields, not '{}'", path);
       }
-      if (!argument.is_document()) fail(ErrorCode{31274}, "$elemMatch needs a document");
+      if (!argument.is_document()) fail(ErrorCode::ElemMatchProjectionNotDocument, "$elemMatch needs a document");
       Predicate condition = parse_condition(path, value, scope_);
       if (any_node(condition, tests_document)) {
         fail(ErrorCode::QueryFeatureNotAllowed, "a projection cannot use $jsonSchema");
@@ -167,7 +180,7 @@ class ProjectionParser {
   }
 
   const Filter* find_filter_;
-  Scope& scope_;
+  CompileScope& scope_;
   ProjectionNode root_;
   std::optional<bool> includes_;
   bool has_elem_match_ = false;
@@ -182,47 +195,61 @@ class RootReplacement final : public Projection {
   void apply(DocumentView input, Environment& environment, bson::Builder& out) const override {
     const Value root = new_root_->evaluate(input, environment);
     if (!root.is_document()) {
-      fail(ErrorCode{40228}, "the new root must be a document, but is of type {}", bson::type_name(root.type()));
+      fail(ErrorCode::NewRootNotDocument, "the new root must be a document, but is of type {}",
+           bson::type_name(root.type()));
     }
     out.add_fields(root.as_document());
   }
 
   FieldUse field_use() const override { return FieldUse::only(); }
 
+  Dependencies dependencies() const override {
+    Dependencies all{.can_fail = true};
+    all.add(new_root_->dependencies());
+    return all;
+  }
+
+  // A root that is reached through an array is an error, so there is no array to look through.
+  std::optional<Origin> origin_of(std::string_view path) const override {
+    const std::string* root = new_root_->path();
+    return root != nullptr ? std::optional(Origin{join_path(*root, path)}) : std::nullopt;
+  }
+
  private:
   ExpressionPtr new_root_;
 };
 
-ProjectionPtr parse_project(Field stage, Scope& scope) {
-  if (!stage.value.is_document()) fail(ErrorCode{15969}, "$project needs a document");
-  if (stage.value.as_document().empty()) fail(ErrorCode{51272}, "$project needs at least one field");
+ProjectionPtr parse_project(Field stage, CompileScope& scope) {
+  if (!stage.value.is_document()) fail(ErrorCode::ProjectArgumentNotDocument, "$project needs a document");
+  if (stage.value.as_document().empty()) fail(ErrorCode::ProjectEmpty, "$project needs at least one field");
   return ProjectionParser(nullptr, scope).parse(stage.value.as_document());
 }
 
-void add_computed_fields(ProjectionNode& root, std::string_view parent, DocumentView fields, Scope& scope) {
+void add_computed_fields(ProjectionNode& root, std::string_view parent, DocumentView fields, CompileScope& scope) {
   check_stack_for_parsing();
   for (const auto [name, value] : fields) {
     const std::string path = join_path(parent, name);
     check_field_path(path);
     if (!parent.empty() && !PathView(name).is_last()) {
-      fail(ErrorCode{40183}, "the name '{}' inside '{}' cannot have a dot", name, parent);
+      fail(ErrorCode::NestedFieldNameHasDot, "the name '{}' inside '{}' cannot have a dot", name, parent);
     }
     if (value.is_document() && !value.as_document().empty() && !is_operator(value)) {
       add_computed_fields(root, path, value.as_document(), scope);
     } else {
-      root.add_leaf(path, Action::Compute, ErrorCode{40176}).expression = parse_expression(value, scope);
+      root.add_leaf(path, Action::Compute, ErrorCode::AddFieldsPathCollision).expression =
+          parse_expression(value, scope);
     }
   }
 }
 
-ProjectionPtr parse_add_fields(Field stage, Scope& scope) {
-  if (!stage.value.is_document()) fail(ErrorCode{40272}, "{} needs a document", stage.name);
+ProjectionPtr parse_add_fields(Field stage, CompileScope& scope) {
+  if (!stage.value.is_document()) fail(ErrorCode::AddFieldsArgumentNotDocument, "{} needs a document", stage.name);
   ProjectionNode root;
   add_computed_fields(root, {}, stage.value.as_document(), scope);
   return make_tree_projection(std::move(root), ProjectionMode::Amendment);
 }
 
-ProjectionPtr parse_unset(Field stage, Scope&) {
+ProjectionPtr parse_unset(Field stage, CompileScope&) {
   ProjectionNode root;
   const auto exclude = [&](ValueView path, ErrorCode if_no_string) {
     if (!path.is_string()) fail(if_no_string, "$unset needs a path or an array of paths, not {}", bson::describe(path));
@@ -230,20 +257,20 @@ ProjectionPtr parse_unset(Field stage, Scope&) {
     root.add_leaf(path.as_string(), Action::Exclude, path_collision);
   };
   if (stage.value.is_array()) {
-    if (stage.value.as_array().empty()) fail(ErrorCode{31119}, "$unset needs at least one path");
-    for (const ValueView path : stage.value.as_array()) exclude(path, ErrorCode{31120});
+    if (stage.value.as_array().empty()) fail(ErrorCode::UnsetEmpty, "$unset needs at least one path");
+    for (const ValueView path : stage.value.as_array()) exclude(path, ErrorCode::UnsetPathNotString);
   } else {
-    exclude(stage.value, ErrorCode{31002});
+    exclude(stage.value, ErrorCode::UnsetArgumentWrongType);
   }
   return make_tree_projection(std::move(root), ProjectionMode::Amendment);
 }
 
-ProjectionPtr parse_replace_with(Field stage, Scope& scope) {
+ProjectionPtr parse_replace_with(Field stage, CompileScope& scope) {
   return std::make_shared<RootReplacement>(parse_expression(stage.value, scope));
 }
 
-ProjectionPtr parse_replace_root(Field stage, Scope& scope) {
-  if (!stage.value.is_document()) fail(ErrorCode{40229}, "$replaceRoot needs a document");
+ProjectionPtr parse_replace_root(Field stage, CompileScope& scope) {
+  if (!stage.value.is_document()) fail(ErrorCode::ReplaceRootArgumentNotDocument, "$replaceRoot needs a document");
   const DocumentView options = stage.value.as_document();
   for (const Field option : options) {
     if (option.name != "newRoot") fail(ErrorCode::IDLUnknownField, "$replaceRoot has no option '{}'", option.name);
@@ -254,7 +281,7 @@ ProjectionPtr parse_replace_root(Field stage, Scope& scope) {
 
 struct ReshapingStage {
   std::string_view name;
-  ProjectionPtr (*parse)(Field, Scope&);
+  ProjectionPtr (*parse)(Field, CompileScope&);
 };
 
 constexpr ReshapingStage reshaping_stages[] = {
@@ -264,11 +291,11 @@ constexpr ReshapingStage reshaping_stages[] = {
 
 }  // namespace
 
-ProjectionPtr parse_find_projection(DocumentView specification, const Filter& filter, Scope& scope) {
+ProjectionPtr parse_find_projection(DocumentView specification, const Filter& filter, CompileScope& scope) {
   return specification.empty() ? nullptr : ProjectionParser(&filter, scope).parse(specification);
 }
 
-ProjectionPtr parse_reshaping_stage(Field stage, Scope& scope) {
+ProjectionPtr parse_reshaping_stage(Field stage, CompileScope& scope) {
   const auto* row = std::ranges::find(reshaping_stages, stage.name, &ReshapingStage::name);
   return row == std::end(reshaping_stages) ? nullptr : row->parse(stage, scope);
 }

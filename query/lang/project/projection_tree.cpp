@@ -110,6 +110,21 @@ void add_included_paths(const ProjectionNode& node, const std::string& path, std
   for (const ProjectionNode& child : node.children()) add_included_paths(child, path + "." + child.name, paths);
 }
 
+Dependencies dependencies_below(const ProjectionNode& node) {
+  Dependencies all = node.expression ? node.expression->dependencies() : Dependencies();
+  for (const ProjectionNode& child : node.children()) {
+    if (child.computes) all.add(dependencies_below(child));
+  }
+  return all;
+}
+
+// The origin of a path in a top-level field that is computed. `below` is the rest of the path, with its leading dot.
+std::optional<Origin> origin_of_computed(const Expression& expression, std::string_view below) {
+  const std::string* source = expression.path();
+  if (source == nullptr || source->empty()) return std::nullopt;
+  return Origin::of_copy(*source, below);
+}
+
 class TreeProjection final : public Projection {
  public:
   TreeProjection(ProjectionNode root, ProjectionMode mode) : root_(std::move(root)), mode_(mode) {}
@@ -130,6 +145,27 @@ class TreeProjection final : public Projection {
       }
     }
     return use;
+  }
+
+  Dependencies dependencies() const override { return dependencies_below(root_); }
+
+  std::optional<Origin> origin_of(std::string_view path) const override {
+    const ProjectionNode* node = &root_;
+    auto likeness = Origin::Likeness::Exact;
+    for (PathView rest(path);; rest = rest.tail()) {
+      const std::size_t position = node->find(rest.head());
+      const bool is_named = position != node->children().size();
+      const Action unnamed = mode_ == ProjectionMode::Amendment ? Action::Include : Action::Exclude;
+      const Action action = is_named ? node->children()[position].action : unnamed;
+      if (action == Action::Include) return Origin{std::string(path), likeness};
+      if (action == Action::Compute && node == &root_) {
+        return origin_of_computed(*node->children()[position].expression, path.substr(rest.head().size()));
+      }
+      if (action != Action::Descend || rest.is_last()) return std::nullopt;
+      node = &node->children()[position];
+      // Projecting inside a field may drop the scalars of an array there, or turn them into documents.
+      likeness = std::max(likeness, node->computes ? Origin::Likeness::SameScalars : Origin::Likeness::SameValue);
+    }
   }
 
  private:
@@ -154,9 +190,14 @@ class PositionalProjection final : public Projection {
   void cut_array(DocumentView input, const PathView& path, std::optional<std::size_t> position, Builder& out) const {
     for (const auto [name, value] : input) {
       if (name == path.head() && value.is_array()) {
-        if (!position) fail(ErrorCode{51246}, "'{}.$' needs a filter that matches an element of an array", path_);
+        if (!position) {
+          fail(ErrorCode::PositionalProjectionNoMatch, "'{}.$' needs a filter that matches an element of an array",
+               path_);
+        }
         const ValueView element = value.as_array()[*position];
-        if (element.is_missing()) fail(ErrorCode{51247}, "'{}' has no element where the filter matched", path_);
+        if (element.is_missing()) {
+          fail(ErrorCode::PositionalProjectionNoElement, "'{}' has no element where the filter matched", path_);
+        }
         out.open_array(name).push(element).close();
       } else if (name == path.head() && value.is_document() && !path.is_last()) {
         cut_array(value.as_document(), path.tail(), position, out.open_document(name));

@@ -36,7 +36,7 @@ bool is_valid_identifier(std::string_view name) {
 
 }  // namespace
 
-ArrayFilters::ArrayFilters(bson::ArrayView specification, Scope& scope) {
+ArrayFilters::ArrayFilters(bson::ArrayView specification, CompileScope& scope) {
   for (const bson::ValueView filter : specification) {
     if (!filter.is_document()) fail(ErrorCode::TypeMismatch, "each array filter must be a document");
     Predicate condition = parse_predicate(filter.as_document(), scope);

@@ -13,13 +13,14 @@ namespace sheaf::query {
 class ArrayFilters {
  public:
   ArrayFilters() = default;
-  ArrayFilters(bson::ArrayView specification, Scope& scope);
+  ArrayFilters(bson::ArrayView specification, CompileScope& scope);
 
   // Notes the identifiers that a path uses. Throws if one has no filter.
   void use_in(std::string_view path);
   void check_all_used() const;
 
-  // For matches_field(). Requires a selector from a path given to use_in(). `$[]` selects every element.
+  // Returns a selector's condition, for matches_field(). The selector must come from a path given to use_in(). `$[]`
+  // selects every element.
   const Predicate& condition_of(std::string_view selector) const;
 
  private:

@@ -41,9 +41,9 @@ Value make_array(std::span<const ValueView> elements, ValueView old) {
   return array.finish_value();
 }
 
-class ArrayModifier : public Modifier {
+class ArrayModifier : public UpdateModifier {
  protected:
-  explicit ArrayModifier(const ModifierUse& use) : Modifier(use.path), name_(use.name) {}
+  explicit ArrayModifier(const ModifierUse& use) : UpdateModifier(use.path), name_(use.name) {}
 
   // A missing field counts as an empty array.
   ArrayView array_in(ValueView current, ErrorCode if_no_array = ErrorCode::BadValue) const {
@@ -88,7 +88,7 @@ class ElementOrder {
 
  private:
   struct Key {
-    std::string_view path;  // Empty for the element itself.
+    std::string_view path;  // The path is empty to sort by the element itself.
     bool descending;
   };
 

@@ -26,10 +26,8 @@ struct Change {
   ValueView before;
   ValueView after;
   std::vector<Change> inside;
-  std::optional<std::int32_t> truncated_to;  // With `inside`, for an array that became shorter.
+  std::optional<std::int32_t> truncated_to;  // The new length of an array that became shorter. It goes with `inside`.
 };
-
-using Kind = Change::Kind;
 
 // Walks two versions of a container in step. A field that has moved counts as inserted where it now is.
 void find_changed_children(Change& parent) {
@@ -42,13 +40,14 @@ void find_changed_children(Change& parent) {
       unmatched.push_back(name);
       continue;
     }
-    if (!value.is_identical_to(later->value))
-      parent.inside.push_back({Kind::Modified, later->name, value, later->value});
+    if (!value.is_identical_to(later->value)) {
+      parent.inside.push_back({Change::Kind::Modified, later->name, value, later->value});
+    }
     ++later;
   }
   std::set<std::string_view> inserted;
   for (; later != end; ++later) {
-    parent.inside.push_back({Kind::Inserted, later->name, {}, later->value});
+    parent.inside.push_back({Change::Kind::Inserted, later->name, {}, later->value});
     inserted.insert(later->name);
   }
   if (is_array && !unmatched.empty()) {
@@ -56,12 +55,13 @@ void find_changed_children(Change& parent) {
     return;
   }
   for (const std::string_view name : unmatched) {
-    if (!inserted.contains(name)) parent.inside.push_back({Kind::Removed, name});
+    if (!inserted.contains(name)) parent.inside.push_back({Change::Kind::Removed, name});
   }
 }
 
 bool can_look_inside(const Change& change) {
-  return change.kind == Kind::Modified && change.after.is_container() && change.before.type() == change.after.type();
+  return change.kind == Change::Kind::Modified && change.after.is_container() &&
+         change.before.type() == change.after.type();
 }
 
 void report_whole(Change& change) {
@@ -70,9 +70,9 @@ void report_whole(Change& change) {
 }
 
 // The edits that reach one container, by the child that they go on to. An empty path ends at that child.
-class Routes {
+class EditRoutes {
  public:
-  Routes(std::span<const Edit> edits, bool in_array) {
+  EditRoutes(std::span<const Edit> edits, bool in_array) {
     for (const Edit& edit : edits) {
       const PathView path(edit.path);
       const Edit rest{path.is_last() ? "" : path.tail().text(), edit.modifier};
@@ -108,22 +108,22 @@ class Routes {
 void follow_append(Change& array) {
   if (array.before.as_array().empty()) return;
   find_changed_children(array);
-  const auto is_new = [](const Change& element) { return element.kind == Kind::Inserted; };
+  const auto is_new = [](const Change& element) { return element.kind == Change::Kind::Inserted; };
   if (array.truncated_to || !std::ranges::all_of(array.inside, is_new)) return report_whole(array);
-  array.kind = Kind::Inside;
+  array.kind = Change::Kind::Inside;
 }
 
 void follow_edits(Change& parent, std::span<const Edit> edits) {
-  const Routes routes(edits, parent.after.is_array());
+  const EditRoutes routes(edits, parent.after.is_array());
   find_changed_children(parent);
   // As in MongoDB, selecting several elements reports the array, and `$[]` among several reports its one element whole.
   if (routes.selects() && parent.inside.size() > 1) return report_whole(parent);
-  parent.kind = Kind::Inside;
+  parent.kind = Change::Kind::Inside;
   if (routes.selects_all() && parent.after.as_array().size() > 1) return;
 
   // The nulls that pad an array are implied.
   std::erase_if(parent.inside, [&](const Change& child) {
-    return child.kind == Kind::Inserted && child.after.is_null() && routes.to(child.name).empty();
+    return child.kind == Change::Kind::Inserted && child.after.is_null() && routes.to(child.name).empty();
   });
   for (Change& child : parent.inside) {
     if (!can_look_inside(child)) continue;
@@ -148,23 +148,23 @@ std::size_t follow_differences(Change& parent) {
   const bool is_array = parent.after.is_array();
   find_changed_children(parent);
   std::size_t size = container_bytes + (is_array ? array_mark_bytes : 0) + (parent.truncated_to ? truncation_bytes : 0);
-  std::set<Kind> sections;
+  std::set<Change::Kind> sections;
   for (Change& child : parent.inside) {
-    std::size_t value_size = child.kind == Kind::Removed ? 1 : child.after.bytes().size();
+    std::size_t value_size = child.kind == Change::Kind::Removed ? 1 : child.after.bytes().size();
     if (can_look_inside(child)) {
       const std::size_t in_parts = follow_differences(child);
-      if (in_parts < value_size) child.kind = Kind::Inside;
+      if (in_parts < value_size) child.kind = Change::Kind::Inside;
       if (in_parts >= value_size) report_whole(child);
       value_size = std::min(value_size, in_parts);
     }
-    const bool has_tag = is_array || child.kind == Kind::Inside;
+    const bool has_tag = is_array || child.kind == Change::Kind::Inside;
     if (!has_tag) sections.insert(child.kind);
     size += field_bytes + (has_tag ? 1 : 0) + child.name.size() + value_size;
   }
   return size + sections.size() * section_bytes;
 }
 
-class Report {
+class DescriptionWriter {
  public:
   std::optional<bson::Document> of(Change& root) {
     if (!add_inside(root)) return std::nullopt;
@@ -174,18 +174,19 @@ class Report {
   }
 
  private:
-  // False once the report has outgrown a document, as long names above many changes can make it.
+  // Returns false once the description has outgrown a document, as long names above many changes can make it.
   bool add_inside(Change& parent) {
-    if (parent.truncated_to)
+    if (parent.truncated_to) {
       truncated_.open_document().add("field", path_).add("newSize", *parent.truncated_to).close();
+    }
     if (!parent.after.is_array()) std::ranges::stable_sort(parent.inside, {}, &Change::kind);
     const std::size_t parent_size = path_.size();
     const std::string_view separator = depth_++ == 0 ? "" : ".";
     for (Change& child : parent.inside) {
       path_.append(separator).append(child.name);
-      if (child.kind == Kind::Removed) {
+      if (child.kind == Change::Kind::Removed) {
         removed_.push(path_);
-      } else if (child.kind != Kind::Inside) {
+      } else if (child.kind != Change::Kind::Inside) {
         updated_.add(path_, child.after);
       } else if (!add_inside(child)) {
         return false;
@@ -207,15 +208,15 @@ class Report {
 }  // namespace
 
 std::optional<bson::Document> describe_edits(DocumentView before, DocumentView after, std::span<const Edit> edits) {
-  Change root{.kind = Kind::Modified, .before = before.as_value(), .after = after.as_value()};
+  Change root{.kind = Change::Kind::Modified, .before = before.as_value(), .after = after.as_value()};
   follow_edits(root, edits);
-  return Report().of(root);
+  return DescriptionWriter().of(root);
 }
 
 std::optional<bson::Document> describe_difference(DocumentView before, DocumentView after) {
-  Change root{.kind = Kind::Modified, .before = before.as_value(), .after = after.as_value()};
+  Change root{.kind = Change::Kind::Modified, .before = before.as_value(), .after = after.as_value()};
   if (follow_differences(root) >= after.bytes().size()) return std::nullopt;
-  return Report().of(root);
+  return DescriptionWriter().of(root);
 }
 
 }  // namespace sheaf::query

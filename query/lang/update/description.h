@@ -9,11 +9,11 @@
 // Each function gives nothing where the event should be a replacement instead.
 namespace sheaf::query {
 
-// Reports the whole value at each path that an operator changed.
+// Describes an update by operators: it reports the whole value at each path that an operator changed.
 std::optional<bson::Document> describe_edits(bson::DocumentView before, bson::DocumentView after,
                                              std::span<const Edit> edits);
 
-// For a pipeline, which names no paths: reports a value in parts wherever those are smaller.
+// Describes an update by a pipeline, which names no paths: it reports a value in parts wherever those are smaller.
 std::optional<bson::Document> describe_difference(bson::DocumentView before, bson::DocumentView after);
 
 }  // namespace sheaf::query

@@ -19,13 +19,13 @@ using bson::Field;
 using bson::Value;
 using bson::ValueView;
 
-constexpr std::size_t max_padding = 1'500'000;  // Nulls that setting a position past the end may add.
+constexpr std::size_t max_padding = 1'500'000;  // The most nulls that setting a position past the end may add.
 
 // The sorted edits that lead to one value. They act as a tree: branches() are the edits under each of its children.
 struct Branch {
   // An edit that ends here is alone, because any other would conflict with it.
   bool is_leaf() const { return offset > edits.front().path.size(); }
-  const Modifier& modifier() const { return *edits.front().modifier; }
+  const UpdateModifier& modifier() const { return *edits.front().modifier; }
   std::string_view rest_of(const Edit& edit) const { return edit.path.substr(std::min(offset, edit.path.size())); }
   bool selects_elements() const { return is_array_selector(PathView(rest_of(edits.front())).head()); }
 
@@ -44,10 +44,10 @@ struct Branch {
   std::span<const Edit> edits;
   std::string_view name = {};
   std::size_t offset = 0;  // Where, in each path, the parts below this value start.
-  Field existing = {};     // Set by whoever finds it.
+  Field existing = {};     // The branch's field in the original. The code that finds it sets this.
 };
 
-[[noreturn]] void fail_for_no_array(const Modifier& modifier) {
+[[noreturn]] void fail_for_no_array(const UpdateModifier& modifier) {
   fail(ErrorCode::BadValue, "'{}' selects elements where the document has no array", modifier.path());
 }
 
@@ -65,9 +65,9 @@ void locate_fields(DocumentView document, std::span<Branch> branches) {
   }
 }
 
-class Editor {
+class DocumentEditor {
  public:
-  Editor(const ArrayFilters& array_filters, const UpdateContext& context)
+  DocumentEditor(const ArrayFilters& array_filters, const UpdateContext& context)
       : array_filters_(array_filters), context_(context), patch_(context.original) {}
 
   std::optional<bson::Document> run(std::span<const Edit> edits) {
@@ -101,7 +101,7 @@ class Editor {
         if (created.is_missing()) continue;
         check_name(document, branch.name);
         patch_.append(document, branch.name, created);
-      } else if (const Modifier::Change change = edit_existing(branch.existing.value, branch)) {
+      } else if (const UpdateModifier::Change change = edit_existing(branch.existing.value, branch)) {
         if (!change->is_missing()) check_name(document, branch.name);
         patch_.replace(branch.existing, *change);
       }
@@ -174,13 +174,13 @@ class Editor {
 
   // Removing an element leaves null, so that the others keep their positions.
   void edit_element(Field element, const Branch& branch) {
-    if (const Modifier::Change change = edit_existing(element.value, branch)) {
+    if (const UpdateModifier::Change change = edit_existing(element.value, branch)) {
       patch_.replace(element, change->is_missing() ? bson::null : *change);
     }
   }
 
   // Returns a change to the value as a whole. Changes inside it go straight into the patch.
-  Modifier::Change edit_existing(ValueView value, const Branch& branch) {
+  UpdateModifier::Change edit_existing(ValueView value, const Branch& branch) {
     if (branch.is_leaf()) return branch.modifier().apply(value, context_);
     edit_inside(value, branch);
     return std::nullopt;
@@ -228,7 +228,7 @@ void sort_edits(std::span<Edit> edits, ErrorCode on_conflict) {
 
 std::optional<bson::Document> apply_edits(std::span<const Edit> edits, const ArrayFilters& array_filters,
                                           const UpdateContext& context) {
-  return Editor(array_filters, context).run(edits);
+  return DocumentEditor(array_filters, context).run(edits);
 }
 
 }  // namespace sheaf::query

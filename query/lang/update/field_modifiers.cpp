@@ -15,9 +15,9 @@ using bson::Type;
 using bson::Value;
 using bson::ValueView;
 
-class Set : public Modifier {
+class Set : public UpdateModifier {
  public:
-  Set(std::string_view path, ValueView value) : Modifier(path), value_(value) {}
+  Set(std::string_view path, ValueView value) : UpdateModifier(path), value_(value) {}
 
   Change apply(ValueView current, const UpdateContext&) const override {
     return current.is_identical_to(value_) ? Change() : Value::borrow(value_);
@@ -46,17 +46,17 @@ class Unset final : public Set {
 };
 
 // A result with the same type and value changes nothing, even where its bytes differ, as those of 0.0 and -0.0 do.
-Modifier::Change unless_same_number(ValueView current, Value result) {
+UpdateModifier::Change unless_same_number(ValueView current, Value result) {
   if (result.type() == current.type() && !bson::is_nan(result) && bson::equal(result, current)) return std::nullopt;
   return result;
 }
 
-class Arithmetic final : public Modifier {
+class Arithmetic final : public UpdateModifier {
  public:
   using Operation = std::optional<Value> (*)(ValueView, ValueView);
 
   Arithmetic(const ModifierUse& use, Operation operation)
-      : Modifier(use.path), name_(use.name), operand_(use.argument), operation_(operation) {
+      : UpdateModifier(use.path), name_(use.name), operand_(use.argument), operation_(operation) {
     if (!operand_.is_number()) {
       fail(ErrorCode::TypeMismatch, "{} needs a number for '{}', not {}", name_, path(), bson::describe(operand_));
     }
@@ -79,9 +79,10 @@ class Arithmetic final : public Modifier {
   Operation operation_;
 };
 
-class Extreme final : public Modifier {
+class MinMaxModifier final : public UpdateModifier {
  public:
-  Extreme(const ModifierUse& use, bool is_max) : Modifier(use.path), operand_(use.argument), is_max_(is_max) {}
+  MinMaxModifier(const ModifierUse& use, bool is_max)
+      : UpdateModifier(use.path), operand_(use.argument), is_max_(is_max) {}
 
   Change apply(ValueView current, const UpdateContext& context) const override {
     const int order = bson::compare(operand_, current, context.environment.collator);
@@ -93,9 +94,9 @@ class Extreme final : public Modifier {
   bool is_max_;
 };
 
-class Bit final : public Modifier {
+class Bit final : public UpdateModifier {
  public:
-  explicit Bit(const ModifierUse& use) : Modifier(use.path) {
+  explicit Bit(const ModifierUse& use) : UpdateModifier(use.path) {
     if (use.argument.is_document()) operations_ = use.argument.as_document();
     const auto is_valid = [](bson::Field field) {
       return (field.name == "and" || field.name == "or" || field.name == "xor") && field.value.is_integer();
@@ -125,9 +126,9 @@ class Bit final : public Modifier {
   bson::DocumentView operations_;
 };
 
-class CurrentDate final : public Modifier {
+class CurrentDate final : public UpdateModifier {
  public:
-  explicit CurrentDate(const ModifierUse& use) : Modifier(use.path) {
+  explicit CurrentDate(const ModifierUse& use) : UpdateModifier(use.path) {
     if (use.argument.is_bool()) return;
     const bson::DocumentView options = use.argument.is_document() ? use.argument.as_document() : bson::DocumentView();
     const std::string_view type = options["$type"].is_string() ? options["$type"].as_string() : "";
@@ -145,14 +146,14 @@ class CurrentDate final : public Modifier {
   bool is_timestamp_ = false;
 };
 
-struct Lookup {
+struct PathLookup {
   ValueView value;
   bool enters_array = false;
   bool is_dead_end = false;
 };
 
-Lookup look_up(bson::DocumentView document, std::string_view path) {
-  Lookup found{.value = document.as_value()};
+PathLookup look_up(bson::DocumentView document, std::string_view path) {
+  PathLookup found{.value = document.as_value()};
   for (PathView rest(path);; rest = rest.tail()) {
     const ValueView parent = std::exchange(found.value, {});
     const std::optional<std::size_t> position = update_position(rest.head());
@@ -168,9 +169,9 @@ Lookup look_up(bson::DocumentView document, std::string_view path) {
   }
 }
 
-class Rename final : public Modifier {
+class Rename final : public UpdateModifier {
  public:
-  Rename(std::string_view source, std::string_view target) : Modifier(target), source_(source) {}
+  Rename(std::string_view source, std::string_view target) : UpdateModifier(target), source_(source) {}
 
   Change apply(ValueView, const UpdateContext& context) const override {
     const ValueView moved = value_to_move(context);
@@ -181,7 +182,7 @@ class Rename final : public Modifier {
 
  private:
   ValueView value_to_move(const UpdateContext& context) const {
-    const Lookup source = look_up(context.original, source_);
+    const PathLookup source = look_up(context.original, source_);
     context.environment.interrupt->poll(context.original.bytes().size() / 64);
     if (source.is_dead_end) fail(ErrorCode::PathNotViable, "$rename cannot follow the path '{}'", source_);
     if (source.value.is_missing()) return {};
@@ -205,8 +206,8 @@ ModifierPtr parse_set_on_insert(const ModifierUse& use) {
 ModifierPtr parse_unset(const ModifierUse& use) { return std::make_unique<Unset>(use.path); }
 ModifierPtr parse_inc(const ModifierUse& use) { return std::make_unique<Arithmetic>(use, bson::add); }
 ModifierPtr parse_mul(const ModifierUse& use) { return std::make_unique<Arithmetic>(use, bson::multiply); }
-ModifierPtr parse_min(const ModifierUse& use) { return std::make_unique<Extreme>(use, false); }
-ModifierPtr parse_max(const ModifierUse& use) { return std::make_unique<Extreme>(use, true); }
+ModifierPtr parse_min(const ModifierUse& use) { return std::make_unique<MinMaxModifier>(use, false); }
+ModifierPtr parse_max(const ModifierUse& use) { return std::make_unique<MinMaxModifier>(use, true); }
 ModifierPtr parse_bit(const ModifierUse& use) { return std::make_unique<Bit>(use); }
 ModifierPtr parse_current_date(const ModifierUse& use) { return std::make_unique<CurrentDate>(use); }
 

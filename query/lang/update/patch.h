@@ -18,7 +18,7 @@ class Patch {
   void replace(bson::Field field, bson::ValueView value);  // A missing value removes the field.
   void append(bson::DocumentView container, std::string_view name, bson::ValueView value);
 
-  // How many bytes the edits so far have added. Its change over the edits inside a container goes to resize().
+  // How many bytes the edits so far have added. After the edits inside a container, pass the difference to resize().
   std::ptrdiff_t growth() const { return growth_; }
   void resize(bson::DocumentView container, std::ptrdiff_t growth);
 
@@ -27,9 +27,9 @@ class Patch {
 
  private:
   struct Splice {
-    std::size_t offset;  // In the original.
+    std::size_t offset;  // Where the splice starts in the original.
     std::size_t removed;
-    std::size_t text_offset;  // In text_.
+    std::size_t text_offset;  // Where its new bytes start in text_.
     std::size_t text_size;
   };
 

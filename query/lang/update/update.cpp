@@ -27,7 +27,7 @@ using bson::ValueView;
   fail(ErrorCode::ImmutableField, "the update would change the _id {}, which cannot change", bson::describe(id));
 }
 
-// The fields of `document` after `id`, which takes the place of its own.
+// Returns the fields of `document` after `id`, which takes the place of the document's own _id.
 Document with_id_first(ValueView id, DocumentView document) {
   bson::Builder result;
   result.add("_id", id);
@@ -37,7 +37,7 @@ Document with_id_first(ValueView id, DocumentView document) {
   return result.finish();
 }
 
-// A whole new document, with the old _id if it has none. It may have an equal one of another type.
+// Returns the replacement, with the old _id if it has none. It may have an equal _id of another type.
 Document keeping_id(ValueView old_id, DocumentView replacement) {
   const ValueView id = replacement["_id"];
   if (id.is_missing()) return with_id_first(old_id, replacement);
@@ -93,7 +93,7 @@ constexpr UpdateOperator update_operators[] = {
 
 class OperatorUpdate final : public Update {
  public:
-  OperatorUpdate(DocumentView specification, ArrayFilters array_filters, Scope& scope)
+  OperatorUpdate(DocumentView specification, ArrayFilters array_filters, CompileScope& scope)
       : array_filters_(std::move(array_filters)) {
     try {
       for (const bson::Field field : specification) parse_operator(field, scope);
@@ -122,7 +122,7 @@ class OperatorUpdate final : public Update {
   }
 
  private:
-  void parse_operator(bson::Field field, Scope& scope) {
+  void parse_operator(bson::Field field, CompileScope& scope) {
     const auto* row = std::ranges::find(update_operators, field.name, &UpdateOperator::name);
     if (row == std::end(update_operators)) {
       fail(ErrorCode::FailedToParse, "'{}' is not an update operator", field.name);
@@ -180,9 +180,9 @@ class OperatorUpdate final : public Update {
   bool changes_id_ = false;
 };
 
-class Replacement final : public Update {
+class ReplacementUpdate final : public Update {
  public:
-  explicit Replacement(DocumentView replacement) : replacement_(replacement) {}
+  explicit ReplacementUpdate(DocumentView replacement) : replacement_(replacement) {}
 
   bool is_replacement() const override { return true; }
 
@@ -235,10 +235,10 @@ class Replacement final : public Update {
 
 class PipelineUpdate final : public Update {
  public:
-  PipelineUpdate(bson::ArrayView stages, Scope& scope) {
+  PipelineUpdate(bson::ArrayView stages, CompileScope& scope) {
     for (const ValueView stage : stages) {
       if (!stage.is_document()) fail(ErrorCode::TypeMismatch, "each stage of a pipeline must be a document");
-      if (stage.as_document().size() != 1) fail(ErrorCode{40323}, "a stage must have exactly one field");
+      if (stage.as_document().size() != 1) fail(ErrorCode::StageNotOneField, "a stage must have exactly one field");
       const bson::Field field = stage.as_document().front();
       stages_.push_back(parse_reshaping_stage(field, scope));
       if (!stages_.back()) fail(ErrorCode::InvalidOptions, "'{}' is not a stage that an update can use", field.name);
@@ -276,7 +276,8 @@ class PipelineUpdate final : public Update {
 
 }  // namespace
 
-std::unique_ptr<const Update> Update::parse(ValueView specification, bson::ArrayView array_filters, Scope& scope) {
+std::unique_ptr<const Update> Update::parse(ValueView specification, bson::ArrayView array_filters,
+                                            CompileScope& scope) {
   if (specification.is_array()) {
     if (!array_filters.empty()) fail(ErrorCode::FailedToParse, "a pipeline update cannot have arrayFilters");
     return std::make_unique<PipelineUpdate>(specification.as_array(), scope);
@@ -284,7 +285,7 @@ std::unique_ptr<const Update> Update::parse(ValueView specification, bson::Array
   if (!specification.is_document()) fail(ErrorCode::FailedToParse, "an update must be a document or a pipeline");
   const DocumentView document = specification.as_document();
   ArrayFilters filters(array_filters, scope);
-  if (!document.front().name.starts_with('$')) return std::make_unique<Replacement>(document);
+  if (!document.front().name.starts_with('$')) return std::make_unique<ReplacementUpdate>(document);
   return std::make_unique<OperatorUpdate>(document, std::move(filters), scope);
 }
 

@@ -17,7 +17,7 @@ class Update {
 
   // `specification` is a document or an array of stages.
   static std::unique_ptr<const Update> parse(bson::ValueView specification, bson::ArrayView array_filters,
-                                             Scope& scope);
+                                             CompileScope& scope);
 
   virtual bool is_replacement() const { return false; }
 
@@ -25,7 +25,7 @@ class Update {
   virtual std::optional<bson::Document> apply(bson::DocumentView document, const Filter& filter,
                                               Environment& environment) const = 0;
 
-  // How a change event describes what apply() did. Nothing if it is to be reported as a replacement.
+  // How a change event describes what apply() did, or nothing if it is to be reported as a replacement.
   virtual std::optional<bson::Document> describe(bson::DocumentView before, bson::DocumentView after) const = 0;
 
   // What an upsert inserts when nothing matches `filter`. It has an _id only if the filter or the update gives one.

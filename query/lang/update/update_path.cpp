@@ -14,7 +14,7 @@ bool is_digits(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-// The first parts in which two paths differ. Nothing if one path holds the other.
+// Returns the first parts in which two paths differ, or nothing if one path holds the other.
 std::optional<std::pair<std::string_view, std::string_view>> first_difference(PathView left, PathView right) {
   for (; left.head() == right.head(); left = left.tail(), right = right.tail()) {
     if (left.is_last() || right.is_last()) return std::nullopt;
@@ -22,7 +22,7 @@ std::optional<std::pair<std::string_view, std::string_view>> first_difference(Pa
   return std::pair(left.head(), right.head());
 }
 
-// The first part that passes.
+// Returns the first part of the path that `is_sought` accepts.
 std::optional<std::string_view> find_part(std::string_view path, bool (*is_sought)(std::string_view)) {
   for (PathView rest(path);; rest = rest.tail()) {
     if (is_sought(rest.head())) return rest.head();

@@ -15,7 +15,7 @@ inline std::string_view identifier_of(std::string_view selector) { return select
 
 bool has_array_selector(std::string_view path);
 
-// Where in the text its `$` part stands.
+// The offset in `path` of its `$` part, if it has one.
 std::optional<std::size_t> find_positional(std::string_view path);
 
 // The array position that a part names. Unlike a filter, an update takes leading zeros.
@@ -24,7 +24,7 @@ std::optional<std::size_t> update_position(std::string_view part);
 // The order in which fields are visited and new ones are added: by bytes, but numbers by value.
 bool name_precedes(std::string_view left, std::string_view right);
 
-// Part by part, so the paths below a field are neighbours, and follow the field's own.
+// Compares paths part by part, so the paths below a field are neighbours, and follow the field's own.
 bool path_precedes(std::string_view left, std::string_view right);
 
 // Whether one path holds the other, or they treat one field both as an array to select from and as something else.

@@ -24,7 +24,7 @@ inline bson::Value over(bson::ValueView left, bson::ValueView right) {
   return bson::Value(bson::to_double(left) / bson::to_double(right));
 }
 
-// Between two numbers, or in milliseconds between two dates.
+// The difference between two numbers, or between two dates in milliseconds.
 inline bson::Value distance(bson::ValueView from, bson::ValueView to) {
   if (from.is_number()) return minus(to, from);
   return minus(bson::Value(to.as_date().milliseconds), bson::Value(from.as_date().milliseconds));

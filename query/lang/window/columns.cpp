@@ -15,22 +15,22 @@ using bson::ValueView;
 constexpr std::size_t max_window_bytes = std::size_t{100} << 20;
 
 // One end of a window: the first row that it has not passed.
-struct Edge {
-  explicit Edge(const Spool& partition) : reader(partition), row(reader.next()) {}
+struct FrameEdge {
+  explicit FrameEdge(const PartitionRows& partition) : reader(partition.read()), row(reader->next()) {}
 
   void advance() {
-    row = reader.next();
+    row = reader->next();
     ++position;
   }
 
-  Spool::Reader reader;
+  std::unique_ptr<PartitionRows::Reader> reader;
   std::optional<DocumentView> row;
   std::int64_t position = 0;
 };
 
 class MovingColumn final : public Column {
  public:
-  MovingColumn(const Spool& partition, Environment& environment, const Bounds& bounds, const Input& input,
+  MovingColumn(const PartitionRows& partition, Environment& environment, const Frame& bounds, const InputReader& input,
                StatePtr state)
       : environment_(environment),
         bounds_(bounds),
@@ -43,7 +43,7 @@ class MovingColumn final : public Column {
     const Value here = place_of(row, position);
     const Value lower = shifted(here, bounds_.lower);
     const Value upper = shifted(here, bounds_.upper);
-    const auto is_behind = [&](const Edge& edge) { return !lower.is_missing() && compare(edge, lower) < 0; };
+    const auto is_behind = [&](const FrameEdge& edge) { return !lower.is_missing() && compare(edge, lower) < 0; };
     for (; head_.row && (upper.is_missing() || compare(head_, upper) <= 0); head_.advance()) {
       // While the window is empty, it may jump over rows.
       if (inputs_.empty() && is_behind(head_)) {
@@ -62,13 +62,15 @@ class MovingColumn final : public Column {
     if (!bounds_.range_of) return Value(position);
     Value place = bounds_.range_of->evaluate(row, environment_);
     if (bounds_.unit ? place.type() == bson::Type::Date : place.is_number()) return place;
-    fail(ErrorCode{bounds_.unit                       ? 5429513
-                   : place.type() == bson::Type::Date ? 5429413
-                                                      : 5429414},
+    fail(bounds_.unit                       ? ErrorCode::RangeWindowSortValueNotDate
+         : place.type() == bson::Type::Date ? ErrorCode::RangeWindowDateWithoutUnit
+                                            : ErrorCode::RangeWindowSortValueNotNumber,
          "a range needs sortBy to be a date if it has a unit, and otherwise a number, not {}", bson::describe(place));
   }
 
-  int compare(const Edge& edge, ValueView place) { return bson::compare(place_of(*edge.row, edge.position), place); }
+  int compare(const FrameEdge& edge, ValueView place) {
+    return bson::compare(place_of(*edge.row, edge.position), place);
+  }
 
   Value shifted(ValueView place, ValueView offset) const {
     if (offset.is_missing()) return {};
@@ -100,25 +102,25 @@ class MovingColumn final : public Column {
   }
 
   Environment& environment_;
-  const Bounds& bounds_;
-  const Input& input_;
+  const Frame& bounds_;
+  const InputReader& input_;
   StatePtr state_;
-  Edge head_;
-  Edge tail_;
+  FrameEdge head_;
+  FrameEdge tail_;
   Inputs inputs_;
   std::size_t bytes_ = 0;
-  Value result_;  // Missing if the window has changed since.
+  Value result_;  // The cached result. It is missing if the window has changed since.
 };
 
 class RankColumn final : public Column {
  public:
-  RankColumn(const SortPattern& sort, const bson::Collator* collator, Ranking ranking)
+  RankColumn(const SortPattern& sort, const bson::Collator* collator, RankKind ranking)
       : sort_(sort), collator_(collator), ranking_(ranking) {}
 
   Value at(DocumentView row, std::int64_t position) override {
-    if (ranking_ == Ranking::ByPosition) return Value::narrowest(position + 1);
+    if (ranking_ == RankKind::ByPosition) return Value::narrowest(position + 1);
     if (std::string key = sort_.key_of(row, collator_); key != last_key_) {
-      rank_ = (ranking_ == Ranking::Dense ? rank_ : position) + 1;
+      rank_ = (ranking_ == RankKind::Dense ? rank_ : position) + 1;
       last_key_ = std::move(key);
     }
     return Value::narrowest(rank_);
@@ -127,20 +129,22 @@ class RankColumn final : public Column {
  private:
   const SortPattern& sort_;
   const bson::Collator* collator_;
-  Ranking ranking_;
+  RankKind ranking_;
   std::string last_key_;
   std::int64_t rank_ = 0;
 };
 
 class InterpolatingColumn final : public Column {
  public:
-  InterpolatingColumn(const Spool& partition, Environment& environment, const Expression& x, const Expression& y)
+  InterpolatingColumn(const PartitionRows& partition, Environment& environment, const Expression& x,
+                      const Expression& y)
       : environment_(environment), x_(x), y_(y), ahead_(partition) {}
 
   Value at(DocumentView row, std::int64_t position) override {
     Point here = point_of(row);
     if (!last_x_.is_missing() && bson::equal(here.x, last_x_)) {
-      fail(ErrorCode{6050106}, "$linearFill needs distinct values of sortBy, and {} repeats", bson::describe(here.x));
+      fail(ErrorCode::LinearFillSortValueRepeated, "$linearFill needs distinct values of sortBy, and {} repeats",
+           bson::describe(here.x));
     }
     if (!last_x_.is_missing() && last_x_.is_number() != here.x.is_number()) {
       fail(ErrorCode::TypeMismatch, "$linearFill needs sortBy to be all numbers or all dates");
@@ -154,7 +158,8 @@ class InterpolatingColumn final : public Column {
     while (ahead_.row && (ahead_.position < position || point_of(*ahead_.row).y.is_nullish())) ahead_.advance();
     if (!ahead_.row) return Value::null();
     const Point after = point_of(*ahead_.row);
-    if (after.x.is_number() != here.x.is_number()) return Value::null();  // An error, once that row has its turn.
+    // That is an error, which is thrown once that row has its turn.
+    if (after.x.is_number() != here.x.is_number()) return Value::null();
     const Value slope = over(minus(after.y, before_->y), distance(before_->x, after.x));
     return plus(times(slope, distance(before_->x, here.x)), before_->y);
   }
@@ -179,23 +184,23 @@ class InterpolatingColumn final : public Column {
   Environment& environment_;
   const Expression& x_;
   const Expression& y_;
-  Edge ahead_;
+  FrameEdge ahead_;
   Value last_x_;
-  std::optional<Point> before_;  // The last that had a y.
+  std::optional<Point> before_;  // The last point that had a y.
 };
 
 }  // namespace
 
-ColumnPtr make_moving_column(const Spool& partition, Environment& environment, const Bounds& bounds, const Input& input,
-                             StatePtr state) {
+ColumnPtr make_moving_column(const PartitionRows& partition, Environment& environment, const Frame& bounds,
+                             const InputReader& input, StatePtr state) {
   return std::make_unique<MovingColumn>(partition, environment, bounds, input, std::move(state));
 }
 
-ColumnPtr make_rank_column(const SortPattern& sort, const bson::Collator* collator, Ranking ranking) {
+ColumnPtr make_rank_column(const SortPattern& sort, const bson::Collator* collator, RankKind ranking) {
   return std::make_unique<RankColumn>(sort, collator, ranking);
 }
 
-ColumnPtr make_interpolating_column(const Spool& partition, Environment& environment, const Expression& x,
+ColumnPtr make_interpolating_column(const PartitionRows& partition, Environment& environment, const Expression& x,
                                     const Expression& y) {
   return std::make_unique<InterpolatingColumn>(partition, environment, x, y);
 }

@@ -3,9 +3,10 @@
 #include <functional>
 #include <optional>
 
-#include "query/exec/sort/spool.h"
 #include "query/lang/common/sort_pattern.h"
 #include "query/lang/datetime/calendar.h"
+#include "query/lang/expr/expression.h"
+#include "query/lang/window/partition.h"
 #include "query/lang/window/states.h"
 
 // The ways in which an output of $setWindowFields goes through a partition.
@@ -21,24 +22,24 @@ class Column {
 
 using ColumnPtr = std::unique_ptr<Column>;
 
-// The rows around the current one. A bound is an offset, or missing if there is none.
-struct Bounds {
+// The rows around the current one that a window covers. A bound is an offset, or missing if that side is unbounded.
+struct Frame {
   bson::Value lower;
   bson::Value upper;
   ExpressionPtr range_of;  // The sort key, if offsets are in its values and not in rows.
   std::optional<TimeUnit> unit;
 };
 
-using Input = std::function<bson::Value(bson::DocumentView, Environment&)>;
+using InputReader = std::function<bson::Value(bson::DocumentView, Environment&)>;
 
-// Each row enters the state once, and leaves it at most once.
-ColumnPtr make_moving_column(const Spool& partition, Environment& environment, const Bounds& bounds, const Input& input,
-                             StatePtr state);
+// Makes a column over a moving window. Each row enters the state once, and leaves it at most once.
+ColumnPtr make_moving_column(const PartitionRows& partition, Environment& environment, const Frame& bounds,
+                             const InputReader& input, StatePtr state);
 
-enum class Ranking { WithGaps, Dense, ByPosition };
-ColumnPtr make_rank_column(const SortPattern& sort, const bson::Collator* collator, Ranking ranking);
+enum class RankKind { WithGaps, Dense, ByPosition };
+ColumnPtr make_rank_column(const SortPattern& sort, const bson::Collator* collator, RankKind ranking);
 
-ColumnPtr make_interpolating_column(const Spool& partition, Environment& environment, const Expression& x,
+ColumnPtr make_interpolating_column(const PartitionRows& partition, Environment& environment, const Expression& x,
                                     const Expression& y);
 
 }  // namespace sheaf::query::window

@@ -18,8 +18,8 @@ using bson::ValueView;
 
 constexpr ErrorCode malformed = ErrorCode::FailedToParse;
 
-// One function as it is written.
-struct Use {
+// One use of a window function, as it is written.
+struct FunctionUse {
   DocumentView options() const {
     if (!argument.is_document()) fail(malformed, "{} needs a document, not {}", name, bson::describe(argument));
     return argument.as_document();
@@ -29,20 +29,27 @@ struct Use {
     if (!window.is_missing()) fail(code, "{} takes no window", name);
   }
 
-  // The only field of sortBy, as an expression is written.
+  // Returns the only field of sortBy, in the form of an expression. Throws `otherwise` unless there is exactly one.
   Value sort_field(ErrorCode otherwise) const {
     if (sort.paths().size() != 1) fail(otherwise, "{} needs a sortBy of exactly one field", name);
     return Value("$" + sort.paths()[0]);
+  }
+
+  ExpressionPtr compile(ValueView specification) const {
+    ExpressionPtr expression = parse_expression(specification, scope);
+    dependencies.add(expression->dependencies());
+    return expression;
   }
 
   std::string_view name;
   ValueView argument;
   ValueView window;
   const SortPattern& sort;
-  Scope& scope;
+  CompileScope& scope;
+  Dependencies& dependencies;
 };
 
-Value parse_bound(ValueView given, bool is_whole, Scope& scope) {
+Value parse_bound(ValueView given, bool is_whole, CompileScope& scope) {
   if (given.is_string()) {
     if (given.as_string() == "unbounded") return {};
     if (given.as_string() == "current") return Value(0);
@@ -57,7 +64,7 @@ Value parse_bound(ValueView given, bool is_whole, Scope& scope) {
   return *offset;
 }
 
-Bounds parse_bounds(const Use& use) {
+Frame parse_bounds(const FunctionUse& use) {
   if (use.window.is_missing()) return {};
   if (!use.window.is_document()) fail(malformed, "a window is a document");
   Arguments options(use.window.as_document(), "window");
@@ -74,43 +81,44 @@ Bounds parse_bounds(const Use& use) {
   if (!pair.is_array() || pair.as_array().size() != 2) fail(malformed, "a window needs an array of two bounds");
 
   const bool is_whole = range.is_missing() || !unit.is_missing();
-  Bounds bounds{.lower = parse_bound(pair.as_array()[0], is_whole, use.scope),
-                .upper = parse_bound(pair.as_array()[1], is_whole, use.scope)};
+  Frame bounds{.lower = parse_bound(pair.as_array()[0], is_whole, use.scope),
+               .upper = parse_bound(pair.as_array()[1], is_whole, use.scope)};
   if (unit.is_string()) bounds.unit = parse_time_unit(unit.as_string());
   if (!bounds.lower.is_missing() && !bounds.upper.is_missing() && bson::compare(bounds.lower, bounds.upper) > 0) {
-    fail(ErrorCode{5339900}, "the lower bound of a window cannot be above the upper");
+    fail(ErrorCode::WindowBoundsReversed, "the lower bound of a window cannot be above the upper");
   }
   if (!range.is_missing()) {
-    bounds.range_of = parse_expression(use.sort_field(ErrorCode{5339902}), use.scope);
-    if (use.sort.is_descending(0)) fail(ErrorCode{8947401}, "a range needs an ascending sortBy");
+    bounds.range_of = parse_expression(use.sort_field(ErrorCode::RangeWindowNeedsOneSortField), use.scope);
+    if (use.sort.is_descending(0)) fail(ErrorCode::RangeWindowSortDescending, "a range needs an ascending sortBy");
   } else if (use.sort.empty() && !(bounds.lower.is_missing() && bounds.upper.is_missing())) {
-    fail(ErrorCode{5339901}, "a window of documents needs a sortBy");
+    fail(ErrorCode::DocumentWindowMissingSortBy, "a window of documents needs a sortBy");
   }
   return bounds;
 }
 
-Input parse_input(ValueView specification, Scope& scope) {
-  return [input = parse_expression(specification, scope)](DocumentView row, Environment& environment) {
+InputReader parse_input(ValueView specification, const FunctionUse& use) {
+  return [input = use.compile(specification)](DocumentView row, Environment& environment) {
     return input->evaluate(row, environment);
   };
 }
 
-Function moving(Bounds bounds, Input input, std::function<StatePtr(Environment&)> start) {
-  return [bounds = std::move(bounds), input = std::move(input), start = std::move(start)](const Spool& partition,
-                                                                                          Environment& environment) {
+Function moving(Frame bounds, InputReader input, std::function<StatePtr(Environment&)> start) {
+  return [bounds = std::move(bounds), input = std::move(input), start = std::move(start)](
+             const PartitionRows& partition, Environment& environment) {
     return make_moving_column(partition, environment, bounds, input, start(environment));
   };
 }
 
-Bounds up_to_current() { return {.upper = Value(0)}; }
+Frame up_to_current() { return {.upper = Value(0)}; }
 
-Function parse_accumulator(const Use& use, const MovingAccumulator& kind) {
-  Bounds bounds = parse_bounds(use);
+Function parse_accumulator(const FunctionUse& use, const MovingAccumulator& kind) {
+  Frame bounds = parse_bounds(use);
   if (use.name == "$count" && !(use.argument.is_document() && use.argument.as_document().empty())) {
     fail(malformed, "$count takes an empty document");
   }
   const Accumulator accumulator = Accumulator::parse(use.name, use.argument, use.scope);
-  Input input = [accumulator](DocumentView row, Environment& environment) {
+  use.dependencies.add(accumulator.dependencies());
+  InputReader input = [accumulator](DocumentView row, Environment& environment) {
     return accumulator.input(row, environment);
   };
   const bool only_grows = bounds.lower.is_missing();
@@ -120,19 +128,19 @@ Function parse_accumulator(const Use& use, const MovingAccumulator& kind) {
   });
 }
 
-template <Ranking ranking>
-Function parse_rank(const Use& use) {
-  use.refuse_window(ErrorCode{5371601});
+template <RankKind ranking>
+Function parse_rank(const FunctionUse& use) {
+  use.refuse_window(ErrorCode::RankWithWindow);
   if (!use.argument.is_document() || !use.argument.as_document().empty()) {
-    fail(ErrorCode{5371603}, "{} takes an empty document", use.name);
+    fail(ErrorCode::RankArgumentNotEmpty, "{} takes an empty document", use.name);
   }
-  use.sort_field(ErrorCode{5371602});
-  return [sort = use.sort](const Spool&, Environment& environment) {
+  use.sort_field(ErrorCode::RankNeedsOneSortField);
+  return [sort = use.sort](const PartitionRows&, Environment& environment) {
     return make_rank_column(sort, environment.collator, ranking);
   };
 }
 
-Function parse_shift(const Use& use) {
+Function parse_shift(const FunctionUse& use) {
   use.refuse_window();
   Arguments options(use.options(), use.name);
   const ValueView output = options.any("output");
@@ -145,13 +153,13 @@ Function parse_shift(const Use& use) {
   if (use.sort.empty()) fail(malformed, "$shift needs a sortBy");
   const ExpressionPtr fallback = parse_expression(given_default.is_missing() ? bson::null : given_default, use.scope);
   if (fallback->constant() == nullptr) fail(malformed, "the default of $shift must be a constant");
-  return moving({.lower = Value(offset), .upper = Value(offset)}, parse_input(output, use.scope),
+  return moving({.lower = Value(offset), .upper = Value(offset)}, parse_input(output, use),
                 [fallback](Environment&) { return start_shift(*fallback->constant()); });
 }
 
 template <bool of_sample>
-Function parse_covariance(const Use& use) {
-  return moving(parse_bounds(use), parse_input(use.argument, use.scope),
+Function parse_covariance(const FunctionUse& use) {
+  return moving(parse_bounds(use), parse_input(use.argument, use),
                 [](Environment&) { return start_covariance(of_sample); });
 }
 
@@ -159,12 +167,12 @@ std::optional<std::int64_t> parse_unit_length(ValueView given) {
   if (given.is_missing()) return std::nullopt;
   if (!given.is_string()) fail(malformed, "a unit is a string");
   const TimeUnit unit = parse_time_unit(given.as_string());
-  if (unit > TimeUnit::Week) fail(ErrorCode{5490710}, "the unit must have a fixed length: a week or less");
+  if (unit > TimeUnit::Week) fail(ErrorCode::WindowUnitTooLong, "the unit must have a fixed length: a week or less");
   return add_units({0}, unit, 1).milliseconds;
 }
 
 template <StatePtr (*start)(std::optional<std::int64_t>)>
-Function parse_calculus(const Use& use) {
+Function parse_calculus(const FunctionUse& use) {
   Arguments options(use.options(), use.name);
   const ValueView input = options.any("input");
   const std::optional<std::int64_t> unit_ms = parse_unit_length(options.any("unit"));
@@ -172,7 +180,7 @@ Function parse_calculus(const Use& use) {
   if (input.is_missing()) fail(malformed, "{} needs an input", use.name);
   if (use.name == "$derivative" && use.window.is_missing()) fail(malformed, "$derivative needs a window");
   const Value point = bson::Builder(bson::Type::Array).push(use.sort_field(malformed)).push(input).finish_value();
-  return moving(parse_bounds(use), parse_input(point, use.scope), [unit_ms](Environment&) { return start(unit_ms); });
+  return moving(parse_bounds(use), parse_input(point, use), [unit_ms](Environment&) { return start(unit_ms); });
 }
 
 Decimal parse_alpha(ValueView rows, ValueView alpha) {
@@ -188,7 +196,7 @@ Decimal parse_alpha(ValueView rows, ValueView alpha) {
   return fraction;
 }
 
-Function parse_exponential_average(const Use& use) {
+Function parse_exponential_average(const FunctionUse& use) {
   use.refuse_window();
   Arguments options(use.options(), use.name);
   const ValueView input = options.any("input");
@@ -196,49 +204,49 @@ Function parse_exponential_average(const Use& use) {
   const Decimal alpha = parse_alpha(rows, options.any("alpha"));
   options.finish(malformed);
   if (input.is_missing() || use.sort.empty()) fail(malformed, "$expMovingAvg needs an input and a sortBy");
-  return moving(up_to_current(), parse_input(input, use.scope),
+  return moving(up_to_current(), parse_input(input, use),
                 [alpha](Environment&) { return start_exponential_average(alpha); });
 }
 
-Function parse_last_observation(const Use& use) {
+Function parse_last_observation(const FunctionUse& use) {
   use.refuse_window();
-  return moving(up_to_current(), parse_input(use.argument, use.scope),
-                [](Environment&) { return start_last_observation(); });
+  return moving(up_to_current(), parse_input(use.argument, use), [](Environment&) { return start_last_observation(); });
 }
 
-Function parse_linear_fill(const Use& use) {
+Function parse_linear_fill(const FunctionUse& use) {
   use.refuse_window();
-  return [x = parse_expression(use.sort_field(ErrorCode{605001}), use.scope),
-          y = parse_expression(use.argument, use.scope)](const Spool& partition, Environment& environment) {
+  return [x = parse_expression(use.sort_field(ErrorCode::LinearFillNeedsOneSortField), use.scope),
+          y = use.compile(use.argument)](const PartitionRows& partition, Environment& environment) {
     return make_interpolating_column(partition, environment, *x, *y);
   };
 }
 
-// The functions that are no accumulators of $group.
-struct Kind {
+// A window function that is not an accumulator of $group.
+struct FunctionSpec {
   std::string_view name;
-  Function (*parse)(const Use&);
+  Function (*parse)(const FunctionUse&);
 };
 
-constexpr Kind kinds[] = {
+constexpr FunctionSpec function_specs[] = {
     {"$covariancePop", parse_covariance<false>},
     {"$covarianceSamp", parse_covariance<true>},
-    {"$denseRank", parse_rank<Ranking::Dense>},
+    {"$denseRank", parse_rank<RankKind::Dense>},
     {"$derivative", parse_calculus<start_derivative>},
-    {"$documentNumber", parse_rank<Ranking::ByPosition>},
+    {"$documentNumber", parse_rank<RankKind::ByPosition>},
     {"$expMovingAvg", parse_exponential_average},
     {"$integral", parse_calculus<start_integral>},
     {"$linearFill", parse_linear_fill},
     {"$locf", parse_last_observation},
-    {"$rank", parse_rank<Ranking::WithGaps>},
+    {"$rank", parse_rank<RankKind::WithGaps>},
     {"$shift", parse_shift},
 };
 
 }  // namespace
 
-Function parse_function(ValueView specification, const SortPattern& sort, Scope& scope) {
+Function parse_function(ValueView specification, const SortPattern& sort, CompileScope& scope,
+                        Dependencies& dependencies) {
   if (!specification.is_document()) fail(malformed, "an output of $setWindowFields is a document");
-  Use use{.sort = sort, .scope = scope};
+  FunctionUse use{.sort = sort, .scope = scope, .dependencies = dependencies};
   for (const auto [name, value] : specification.as_document()) {
     if (name == "window") {
       use.window = value;
@@ -252,8 +260,8 @@ Function parse_function(ValueView specification, const SortPattern& sort, Scope&
   if (const MovingAccumulator* accumulator = find_moving_accumulator(use.name)) {
     return parse_accumulator(use, *accumulator);
   }
-  const Kind* kind = std::ranges::find(kinds, use.name, &Kind::name);
-  if (kind == std::end(kinds)) fail(malformed, "there is no window function '{}'", use.name);
+  const FunctionSpec* kind = std::ranges::find(function_specs, use.name, &FunctionSpec::name);
+  if (kind == std::end(function_specs)) fail(malformed, "there is no window function '{}'", use.name);
   return kind->parse(use);
 }
 

@@ -35,7 +35,7 @@ class MovingSum {
     if (is_finite(number)) {
       sum_.add(sign > 0 ? number : times(number, Value(-1)));
     } else {
-      // One of these would stay in the sum for good.
+      // A NaN or an infinity would stay in the sum for good, so they are counted apart.
       (bson::is_nan(number) ? nans_ : bson::to_double(number) > 0 ? infinities_ : negative_infinities_) += sign;
     }
   }
@@ -65,7 +65,7 @@ class MovingSum {
 };
 
 // A state that takes an input out as it put it in.
-class Reversible : public State {
+class ReversibleState : public State {
  public:
   void add(ValueView input, const Inputs&) final { change(input, 1); }
   void remove_oldest(const Inputs& window) final { change(window.front(), -1); }
@@ -74,9 +74,9 @@ class Reversible : public State {
   virtual void change(ValueView input, int sign) = 0;
 };
 
-class Growing final : public State {
+class GrowingWindow final : public State {
  public:
-  explicit Growing(std::unique_ptr<AccumulatorState> state) : state_(std::move(state)) {}
+  explicit GrowingWindow(std::unique_ptr<AccumulatorState> state) : state_(std::move(state)) {}
 
   void add(ValueView input, const Inputs&) override { state_->add(input); }
   Value result(const Inputs&) override { return state_->result(); }
@@ -86,7 +86,7 @@ class Growing final : public State {
 };
 
 template <Value (MovingSum::*read)() const>
-class Summing final : public Reversible {
+class MovingTotal final : public ReversibleState {
  public:
   Value result(const Inputs&) override { return (sum_.*read)(); }
 
@@ -99,7 +99,7 @@ class Summing final : public Reversible {
 };
 
 template <bool of_sample>
-class Deviation final : public Reversible {
+class MovingDeviation final : public ReversibleState {
  public:
   Value result(const Inputs&) override {
     const std::int64_t divisor = count_ - (of_sample ? 1 : 0);
@@ -129,19 +129,19 @@ class Deviation final : public Reversible {
   }
 
   Sum sum_;
-  Sum squares_;  // Of the distances from the mean.
+  Sum squares_;  // The sum of the squared distances from the mean.
   std::int64_t count_ = 0;
   std::int64_t not_finite_ = 0;
 };
 
 // Gives a new state of the accumulator just the inputs that can show in its result.
-class Selecting : public State {
+class SelectingState : public State {
  public:
-  Selecting(const Accumulator& accumulator, std::size_t limit, Environment& environment)
+  SelectingState(const Accumulator& accumulator, std::size_t limit, Environment& environment)
       : accumulator_(accumulator), limit_(limit), environment_(environment) {}
 
  protected:
-  // Of the first or the last `limit_` in a range. `input_of` reads an element.
+  // The result for the first or the last `limit_` elements of a range. `input_of` reads an element.
   template <class Range, class Read>
   Value accumulate_end(const Range& range, End end, Read input_of) {
     const auto state = accumulator_.start({}, environment_);
@@ -158,17 +158,17 @@ class Selecting : public State {
 };
 
 template <End end>
-class Edges final : public Selecting {
+class MovingFirstOrLast final : public SelectingState {
  public:
-  using Selecting::Selecting;
+  using SelectingState::SelectingState;
 
   Value result(const Inputs& window) override { return accumulate_end(window, end, std::identity()); }
 };
 
-class Everything final : public Selecting {
+class WholeWindow final : public SelectingState {
  public:
-  Everything(const Accumulator& accumulator, std::size_t /*limit*/, Environment& environment)
-      : Selecting(accumulator, SIZE_MAX, environment) {}
+  WholeWindow(const Accumulator& accumulator, std::size_t /*limit*/, Environment& environment)
+      : SelectingState(accumulator, SIZE_MAX, environment) {}
 
   Value result(const Inputs& window) override { return accumulate_end(window, End::Front, std::identity()); }
 };
@@ -176,9 +176,9 @@ class Everything final : public Selecting {
 enum class OrderOf { Values, SortBy };
 
 template <End end, OrderOf order>
-class Extremes final : public Selecting {
+class MovingMinOrMax final : public SelectingState {
  public:
-  using Selecting::Selecting;
+  using SelectingState::SelectingState;
 
   void add(ValueView input, const Inputs&) override {
     if (!input.is_nullish()) ordered_.emplace(key_of(input), Value::copy_of(input));
@@ -193,16 +193,17 @@ class Extremes final : public Selecting {
 
  private:
   std::string key_of(ValueView input) const {
-    if (order == OrderOf::SortBy) return std::string(expr::Ranking::key_in(input));
+    if (order == OrderOf::SortBy) return std::string(expr::TopOrBottom::key_in(input));
     return bson::sort_key(input, environment_.collator);
   }
 
   std::multimap<std::string, Value> ordered_;
 };
 
-class DistinctValues final : public Reversible {
+class MovingDistinctValues final : public ReversibleState {
  public:
-  DistinctValues(const Accumulator&, std::size_t /*limit*/, Environment& environment) : environment_(environment) {}
+  MovingDistinctValues(const Accumulator&, std::size_t /*limit*/, Environment& environment)
+      : environment_(environment) {}
 
   Value result(const Inputs&) override {
     environment_.interrupt->poll(counted_.size());
@@ -224,9 +225,9 @@ class DistinctValues final : public Reversible {
   std::map<std::string, std::pair<Value, std::int64_t>> counted_;
 };
 
-class Percentiles final : public State {
+class MovingPercentiles final : public State {
  public:
-  Percentiles(const Accumulator& accumulator, std::size_t /*limit*/, Environment& environment)
+  MovingPercentiles(const Accumulator& accumulator, std::size_t /*limit*/, Environment& environment)
       : state_(accumulator.start({}, environment)) {}
 
   void add(ValueView input, const Inputs&) override { state_->add(input); }
@@ -255,7 +256,7 @@ struct Point {
   ValueView x, y;
 };
 
-class Covariance final : public Reversible {
+class Covariance final : public ReversibleState {
  public:
   explicit Covariance(bool of_sample) : of_sample_(of_sample) {}
 
@@ -293,9 +294,9 @@ class Calculus : public State {
   explicit Calculus(std::optional<std::int64_t> unit_ms) : unit_ms_(unit_ms) {}
 
  protected:
-  void check_x(ValueView x, int if_no_date, int if_no_number) const {
+  void check_x(ValueView x, ErrorCode if_no_date, ErrorCode if_no_number) const {
     if (unit_ms_ ? x.type() == Type::Date : x.is_number()) return;
-    fail(ErrorCode{unit_ms_ ? if_no_date : if_no_number},
+    fail(unit_ms_ ? if_no_date : if_no_number,
          "sortBy must be a date if there is a unit, and otherwise a number, not {}", bson::describe(x));
   }
 
@@ -311,8 +312,12 @@ class Derivative final : public Calculus {
     const Point first(window.front());
     const Point last(window.back());
     for (const Point& point : {first, last}) {
-      check_x(point.x, 5624900, point.x.type() == Type::Date ? 5624901 : 5624902);
-      if (point.y.is_nullish()) fail(ErrorCode{5624903}, "the input of $derivative cannot be null or missing");
+      check_x(point.x, ErrorCode::DerivativeSortValueNotDate,
+              point.x.type() == Type::Date ? ErrorCode::DerivativeDateWithoutUnit
+                                           : ErrorCode::DerivativeSortValueNotNumber);
+      if (point.y.is_nullish()) {
+        fail(ErrorCode::DerivativeInputNull, "the input of $derivative cannot be null or missing");
+      }
       if ((!point.y.is_number() && point.y.type() != Type::Date) || point.y.is_number() != first.y.is_number()) {
         fail(ErrorCode::TypeMismatch, "$derivative needs numbers or dates, not {}", bson::describe(point.y));
       }
@@ -330,8 +335,10 @@ class Integral final : public Calculus {
 
   void add(ValueView input, const Inputs& window) override {
     const Point point(input);
-    if (!point.y.is_number()) fail(ErrorCode{5423900}, "$integral needs numbers, not {}", bson::describe(point.y));
-    check_x(point.x, 5423901, 5423902);
+    if (!point.y.is_number()) {
+      fail(ErrorCode::IntegralInputNotNumber, "$integral needs numbers, not {}", bson::describe(point.y));
+    }
+    check_x(point.x, ErrorCode::IntegralSortValueNotDate, ErrorCode::IntegralSortValueNotNumber);
     if (!window.empty()) area_.change(trapezoid(Point(window.back()), point), 1);
   }
   void remove_oldest(const Inputs& window) override {
@@ -362,7 +369,7 @@ class LastObservation final : public State {
   Value last_ = Value::null();
 };
 
-// In decimals, whatever the type of the result.
+// The state of $expMovingAvg. It computes in decimals, whatever the type of the result.
 class ExponentialAverage final : public State {
  public:
   explicit ExponentialAverage(Decimal alpha) : alpha_(alpha) {}
@@ -394,27 +401,27 @@ StatePtr start(const Accumulator& accumulator, std::size_t limit, Environment& e
 }
 
 constexpr MovingAccumulator moving_accumulators[] = {
-    {"$sum", start<Summing<&MovingSum::total>>},
-    {"$count", start<Summing<&MovingSum::total>>},
-    {"$avg", start<Summing<&MovingSum::mean>>},
-    {"$stdDevPop", start<Deviation<false>>},
-    {"$stdDevSamp", start<Deviation<true>>},
-    {"$first", start<Edges<End::Front>>},
-    {"$firstN", start<Edges<End::Front>>},
-    {"$last", start<Edges<End::Back>>},
-    {"$lastN", start<Edges<End::Back>>},
-    {"$push", start<Everything>},
-    {"$addToSet", start<DistinctValues>},
-    {"$min", start<Extremes<End::Front, OrderOf::Values>>},
-    {"$minN", start<Extremes<End::Front, OrderOf::Values>>},
-    {"$max", start<Extremes<End::Back, OrderOf::Values>>},
-    {"$maxN", start<Extremes<End::Back, OrderOf::Values>>},
-    {"$top", start<Extremes<End::Front, OrderOf::SortBy>>},
-    {"$topN", start<Extremes<End::Front, OrderOf::SortBy>>},
-    {"$bottom", start<Extremes<End::Back, OrderOf::SortBy>>},
-    {"$bottomN", start<Extremes<End::Back, OrderOf::SortBy>>},
-    {"$median", start<Percentiles>},
-    {"$percentile", start<Percentiles>},
+    {"$sum", start<MovingTotal<&MovingSum::total>>},
+    {"$count", start<MovingTotal<&MovingSum::total>>},
+    {"$avg", start<MovingTotal<&MovingSum::mean>>},
+    {"$stdDevPop", start<MovingDeviation<false>>},
+    {"$stdDevSamp", start<MovingDeviation<true>>},
+    {"$first", start<MovingFirstOrLast<End::Front>>},
+    {"$firstN", start<MovingFirstOrLast<End::Front>>},
+    {"$last", start<MovingFirstOrLast<End::Back>>},
+    {"$lastN", start<MovingFirstOrLast<End::Back>>},
+    {"$push", start<WholeWindow>},
+    {"$addToSet", start<MovingDistinctValues>},
+    {"$min", start<MovingMinOrMax<End::Front, OrderOf::Values>>},
+    {"$minN", start<MovingMinOrMax<End::Front, OrderOf::Values>>},
+    {"$max", start<MovingMinOrMax<End::Back, OrderOf::Values>>},
+    {"$maxN", start<MovingMinOrMax<End::Back, OrderOf::Values>>},
+    {"$top", start<MovingMinOrMax<End::Front, OrderOf::SortBy>>},
+    {"$topN", start<MovingMinOrMax<End::Front, OrderOf::SortBy>>},
+    {"$bottom", start<MovingMinOrMax<End::Back, OrderOf::SortBy>>},
+    {"$bottomN", start<MovingMinOrMax<End::Back, OrderOf::SortBy>>},
+    {"$median", start<MovingPercentiles>},
+    {"$percentile", start<MovingPercentiles>},
 };
 
 }  // namespace
@@ -425,7 +432,7 @@ const MovingAccumulator* find_moving_accumulator(std::string_view name) {
 }
 
 StatePtr start_growing(const Accumulator& accumulator, Environment& environment) {
-  return std::make_unique<Growing>(accumulator.start({}, environment));
+  return std::make_unique<GrowingWindow>(accumulator.start({}, environment));
 }
 
 StatePtr start_shift(Value fallback) { return std::make_unique<Shift>(std::move(fallback)); }

@@ -15,9 +15,9 @@ namespace sheaf::query {
 namespace {
 
 constexpr std::size_t key_size = SHA256_DIGEST_LENGTH;
-constexpr std::size_t salt_size = 28;  // As in MongoDB. libmongoc refuses any other.
+constexpr std::size_t salt_size = 28;  // This is MongoDB's size, and libmongoc refuses any other.
 constexpr std::size_t max_password_size = 1024;
-constexpr std::int32_t max_normalisation_growth = 18;  // Of NFKC, by Unicode's annex 15.
+constexpr std::int32_t max_normalisation_growth = 18;  // The most that NFKC can lengthen a text, by Unicode's annex 15.
 
 const unsigned char* input(std::string_view bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
 unsigned char* output(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
@@ -47,7 +47,9 @@ std::string sasl_prepare(std::string_view password) {
   const std::int32_t length =
       usprep_prepare(profile.getAlias(), given.getBuffer(), given.length(), prepared.data(),
                      static_cast<std::int32_t>(prepared.size()), USPREP_DEFAULT, nullptr, &status);
-  if (U_FAILURE(status) != 0) fail(ErrorCode{50692}, "the password has a character that SASLprep (RFC 4013) forbids");
+  if (U_FAILURE(status) != 0) {
+    fail(ErrorCode::PasswordHasForbiddenCharacter, "the password has a character that SASLprep (RFC 4013) forbids");
+  }
   std::string text;
   return icu::UnicodeString(prepared.data(), length).toUTF8String(text);
 }
@@ -69,7 +71,7 @@ std::string secret_bytes(std::size_t count) {
 Credentials Credentials::from_password(std::string_view password) {
   if (password.size() > max_password_size) fail(ErrorCode::BadValue, "a password may have {} bytes", max_password_size);
   const std::string prepared = password.empty() ? "" : sasl_prepare(password);
-  if (prepared.empty()) fail(ErrorCode{50687}, "a password cannot be empty");
+  if (prepared.empty()) fail(ErrorCode::PasswordEmpty, "a password cannot be empty");
 
   Credentials made;
   made.salt_ = secret_bytes(salt_size);

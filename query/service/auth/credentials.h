@@ -16,8 +16,8 @@ class Credentials {
   // Throws for a password that is empty, too long or not allowed by SASLprep.
   static Credentials from_password(std::string_view password);
   static Credentials from_bson(bson::DocumentView stored);
-  // For a user who does not exist, so that a login does not reveal that. It accepts no proof, and has the same salt
-  // each time for one name.
+  // Makes credentials for a user who does not exist, so that a login does not reveal that. They accept no proof, and
+  // have the same salt each time for one name.
   static Credentials decoy(std::string_view user_id);
 
   void add_fields(bson::Builder& out) const;

@@ -12,16 +12,16 @@ struct Deployment {
   bool requires_login = false;
   std::string replica_set;  // Empty if the server presents itself as a router.
   bson::Document command_line;
-  std::vector<std::string> startup_warnings;  // Lines of the log.
+  std::vector<std::string> startup_warnings;  // The warnings, as lines of the log.
   Log* log = nullptr;
-  bool logs_connections = false;  // And logins. Those that fail are always logged.
+  bool logs_connections = false;  // Whether connections and logins are logged. Those that fail are always logged.
 };
 
 // The far end of one connection, and who has logged in there. It belongs to the connection's thread.
 class Peer {
  public:
   struct Route {
-    std::string client;  // Addresses, as host:port.
+    std::string client;  // The addresses of the two ends, as host:port.
     std::string server;
     bool is_local = false;
   };
@@ -34,23 +34,23 @@ class Peer {
   }
   void log_out() { user_.reset(); }
 
-  // Takes in any change to the user's roles, and logs out one who has been dropped.
+  // Picks up any change to the user's roles, and logs out a user who has been dropped.
   void refresh(txn::Engine& engine);
 
   const User* user() const { return user_ ? &*user_ : nullptr; }
   bool awaits_login() const { return deployment.requires_login && !user_; }
   bool has(Privilege privilege, std::string_view database) const;
 
-  // Of its sessions, cursors and operations. Where no login is required, all share the owner 0.
+  // The owner of the peer's sessions, cursors and operations. Where no login is required, all peers share the owner 0.
   std::uint64_t owner() const { return deployment.requires_login && user_ ? user_->number : 0; }
 
   const Deployment& deployment;
   const Route route;
-  const DisconnectProbe* disconnect_probe = nullptr;  // It outlives the peer's requests.
+  const DisconnectProbe* disconnect_probe = nullptr;  // The probe outlives the peer's requests.
 
  private:
   std::optional<User> user_;
-  SharedBytes stored_;  // What user_ was parsed from.
+  SharedBytes stored_;  // The stored bytes that user_ was parsed from.
 };
 
 }  // namespace sheaf::query

@@ -6,24 +6,24 @@ namespace sheaf::query {
 
 // What a command needs of its user. The first is the hardest to get, so a command that names none is for root alone.
 enum class Privilege {
-  // Over the whole server.
+  // Privileges over the whole server.
   Operate,
   Monitor,
-  // Over one database.
+  // Privileges over one database.
   ManageUsers,
   Administer,  // Change a collection's options, bypass or check them, and drop the database.
   Define,      // Create, rename and drop collections and indexes.
   Write,
   Read,
   Describe,  // List and measure collections and indexes.
-  // Of any user. A command that names further targets checks those itself.
+  // Any user has this privilege. A command that names further targets checks those itself.
   Login,
   None,
 };
 
-// A privilege on a database, or with an empty name on every database.
-struct Need {
-  bool operator==(const Need&) const = default;
+// A privilege that a request has needed on a database. An empty name stands for every database.
+struct RequiredPrivilege {
+  bool operator==(const RequiredPrivilege&) const = default;
 
   Privilege privilege;
   std::string database;

@@ -8,7 +8,7 @@
 namespace sheaf::query {
 namespace {
 
-// The least roles that grant each Privilege, in its order.
+// The least roles that grant each Privilege, in the order of the enumerators.
 constexpr std::string_view least_roles[] = {
     "root", "clusterMonitor", "userAdmin", "dbAdmin", "readWrite or dbAdmin", "readWrite", "read", "read or dbAdmin",
 };
@@ -34,7 +34,7 @@ bool Rights::has(Privilege privilege, std::string_view database) const {
 void Rights::require(Privilege privilege, std::string_view database) {
   if (peer_ == nullptr || !peer_->deployment.requires_login) return;
   if (!peer_->has(privilege, database)) refuse(peer_->user(), privilege, database);
-  Need need{.privilege = privilege, .database = std::string(database)};
+  RequiredPrivilege need{.privilege = privilege, .database = std::string(database)};
   if (std::ranges::find(used_, need) == used_.end()) used_.push_back(std::move(need));
 }
 

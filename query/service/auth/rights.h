@@ -15,19 +15,19 @@ class Rights {
  public:
   explicit Rights(const Peer* peer) : peer_(peer) {}
 
-  // An empty `database` means every one.
+  // An empty `database` means every database.
   bool has(Privilege privilege, std::string_view database = {}) const;
   void require(Privilege privilege, std::string_view database = {});  // Throws Unauthorized.
   void require_to_write(std::string_view database, bool bypasses_validation);
 
   std::uint64_t owner() const;  // See Peer::owner().
 
-  // What has been required so far. A cursor requires it again for each batch, so that a revoked role stops it.
-  const std::vector<Need>& used() const { return used_; }
+  // The privileges required so far. A cursor requires them again for each batch, so that a revoked role stops it.
+  const std::vector<RequiredPrivilege>& used() const { return used_; }
 
  private:
   const Peer* peer_;
-  std::vector<Need> used_;
+  std::vector<RequiredPrivilege> used_;
 };
 
 }  // namespace sheaf::query

@@ -7,7 +7,7 @@
 namespace sheaf::query {
 
 struct Role::Definition {
-  // The last two exist only on admin.
+  // How far a role reaches. Roles of the last two kinds exist only on admin.
   enum class Reach { OwnDatabase, AnyDatabase, Everything };
 
   bool exists_on(std::string_view database) const { return reach == Reach::OwnDatabase || database == "admin"; }

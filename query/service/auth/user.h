@@ -14,19 +14,19 @@ struct User {
   static User parse(bson::DocumentView stored);
 
   static std::optional<User> find(txn::Transaction& transaction, std::string_view database, std::string_view name);
-  // By database and name. An empty `database` means all.
+  // Lists the users, ordered by database and name. An empty `database` means every database.
   static std::vector<User> list(txn::Transaction& transaction, std::string_view database = {});
   static bool any_exists(txn::Transaction& transaction);
 
   void store(txn::Transaction& transaction) const;
   void erase(txn::Transaction& transaction) const;
 
-  // As `usersInfo` shows it.
+  // Describes the user as `usersInfo` shows it.
   bson::Document describe(bool with_credentials, bool with_custom_data) const;
 
   std::string database;
   std::string name;
-  // Owns sessions and cursors. A later user of the same name has another.
+  // The number that owns the user's sessions and cursors. A later user of the same name gets another.
   std::uint64_t number = 0;
   bson::Uuid uuid{};
   Credentials credentials;
@@ -34,7 +34,7 @@ struct User {
   std::optional<bson::Document> custom_data;
 };
 
-// Adds {role, db} for each to the open array.
+// Adds {role, db} for each role to the array that is open in `out`.
 void push_roles(const std::vector<Role>& roles, bson::Builder& out);
 
 }  // namespace sheaf::query

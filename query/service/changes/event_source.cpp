@@ -2,7 +2,8 @@
 
 #include "engine/base/fail.h"
 #include "query/catalog/catalog.h"
-#include "query/exec/matches.h"
+#include "query/exec/execution.h"
+#include "query/plan/lower/query.h"
 
 namespace sheaf::query {
 namespace {
@@ -31,7 +32,8 @@ bson::ValueView stored_image(bson::ValueView image, Image mode, std::string_view
 
 }  // namespace
 
-EventSource::EventSource(Context& context, StreamOptions options) : context_(context), options_(std::move(options)) {
+EventSource::EventSource(QueryContext& context, StreamOptions options)
+    : context_(context), options_(std::move(options)) {
   context.catalog.engine().change_log().turn_on(context.interrupt());
   context.transaction.restart();
   resume(options_.after.value_or(ResumeToken{.position = Position::after(context.transaction.snapshot()->time)}));
@@ -143,14 +145,14 @@ bson::DocumentView EventSource::make_event(bson::ValueView full_document, bson::
 
 // The document as it is now. Empty if it is gone, or if another collection has taken the name.
 bson::Document EventSource::look_up() {
-  Context search(context_.catalog, context_.transaction, context_.interrupt());
+  QueryContext search(context_.catalog, context_.transaction, context_.interrupt());
   const CollectionPtr collection = search.catalog.find(search.transaction, {entry_.database, entry_.collection});
   if (!collection || collection->id != entry_.collection_id) return {};
   search.set_scope(collection.get(), {});
   Filter by_id({.kind = Predicate::Kind::Equal, .path = "_id", .operand = bson::Value::borrow(entry_.id)});
-  Matches matches(search, collection, {.filter = std::move(by_id), .limit = 1});
-  const std::optional<Record> found = matches.next();
-  return found ? bson::Document::copy_of(found->document) : bson::Document();
+  RunningQuery matches(search, lower_query(search, collection, {.filter = std::move(by_id), .limit = 1}));
+  const Row* found = matches.next(1);
+  return found != nullptr ? bson::Document::copy_of(found->document) : bson::Document();
 }
 
 }  // namespace sheaf::query

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "engine/bson/builder.h"
-#include "query/exec/context.h"
 #include "query/exec/modify/change_entry.h"
+#include "query/plan/query_context.h"
 #include "query/service/changes/stream_options.h"
 #include "txn/scan.h"
 
@@ -15,7 +15,7 @@ namespace sheaf::query {
 class EventSource {
  public:
   // Turns the log on. Throws if the stream cannot start where it is asked to.
-  EventSource(Context& context, StreamOptions options);
+  EventSource(QueryContext& context, StreamOptions options);
 
   // Without the images that were asked for. Nothing at the end of the snapshot.
   std::optional<bson::DocumentView> next();
@@ -38,7 +38,7 @@ class EventSource {
   bson::DocumentView make_event(bson::ValueView full_document, bson::ValueView before_change);
   bson::Document look_up();
 
-  Context& context_;
+  QueryContext& context_;
   const StreamOptions options_;
   ResumeToken token_;
   ResumeToken earlier_token_;

@@ -19,7 +19,8 @@ constexpr std::size_t kind_offset = ordinal_offset + sizeof(std::uint32_t);
 
 ResumeToken ResumeToken::parse(bson::DocumentView token) {
   const bson::ValueView data = token["_data"];
-  if (!data.is_string()) fail(ErrorCode{40647}, "a resume token is the _id of an event, and has the string _data");
+  if (!data.is_string())
+    fail(ErrorCode::ResumeTokenMalformed, "a resume token is the _id of an event, and has the string _data");
   const std::string hex(data.as_string());
   if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit)) {
     fail(ErrorCode::FailedToParse, "the _data of a resume token is hexadecimal");

@@ -23,9 +23,10 @@ std::optional<ResumeToken> read_start(Arguments& options) {
   const auto resume_after = options.document("resumeAfter");
   const auto start_after = options.document("startAfter");
   const auto time = options.timestamp("startAtOperationTime");
-  if (resume_after && start_after) fail(ErrorCode{50865}, "a stream takes resumeAfter or startAfter, not both");
+  if (resume_after && start_after)
+    fail(ErrorCode::ResumeAfterWithStartAfter, "a stream takes resumeAfter or startAfter, not both");
   if (time && (resume_after || start_after)) {
-    fail(ErrorCode{40674}, "a stream takes a resume token or startAtOperationTime, not both");
+    fail(ErrorCode::ResumeTokenWithStartTime, "a stream takes a resume token or startAtOperationTime, not both");
   }
   if (time) return {{.position = txn::ChangeLog::Position::before(time->bits)}};
   if (start_after) return ResumeToken::parse(*start_after);

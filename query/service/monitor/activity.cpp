@@ -6,18 +6,19 @@
 
 namespace sheaf::query {
 
-Activity::Kind Activity::Facts::kind() const {
-  constexpr std::string_view commands[] = {"insert", "find", "update", "delete", "getMore"};  // As Kind is ordered.
+Activity::Kind Activity::RequestInfo::kind() const {
+  // The names are in the order of Kind.
+  constexpr std::string_view commands[] = {"insert", "find", "update", "delete", "getMore"};
   return static_cast<Kind>(std::ranges::find(commands, command.front().name) - commands);
 }
 
-std::string Activity::Facts::target() const {
+std::string Activity::RequestInfo::target() const {
   const bson::ValueView name = kind() == Kind::GetMore ? command["collection"] : command.front().value;
   return std::string(database).append(".").append(name.is_string() ? name.as_string() : "$cmd");
 }
 
-void Activity::list(const Facts& given) {
-  facts = given;
+void Activity::list(const RequestInfo& given) {
+  info = given;
   started_ns = steady_ns();
   // Clients take an opid for a positive int32.
   id = static_cast<std::int32_t>(table_.listed_.fetch_add(1, std::memory_order_relaxed) % INT32_MAX + 1);
@@ -29,17 +30,17 @@ void Activity::list(const Facts& given) {
 
 void Activity::unlist() {
   if (!std::exchange(is_listed_, false)) return;
-  const auto kind = static_cast<std::size_t>(facts.kind());
+  const auto kind = static_cast<std::size_t>(info.kind());
   Activities::Shard& shard = table_.shard_of(*this);
   const std::lock_guard lock(shard.mutex);
   std::erase(shard.running, this);
-  shard.statements[kind] += static_cast<std::int64_t>(facts.kind() == Kind::Command ? 1 : statements);
+  shard.statements[kind] += static_cast<std::int64_t>(info.kind() == Kind::Command ? 1 : statements);
 }
 
 void Activity::count(std::string_view subject, const Contention::Counts& counts) {
   contention_.add(subject, counts);
-  setbacks.counts += counts;
-  setbacks.subject = subject;
+  contention_stats.counts += counts;
+  contention_stats.subject = subject;
 }
 
 void Activity::on_abort(const txn::Conflict& conflict) {

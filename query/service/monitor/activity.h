@@ -16,24 +16,25 @@ namespace sheaf::query {
 class Activities;
 
 // One running request as others see it, and what has held it up. It belongs to the request's thread, except that
-// Activities::visit() reads `facts`, `id` and `wait`.
+// Activities::visit() reads `info`, `id` and `wait`.
 class Activity final : public ContentionListener {
  public:
-  // As `currentOp` and `serverStatus` tell requests apart.
+  // The kinds of request that `currentOp` and `serverStatus` tell apart.
   enum class Kind { Insert, Query, Update, Delete, GetMore, Command };
   static constexpr std::size_t kind_count = 6;
 
-  // Fixed once it is listed. The views and the interrupt last as long as the request.
-  struct Facts {
+  // What is known of a request, which is fixed once it is listed. The views and the interrupt last as long as the
+  // request.
+  struct RequestInfo {
     Kind kind() const;
     std::string target() const;  // `database.collection`, or `database.$cmd`.
 
     bson::DocumentView command;
     std::string_view database;
-    std::string_view client;  // Its address, if it came over the network.
-    std::uint64_t owner = 0;  // As in a SessionId.
+    std::string_view client;  // The client's address, if the request came over the network.
+    std::uint64_t owner = 0;  // The number of the user, as in a SessionId.
     std::optional<txn::SessionId> session;
-    std::optional<std::int64_t> transaction_number;  // In a multi-statement transaction.
+    std::optional<std::int64_t> transaction_number;  // Set only in a multi-statement transaction.
     Interrupt* interrupt = nullptr;
   };
 
@@ -44,10 +45,10 @@ class Activity final : public ContentionListener {
     std::int64_t since_ns;
   };
 
-  // What the log says of it.
-  struct Setbacks {
+  // What the contention log says of the request.
+  struct ContentionStats {
     Contention::Counts counts;
-    std::string subject;  // Of the latest.
+    std::string subject;  // The subject of the latest event that was counted.
   };
 
   Activity(Activities& table, Contention& contention) : table_(table), contention_(contention) {}
@@ -55,8 +56,8 @@ class Activity final : public ContentionListener {
   Activity& operator=(const Activity&) = delete;
   ~Activity() { unlist(); }
 
-  void list(const Facts& given);
-  void unlist();  // Before anything in `facts` dies.
+  void list(const RequestInfo& given);
+  void unlist();  // Call this before anything that `info` refers to is destroyed.
 
   void on_conflict(std::string_view subject) override { count(subject, {.conflicts = 1}); }
   void on_failed_guard(std::string_view subject) override { count(subject, {.failed_guards = 1}); }
@@ -64,11 +65,11 @@ class Activity final : public ContentionListener {
   void on_wait_end() override;
   void on_abort(const txn::Conflict& conflict);
 
-  Facts facts;
-  std::int32_t id = 0;  // 0 until it is listed.
+  RequestInfo info;
+  std::int32_t id = 0;  // The id is 0 until the request is listed.
   std::int64_t started_ns = 0;
-  std::optional<Wait> wait;  // Written under the mutex of its shard.
-  Setbacks setbacks;
+  std::optional<Wait> wait;  // The current wait. It is written under the mutex of the request's shard.
+  ContentionStats contention_stats;
   std::size_t statements = 1;
 
  private:
@@ -85,14 +86,14 @@ class Activities {
   // `visitor` runs under a shard's mutex, which keeps the request from ending. It may take only leaf mutexes.
   void visit(const std::function<void(const Activity&)>& visitor);
 
-  // The statements of the requests that have ended, by Activity::Kind.
+  // Counts the statements of the requests that have ended, by Activity::Kind.
   std::array<std::int64_t, Activity::kind_count> statements_run();
 
  private:
   friend class Activity;
 
   struct alignas(64) Shard {
-    std::mutex mutex;  // Guards the rest.
+    std::mutex mutex;  // Guards the other members.
     std::vector<const Activity*> running;
     std::array<std::int64_t, Activity::kind_count> statements{};
   };

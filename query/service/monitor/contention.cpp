@@ -25,9 +25,9 @@ Contention::Counts& Contention::Counts::operator+=(const Counts& other) {
 
 // The Space-Saving algorithm: a newcomer takes the place and the weight of the lightest. So any document with more than
 // one in max_documents of all events is in the table, however many others there are.
-Contention::Spot& Contention::spot_of(std::string_view subject) {
+Contention::HotSpot& Contention::spot_of(std::string_view subject) {
   if (const auto found = spots_.find(subject); found != spots_.end()) return found->second;
-  Spot added;
+  HotSpot added;
   if (spots_.size() == max_documents) {
     const auto lightest = std::ranges::min_element(spots_, {}, [](const auto& entry) { return entry.second.weight; });
     added.weight = lightest->second.weight;
@@ -37,7 +37,7 @@ Contention::Spot& Contention::spot_of(std::string_view subject) {
 }
 
 void Contention::add(std::string_view subject, const Counts& counts) {
-  // Those who race for one key of a unique index each bring a document of their own, so the index is the spot.
+  // Those who race for one key of a unique index each bring a document of their own, so the index is the hot spot.
   bson::Document index;
   if (const bson::DocumentView fields = fields_of(subject); fields.contains("index")) {
     index = bson::Builder().add("ns", fields["ns"]).add("index", fields["index"]).finish();
@@ -46,7 +46,7 @@ void Contention::add(std::string_view subject, const Counts& counts) {
   const std::lock_guard lock(mutex_);
   total_ += counts;
   if (subject.empty()) return;
-  Spot& spot = spot_of(subject);
+  HotSpot& spot = spot_of(subject);
   spot.counts += counts;
   spot.weight += counts.events();
 }
@@ -59,7 +59,7 @@ Contention::Counts Contention::total() const {
 void Contention::report(std::size_t limit, bson::Builder& out) const {
   std::unique_lock lock(mutex_);
   const Counts total = total_;
-  std::vector<std::pair<std::string, Spot>> spots(spots_.begin(), spots_.end());
+  std::vector<std::pair<std::string, HotSpot>> spots(spots_.begin(), spots_.end());
   lock.unlock();
 
   add_counts(total, out);

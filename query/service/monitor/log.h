@@ -19,17 +19,17 @@ enum class Severity : char { Information = 'I', Warning = 'W', Error = 'E' };
 std::string log_line(Severity severity, std::string_view component, std::string_view message,
                      bson::DocumentView attributes = {});
 
-// Takes such lines, from any thread.
+// Receives the lines that log_line() makes, from any thread.
 using LogSink = std::function<void(std::string_view line)>;
 
 // Lets a number of lines through in each second. Thread-safe.
 class RateLimit {
  public:
-  // Nothing if the line is to be dropped. Otherwise how many were dropped since the last that passed.
+  // Returns nothing if the line is to be dropped, and otherwise how many lines were dropped since the last that passed.
   std::optional<std::int64_t> admit(std::int64_t now_ms, std::int64_t lines_per_second);
 
  private:
-  std::mutex mutex_;  // A leaf. It guards the rest.
+  std::mutex mutex_;  // The mutex is a leaf, and guards the other members.
   std::int64_t second_ = 0;
   std::int64_t passed_ = 0;
   std::int64_t dropped_ = 0;
@@ -39,14 +39,15 @@ class RateLimit {
 class Log {
  public:
   struct Tail {
-    std::int64_t total = 0;  // Of all lines so far.
+    std::int64_t total = 0;  // The number of all lines written so far.
     std::vector<std::string> lines;
   };
 
   // A quiet log leaves out what is only information.
   explicit Log(LogSink sink, bool is_quiet = false) : sink_(std::move(sink)), is_quiet_(is_quiet) {}
 
-  // Clients can cause such lines at will, so their rate is limited, and information never crowds out a problem.
+  // Writes a line that clients can cause at will. The rate of such lines is limited, and information never crowds out a
+  // problem.
   void write(Severity severity, std::string_view component, std::string_view message,
              bson::DocumentView attributes = {});
   void write_line(std::string_view line);
@@ -57,7 +58,7 @@ class Log {
   const LogSink sink_;
   const bool is_quiet_;
   RateLimit information_, warnings_, errors_;
-  mutable std::mutex mutex_;  // A leaf. It guards the rest.
+  mutable std::mutex mutex_;  // The mutex is a leaf, and guards the members below.
   std::deque<std::string> latest_;
   std::int64_t total_ = 0;
 };

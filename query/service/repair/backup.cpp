@@ -1,13 +1,14 @@
 #include "query/service/repair/backup.h"
 
 #include "engine/base/fail.h"
+#include "query/access/record_store.h"
 #include "txn/backup.h"
 
 namespace sheaf::query {
 namespace {
 
-void check_counts(const txn::Copy& copy, txn::Transaction& source, const Collection& collection) {
-  const txn::Tally expected = source.get_tally(collection.size_key());
+void check_counts(const txn::StoreCopy& copy, txn::Transaction& source, const Collection& collection) {
+  const txn::Tally expected = RecordStore(source, collection).size();
   const txn::Tally copied = copy.tally_of(collection.id);
   const std::int64_t ids = copy.tally_of(collection.indexes.front().id()).count;
   if (copied.count == expected.count && copied.bytes == expected.bytes && ids == expected.count) return;
@@ -23,7 +24,7 @@ Backup back_up(Catalog& catalog, const std::string& path, Interrupt& interrupt) 
   txn::Engine& engine = catalog.engine();
   txn::Transaction source(engine);
   const txn::Snapshot& snapshot = *source.snapshot();
-  txn::Copy copy(path, engine.store().format());  // Read after the snapshot, so it covers all that is in that.
+  txn::StoreCopy copy(path, engine.store().format());  // Read after the snapshot, so it covers all that is in that.
   engine.sync().wait_for(snapshot.time);
   copy.add_all(snapshot, interrupt);
   for (const Namespace& name : Catalog::list(source)) {

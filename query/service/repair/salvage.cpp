@@ -2,7 +2,7 @@
 
 #include "engine/base/fail.h"
 #include "engine/storage/remains.h"
-#include "query/exec/context.h"
+#include "query/access/record_store.h"
 #include "query/exec/modify/index_build.h"
 #include "query/service/repair/validate.h"
 #include "txn/backup.h"
@@ -30,10 +30,11 @@ void mend(const WriteContext& context, const Namespace& name, std::vector<std::s
   const CollectionPtr collection = context.catalog.require(transaction, name);
   const Validation found = validate(transaction, *collection, context.interrupt);
   if (found.errors.empty()) return;
-  const txn::Tally stored = transaction.get_tally(collection->size_key());
+  const RecordStore records(transaction, *collection);
+  const txn::Tally stored = records.size();
   losses.push_back(fmt::format("{} has {} documents, and its count said {}. Its indexes are built again",
                                name.full_name(), found.documents, stored.count));
-  transaction.add_to_tally(collection->size_key(),
+  transaction.add_to_tally(records.size_key(),
                            {.count = found.documents - stored.count, .bytes = found.bytes - stored.bytes});
   transaction.commit();
   rebuild_indexes(context, collection);
@@ -50,7 +51,7 @@ std::vector<std::string> salvage(const std::string& from, const std::string& to)
   storage::Losses lost;
   {
     const storage::Directory source(from);
-    txn::Copy copy(to, source.format());
+    txn::StoreCopy copy(to, source.format());
     lost = storage::read_remains(source, to + "/.damaged", [&](std::string_view key, std::string_view value) {
       if (!is_of_change_log(key)) copy.add(key, value);
     });
@@ -74,7 +75,7 @@ std::vector<std::string> salvage(const std::string& from, const std::string& to)
   Interrupt interrupt;
   txn::Transaction lister(engine);
   for (const Namespace& name : Catalog::list(lister)) {
-    mend({.catalog = catalog, .interrupt = interrupt, .memory_budget = Context::default_memory_budget}, name, losses);
+    mend({.catalog = catalog, .interrupt = interrupt}, name, losses);
   }
   engine.sync().wait_for(engine.snapshots().latest_time());
   return losses;

@@ -2,6 +2,8 @@
 
 #include "engine/base/fail.h"
 #include "engine/bson/validate.h"
+#include "query/access/index_entry.h"
+#include "query/access/record_store.h"
 #include "txn/transaction.h"
 
 namespace sheaf::query {
@@ -11,10 +13,10 @@ constexpr std::size_t max_errors = 100;
 
 // Stands for a set of index entries, in whatever order they are added.
 struct Digest {
-  void add(std::string_view key, RecordId record) {
-    std::string entry(key);
-    append_big_endian(entry, record);
-    sum += std::hash<std::string>()(entry);
+  void add(const StoredEntry& entry) {
+    std::string bytes = std::string(entry.key).append(entry.payload);
+    append_big_endian(bytes, entry.record);
+    sum += std::hash<std::string>()(bytes);
     ++count;
   }
 
@@ -31,7 +33,7 @@ class Validator {
 
   Validation run() {
     const bool has_all_documents = attempt("the documents", [&] { read_documents(); });
-    const txn::Tally stored = reader_.get_tally(collection_.size_key());
+    const txn::Tally stored = RecordStore(reader_, collection_).size();
     if (has_all_documents && (stored.count != found_.documents || stored.bytes != found_.bytes)) {
       report(fmt::format("the count says {} documents of {} bytes, and there are {} of {}", stored.count, stored.bytes,
                          found_.documents, found_.bytes));
@@ -64,12 +66,12 @@ class Validator {
   }
 
   void read_documents() {
-    for (txn::Scan records = reader_.scan(collection_.records()); records.next();) {
+    for (RecordStore::Walk records = RecordStore(reader_, collection_).walk(); records.next();) {
       interrupt_.poll();
       ++found_.documents;
-      found_.bytes += std::ssize(records.value());
-      const RecordId record = Collection::record_of(records.key());
-      if (!attempt(fmt::format("record {}", record), [&] { add_document(record, records.value()); })) {
+      found_.bytes += std::ssize(records.bytes());
+      const RecordId record = records.id();
+      if (!attempt(fmt::format("record {}", record), [&] { add_document(record, records.bytes()); })) {
         ++found_.invalid_documents;
       }
     }
@@ -80,8 +82,8 @@ class Validator {
     if (document.bytes().size() != bytes.size()) fail(ErrorCode::InvalidBSON, "other bytes follow the document");
     for (std::size_t at = 0; at < expected_.size(); ++at) {
       const Index& index = collection_.indexes[at];
-      Index::Keys keys = index.keys_of(document, interrupt_);
-      for (std::string& key : keys.keys) expected_[at].add(index.entry_key(std::move(key), record), record);
+      const IndexEntries keys = entries_of(index, document, interrupt_);
+      for (const IndexEntry& entry : keys.entries) expected_[at].add({record, entry.key, entry.payload});
       for (std::size_t field = 0; field < keys.arrays.size(); ++field) {
         if ((keys.arrays[field] & ~index.multikey().array_parts(field)) == 0) continue;
         fail(ErrorCode::StoreDamaged, "the index {} does not know of its arrays", index.spec().name);
@@ -100,7 +102,7 @@ class Validator {
   void read_entries(const Index& index, Digest& held) {
     for (txn::Scan entries = reader_.scan(storage::KeyRange::with_prefix(index.prefix())); entries.next();) {
       interrupt_.poll();
-      held.add(entries.key(), Index::record_of(entries.key(), entries.value()));
+      held.add(StoredEntry::parse(index, entries.key(), entries.value()));
     }
   }
 

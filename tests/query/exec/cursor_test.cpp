@@ -34,10 +34,10 @@ BOOST_AUTO_TEST_CASE(the_sorter_is_stable_with_any_limit_and_any_budget) {
 
   txn::Transaction reader(instance().engine);
   Interrupt interrupt;
-  query::Context context(instance().catalog, reader, interrupt);
-  for (const std::size_t budget : {std::size_t{20'000}, query::Context::default_memory_budget}) {
+  query::QueryContext context(instance().catalog, reader, interrupt);
+  for (const std::size_t budget : {std::size_t{20'000}, query::QuerySettings().memory_budget}) {
     for (const std::size_t limit : {1, 100, 3000, 5000}) {
-      context.memory_budget = budget;
+      context.settings.memory_budget = budget;
       query::Sorter sorter(context, limit);
       for (const auto& [key, value] : pairs) sorter.add(key, value);
       Pairs output;

@@ -28,8 +28,13 @@ struct Pipelines : TemporaryDatabase {
 
   int documents_examined(std::string_view stages) {
     const bson::Document reply = explain(stages);
-    const char* part = reply.contains("stages") ? "stages.0.$cursor.executionStats" : "executionStats";
-    return at(reply, part).as_document()["totalDocsExamined"].as_int32();
+    if (!reply.contains("stages")) return at(reply, "executionStats.totalDocsExamined").as_int32();
+    int total = at(reply, "stages.0.$cursor.executionStats.totalDocsExamined").as_int32();
+    for (const bson::ValueView stage : reply["stages"].as_array()) {
+      if (const bson::ValueView joined = stage.as_document()["totalDocsExamined"]; !joined.is_missing())
+        total += joined.as_int32();
+    }
+    return total;
   }
 
   void set_memory_budget(std::int64_t bytes) { instance().parameters.memory_budget_bytes = bytes; }
@@ -77,7 +82,7 @@ BOOST_AUTO_TEST_CASE(the_planner_takes_over_filters_sorts_and_counts) {
   create_index("{k: 1}");
   BOOST_TEST(documents_examined("{$sort: {v: 1}}, {$match: {v: {$ne: 1}}}, {$match: {k: 3}}") == 4);
   BOOST_TEST(documents_examined("{$project: {k: 1}}, {$set: {w: 1}}, {$unwind: '$w'}, {$match: {k: 3}}") == 4);
-  BOOST_TEST(documents_examined("{$sort: {k: -1}}, {$skip: 2}, {$limit: 3}") == 5);
+  BOOST_TEST(documents_examined("{$sort: {k: -1}}, {$skip: 2}, {$limit: 3}") == 3);
   const char* count = "{$match: {k: {$lt: 5}}}, {$skip: 3}, {$limit: 100}, {$group: {_id: 1, n: {$sum: 1}}}";
   BOOST_TEST(documents_examined(count) == 0);
   BOOST_TEST(aggregate(count) == value("[{_id: 1, n: 17}]"));
@@ -100,8 +105,9 @@ BOOST_AUTO_TEST_CASE(a_join_never_scans_for_each_row) {
         const std::string stages = fmt::format(
             "{{$limit: 50}}, {{$lookup: {{from: '{}', {}, as: 'r'}}}}, {{$unwind: '$r'}}, {{$count: 'n'}}", from, join);
         BOOST_TEST(aggregate(stages) == value("[{n: 200}]"), stages);
-        // Without an index: a scan for the first row, and one for the table.
-        BOOST_TEST(documents_examined(stages) == 50 + (has_index ? 200 : 2 * rows), stages);
+        // Without an index: a scan for the first row, and one for the table. A view's rows go straight to the table.
+        const int scans = from == std::string_view("c") ? 2 : 1;
+        BOOST_TEST(documents_examined(stages) == 50 + (has_index ? 200 : scans * rows), stages);
       }
     }
   }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "query/access/bounds/leaf_bounds.h"
+#include "tests/query/plan/random_queries.h"
 #include "tests/support/random_values.h"
 #include "tests/support/temporary_database.h"
 
@@ -50,7 +51,7 @@ constexpr Work selective_queries[] = {
     {"filter: {guild: {$lt: 3}, xp: 50001}", 1, 7, 1},
     {"filter: {guild: 7}, sort: {xp: -1}, limit: 20", 20, 20, 20},
     {"filter: {guild: 7}, sort: {xp: 1}, limit: 20", 20, 20, 20},
-    {"filter: {guild: {$in: [1, 2, 3]}}, sort: {xp: -1}, limit: 20", 20, 22, 22},
+    {"filter: {guild: {$in: [1, 2, 3]}}, sort: {xp: -1}, limit: 20", 20, 22, 20},
     {"sort: {name: -1}, limit: 5", 5, 5, 5},
     {"filter: {name: {$regex: '^n0123'}}", 10, 11, 10},
     {"filter: {$or: [{name: 'n00001'}, {_id: 2}, {tags: 500}]}", 4, 4, 4},
@@ -66,59 +67,6 @@ constexpr Work selective_queries[] = {
     {"filter: {parity: 0, _id: {$lt: 1}}", 1, 1, 1},
     {"filter: {tags: 70000}, sort: {name: 1}, limit: 1", 1, 2, 2},
     {"filter: {parity: 0}, sort: {name: 1}, limit: 3", 3, 5, 5},
-};
-
-// Filters and documents over a few small values, with arrays at every level, so that most filters match something.
-class RandomQueries {
- public:
-  explicit RandomQueries(std::uint64_t seed) : random_(seed), with_arrays_(seed % 2 == 0) {}
-
-  std::string path() { return random_.pick({"a", "a.x", "a.y", "b", "a.0"}); }
-
-  std::string any_value(int depth = 2) {
-    const std::size_t kind = depth == 0 ? 0 : random_.below(with_arrays_ ? 6 : 4);
-    if (kind < 2) return random_.pick({"null", "1", "2", "2.0", "3", "NaN", "'a'", "'ab'", "'B'", "true"});
-    if (kind < 4) {
-      return fmt::format("{{{}: {}, y: {}}}", random_.pick({"x", "x", "z"}), any_value(depth - 1), any_value(0));
-    }
-    return random_.one_in(5) ? "[]" : fmt::format("[{}, {}]", any_value(depth - 1), any_value(depth - 1));
-  }
-
-  std::string filter(int depth = 2) {
-    if (depth == 0 || random_.one_in(3)) return fmt::format("{{{}: {}}}", path(), test());
-    return fmt::format("{{{}: [{}, {}]}}", random_.pick({"$and", "$and", "$or", "$nor"}), filter(depth - 1),
-                       filter(depth - 1));
-  }
-
-  std::string direction() { return random_.pick({"1", "-1"}); }
-
- private:
-  std::string comparison() {
-    const std::string operand =
-        random_.one_in(20) ? random_.pick({"{$minKey: 1}", "{$maxKey: 1}"}) : any_value(random_.one_in(4) ? 1 : 0);
-    return fmt::format("{}: {}", random_.pick({"$eq", "$ne", "$gt", "$gte", "$lt", "$lte"}), operand);
-  }
-
-  std::string test() {
-    switch (random_.below(10)) {
-      case 0:
-        return fmt::format("{{{}: [{}, {}]}}", random_.pick({"$in", "$nin", "$all"}), any_value(1), any_value(0));
-      case 1:
-        return random_.pick(
-            {"{$exists: true}", "{$exists: false}", "{$type: 'string'}", "{$type: 'null'}", "{$regex: '^ab?'}"});
-      case 2:
-        return fmt::format("{{$elemMatch: {{{}}}}}", comparison());
-      case 3:
-        return fmt::format("{{$elemMatch: {{x: {{{}}}, y: {{{}}}}}}}", comparison(), comparison());
-      case 4:
-        return fmt::format("{{$not: {{{}}}}}", comparison());
-      default:
-        return fmt::format("{{{}}}", comparison());
-    }
-  }
-
-  Random random_;
-  bool with_arrays_;
 };
 
 }  // namespace
@@ -164,6 +112,8 @@ BOOST_AUTO_TEST_CASE(an_index_never_changes_an_answer) {
       {"{b: 1, _id: 1}", "unique: true"},
       {"{a.0: 1}", ""},
       {"{$**: 1}", ""},
+      {"{b: 1, a.$**: 1}", ""},
+      {"{$**: 1}", "wildcardProjection: {a.y: 0}"},
       {"{b: 'hashed'}", ""},
       {"{a.x: 1}", "partialFilterExpression: {b: {$gte: 2}}"},
       {"{a: -1}", "collation: {locale: 'en', strength: 1}"},

@@ -67,6 +67,26 @@ BOOST_FIXTURE_TEST_SUITE(serializable, Transactions)
 
 BOOST_AUTO_TEST_CASE(write_skew_is_stopped) { BOOST_TEST(second_doctor_off_call() == ErrorCode::WriteConflict); }
 
+BOOST_AUTO_TEST_CASE(scans_that_read_only_keys_or_skip_are_disturbed_by_what_changes_their_answers) {
+  create_index("{g: 1, n: 1}");
+  fill(40, [](int id, bson::Builder& out) { out.add("g", id % 2 * 2).add("n", id); });
+  const auto setting = [](std::string_view change) {
+    return fmt::format("{{update: 'c', updates: [{{q: {{_id: 0}}, u: {{$set: {}}}}}]}}", change);
+  };
+  const std::string covered = "find: 'c', filter: {g: 0}, projection: {n: 1, _id: 0}";
+  const std::string firsts =
+      "aggregate: 'c', cursor: {}, pipeline: [{$sort: {g: 1, n: 1}}, {$group: {_id: '$g', x: {$first: '$x'}}}]";
+
+  BOOST_TEST(!is_disturbed(covered, setting("{x: 1}")));
+  BOOST_TEST(is_disturbed(covered, setting("{n: 0.0}")));
+  BOOST_TEST(is_disturbed(covered, inserting("{g: 0}")));
+  BOOST_TEST(!is_disturbed(firsts, setting("{x: 2}")));  // The document just inserted now comes first.
+  BOOST_TEST(is_disturbed(firsts, "{update: 'c', updates: [{q: {_id: 1}, u: {$set: {x: 2}}}]}"));
+  BOOST_TEST(is_disturbed(firsts, inserting("{g: 1}")));
+  BOOST_TEST(is_disturbed(firsts, inserting("{g: 2, n: -1}")));
+  BOOST_TEST(is_disturbed(firsts, inserting("{g: 3}")));
+}
+
 BOOST_AUTO_TEST_CASE(the_default_can_be_made_serializable) {
   instance().parameters.serializable_by_default = 1;
   concern = ", readConcern: {level: 'majority'}";

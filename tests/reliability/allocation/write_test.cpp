@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/bson/json.h"
+#include "query/commands/commands.h"
 #include "query/service/instance.h"
 #include "query/service/request.h"
 #include "sheaf/sheaf.h"

@@ -42,7 +42,7 @@ BOOST_AUTO_TEST_CASE(one_match_obeys_the_time_limit_whatever_makes_it_slow) {
            "(?=\\Qa\\E*b)[ac]",                             // Quoted.
            "(*UCP)(?=a*b)[ac]" + repeated("|xyzzy", 2500),  // Too large for a callout before each item.
        }) {
-    const query::Regex regex(pattern, "");
+    const query::CompiledRegex regex(pattern, "");
     // Both interpreted and, after enough uses, as machine code.
     for (int use = 0; use < 40; ++use) {
       Interrupt interrupt;
@@ -73,7 +73,7 @@ BOOST_AUTO_TEST_CASE(a_long_subject_gives_the_same_match_as_a_short_one) {
            {"(?C1)é{2}\\X", "ééx", "ééx"},
            {repeated("no|", 100) + "(yes)", "yes", "yes"},
        }) {
-    const query::Regex regex(row.pattern, "");
+    const query::CompiledRegex regex(row.pattern, "");
     Interrupt interrupt;
     for (const std::string& subject : {std::string(row.subject), std::string(row.subject) + repeated(padding, 15)}) {
       const auto found = regex.find(subject, interrupt);

@@ -50,7 +50,7 @@ struct Evaluator {
     for (const Case& row : cases) check_outcome(row, [&] { return evaluate(row.expression, row.input); });
   }
 
-  Scope scope;
+  CompileScope scope;
   Interrupt interrupt;
   Environment environment{.interrupt = &interrupt};
 };

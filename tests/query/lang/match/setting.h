@@ -17,7 +17,7 @@ struct Setting {
   query::Filter filter(std::string_view text) { return query::Filter::parse(document(text), scope); }
 
   Interrupt interrupt;
-  query::Scope scope;
+  query::CompileScope scope;
   query::Environment environment;
 };
 

@@ -1,0 +1,84 @@
+#include "query/exec/sort/sort.h"
+
+#include <random>
+
+#include "engine/base/random.h"
+#include "engine/bson/builder.h"
+#include "query/exec/operators.h"
+#include "query/exec/sort/sorter.h"
+
+namespace sheaf::query {
+namespace {
+
+class SortOperator final : public Operator {
+ public:
+  SortOperator(OperatorSite& site, SortKeyFunction key_of, std::optional<std::size_t> limit,
+               const Projection* narrowing)
+      : Operator(site), key_of_(std::move(key_of)), narrowing_(narrowing), sorter_(context(), limit) {}
+
+ private:
+  bool fill(RowBatch& batch) override {
+    if (input().load(all_rows)) {
+      while (input().has_row()) add(input().take());
+      return true;
+    }
+    input().release();
+    if (statistics() != nullptr) statistics()->has_spilled = sorter_.has_spilled();
+    while (!batch.is_full()) {
+      const std::optional<Sorter::Pair> pair = sorter_.next();
+      if (!pair) return false;
+      const bson::DocumentView document(pair->value.data());
+      const std::string_view meta = pair->value.substr(document.bytes().size());
+      batch.add(document, {.record = load<RecordId>(meta.data()), .key = meta.substr(sizeof(RecordId))});
+    }
+    return true;
+  }
+
+  // The sorter's value is the document, and then its RowMeta.
+  void add(Row row) {
+    if (narrowing_ != nullptr) {
+      narrowed_.reset();
+      narrowing_->apply(row.document, environment(), narrowed_);
+      row.document = narrowed_.finish_view();
+    }
+    const std::string key = key_of_(row);
+    if (!sorter_.may_keep(key)) return;
+    value_ = row.document.bytes();
+    append_little_endian(value_, row.meta.record);
+    sorter_.add(key, value_.append(row.meta.key));
+  }
+
+  SortKeyFunction key_of_;
+  const Projection* narrowing_;
+  Sorter sorter_;
+  bson::Builder narrowed_;
+  std::string value_;
+};
+
+}  // namespace
+
+OperatorPtr open_sort(OperatorSite& site, SortKeyFunction key_of, std::optional<std::size_t> limit,
+                      const Projection* narrowing) {
+  return std::make_unique<SortOperator>(site, std::move(key_of), limit, narrowing);
+}
+
+OperatorPtr open_operator(const node::Sort& node, OperatorSite& site) {
+  const auto key_of = [&node, collator = site.execution.context.collator()](const Row& row) {
+    std::string key = node.order.key_of(row.document, collator);
+    if (node.breaks_ties_by_id) append_big_endian(key, row.meta.record);
+    return key;
+  };
+  return open_sort(site, key_of, node.limit, node.narrowing.get());
+}
+
+// The first rows in a random order: the sort keeps no more than those.
+OperatorPtr open_operator(const node::Sample& node, OperatorSite& site) {
+  const auto random_key = [generator = std::mt19937_64(random_bits())](const Row& /*row*/) mutable {
+    std::string key;
+    append_big_endian(key, generator());
+    return key;
+  };
+  return open_sort(site, random_key, node.count);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include "query/exec/operator.h"
+
+#include "query/lang/project/projection.h"
+
+namespace sheaf::query {
+
+// Sorts the rows of `site.input` by the bytes that `key_of` gives, keeping ties in their order.
+using SortKeyFunction = std::function<std::string(const Row&)>;
+OperatorPtr open_sort(OperatorSite& site, SortKeyFunction key_of, std::optional<std::size_t> limit = {},
+                      const Projection* narrowing = nullptr);
+
+}  // namespace sheaf::query

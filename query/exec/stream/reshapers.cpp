@@ -1,0 +1,188 @@
+// The operators that make new documents of each input by itself.
+#include "engine/base/fail.h"
+#include "engine/bson/json.h"
+#include "query/access/index_type.h"
+#include "query/exec/operators.h"
+#include "query/exec/stream/unwound_row.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::DocumentView;
+using bson::ValueView;
+
+// An operator that makes at most one document of each input.
+class RowMapper : public Operator {
+ public:
+  using Operator::Operator;
+
+  bool is_exhausted() final { return is_input_exhausted(); }
+
+ private:
+  // The result may lie in `out`, which is empty.
+  virtual std::optional<DocumentView> map(const Row& row, bson::Builder& out) = 0;
+
+  bool fill(RowBatch& batch) final {
+    if (!input().load(batch.still_wanted())) return false;
+    while (input().has_row() && !batch.is_full()) {
+      const Row& row = input().take();
+      output_.reset();
+      if (const std::optional<DocumentView> document = map(row, output_)) batch.add(*document, row.meta);
+    }
+    return true;
+  }
+
+  bson::Builder output_;
+};
+
+class ProjectOperator final : public RowMapper {
+ public:
+  ProjectOperator(const node::Project& project, OperatorSite& site)
+      : RowMapper(site), projection_(*project.projection) {}
+
+ private:
+  std::optional<DocumentView> map(const Row& row, bson::Builder& out) override {
+    projection_.apply(row.document, environment(), out);
+    return out.finish_view();
+  }
+
+  const Projection& projection_;
+};
+
+class PresentOperator final : public RowMapper {
+ public:
+  PresentOperator(const node::Present& present, OperatorSite& site) : RowMapper(site), present_(present) {}
+
+ private:
+  std::optional<DocumentView> map(const Row& row, bson::Builder& out) override {
+    if (present_.shows_key) {
+      for (const Index& index : present_.collection->indexes) {
+        if (row.meta.key.starts_with(index.prefix()))
+          out.add_fields(type_of(index).values_behind(index, row.meta.key, row.document));
+      }
+    } else if (present_.projection) {
+      present_.projection->apply(row.document, environment(), out);
+    } else {
+      out.add_fields(row.document);
+    }
+    if (present_.shows_record_id) out.add("$recordId", static_cast<std::int64_t>(row.meta.record));
+    return out.finish_view();
+  }
+
+  const node::Present& present_;
+};
+
+class AddImagesOperator final : public RowMapper {
+ public:
+  AddImagesOperator(const node::AddImages& images, OperatorSite& site) : RowMapper(site), images_(images) {}
+
+ private:
+  std::optional<DocumentView> map(const Row& /*row*/, bson::Builder& /*out*/) override {
+    return images_.latest_event();
+  }
+
+  const node::AddImages& images_;
+};
+
+class RedactOperator final : public RowMapper {
+ public:
+  RedactOperator(const node::Redact& redact, OperatorSite& site) : RowMapper(site), redact_(redact) {}
+
+ private:
+  static constexpr std::string_view keep = node::Redact::keep, prune = node::Redact::prune,
+                                    descend = node::Redact::descend;
+
+  std::optional<DocumentView> map(const Row& row, bson::Builder& out) override {
+    root_ = row.document;
+    const std::string_view verdict = judge(root_);
+    if (verdict != descend) return verdict == keep ? std::optional(root_) : std::nullopt;
+    add_members(root_, out);
+    return out.finish_view();
+  }
+
+  std::string_view judge(DocumentView level) {
+    environment().interrupt->poll();
+    environment().bind(redact_.current_slot, bson::Value::borrow(level.as_value()));
+    const bson::Value result = redact_.verdict->evaluate(root_, environment());
+    for (const std::string_view verdict : {keep, prune, descend}) {
+      if (result.is_string() && result.as_string() == verdict) return verdict;
+    }
+    fail(ErrorCode::RedactResultInvalid, "$redact needs $$KEEP, $$PRUNE or $$DESCEND, not {}", bson::describe(result));
+  }
+
+  void add_members(DocumentView container, bson::Builder& out) {
+    for (const auto [name, value] : container) {
+      const std::string_view verdict = value.is_document() ? judge(value.as_document())
+                                       : value.is_array()  ? descend
+                                                           : keep;
+      if (verdict == keep) out.add(name, value);
+      if (verdict != descend) continue;
+      out.open(name, value.type());
+      add_members(value.as_document(), out);
+      out.close();
+    }
+  }
+
+  const node::Redact& redact_;
+  DocumentView root_;
+};
+
+class UnwindOperator final : public Operator {
+ public:
+  UnwindOperator(const node::Unwind& unwind, OperatorSite& site) : Operator(site), unwind_(unwind), output_(unwind) {}
+
+ private:
+  bool fill(RowBatch& batch) override {
+    return fill_with(batch, [&] { return next_document(wanted_singly(batch)); });
+  }
+
+  std::optional<DocumentView> next_document(std::size_t wanted) {
+    context().interrupt().poll();
+    while (element_ == bson::ArrayView::Iterator()) {
+      const Row* row = input().next(wanted);
+      if (row == nullptr) return std::nullopt;
+      document_ = row->document;
+      const ValueView value = value_at(document_, PathView(unwind_.path));
+      if (value.is_array()) {
+        element_ = value.as_array().begin();
+        position_ = 0;
+        if (value.as_array().empty() && unwind_.preserves_empty) return output_.with_element(document_, {}, {});
+      } else if (!value.is_nullish() || unwind_.preserves_empty) {
+        return output_.with_position(document_, {});
+      }
+    }
+    const ValueView element = *element_;
+    ++element_;
+    return output_.with_element(document_, element, position_++);
+  }
+
+  const node::Unwind& unwind_;
+  UnwoundRow output_;
+  DocumentView document_;
+  bson::ArrayView::Iterator element_;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace
+
+OperatorPtr open_operator(const node::Project& node, OperatorSite& site) {
+  return std::make_unique<ProjectOperator>(node, site);
+}
+
+OperatorPtr open_operator(const node::Present& node, OperatorSite& site) {
+  return std::make_unique<PresentOperator>(node, site);
+}
+
+OperatorPtr open_operator(const node::AddImages& node, OperatorSite& site) {
+  return std::make_unique<AddImagesOperator>(node, site);
+}
+
+OperatorPtr open_operator(const node::Redact& node, OperatorSite& site) {
+  return std::make_unique<RedactOperator>(node, site);
+}
+
+OperatorPtr open_operator(const node::Unwind& node, OperatorSite& site) {
+  return std::make_unique<UnwindOperator>(node, site);
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,109 @@
+#include "engine/base/fail.h"
+#include "engine/bson/json.h"
+#include "engine/bson/sort_key.h"
+#include "query/exec/operators.h"
+#include "query/exec/sort/sort.h"
+#include "query/exec/sort/spool.h"
+
+namespace sheaf::query {
+namespace {
+
+using bson::DocumentView;
+using bson::Value;
+
+std::string partition_key(const node::Window& windows, DocumentView document, Environment& environment) {
+  if (!windows.partition) return {};
+  const Value value = windows.partition->evaluate(document, environment);
+  if (value.is_array()) fail(ErrorCode::TypeMismatch, "partitionBy cannot be an array: {}", bson::describe(value));
+  return bson::sort_key(value.is_missing() ? bson::null : value, environment.collator);
+}
+
+class SpooledPartition final : public window::PartitionRows {
+ public:
+  explicit SpooledPartition(QueryContext& context) : rows(context) {}
+
+  std::unique_ptr<Reader> read() const override { return std::make_unique<SpoolReader>(rows); }
+
+  Spool rows;
+
+ private:
+  class SpoolReader final : public Reader {
+   public:
+    explicit SpoolReader(const Spool& rows) : reader_(rows) {}
+
+    std::optional<DocumentView> next() override { return reader_.next(); }
+
+   private:
+    Spool::Reader reader_;
+  };
+};
+
+// Spools one partition at a time, which each column then reads at its own pace. Its input is sorted.
+class WindowOperator final : public Operator {
+ public:
+  WindowOperator(const node::Window& windows, OperatorSite& site)
+      : Operator(site), windows_(windows), partition_(context()) {}
+
+ private:
+  bool fill(RowBatch& batch) override {
+    return fill_with(batch, [&] { return next_document(windows_.partition ? wanted_singly(batch) : all_rows); });
+  }
+
+  std::optional<DocumentView> next_document(std::size_t wanted) {
+    if (!rows_) upcoming_ = input().next(wanted);
+    std::optional<DocumentView> row = rows_ ? rows_->next() : std::nullopt;
+    if (!row) {
+      start_partition(wanted);
+      row = rows_->next();
+      if (!row) return std::nullopt;
+    }
+    // All are computed before any is bound, since the inputs use those slots for their own variables.
+    results_.clear();
+    for (const window::ColumnPtr& column : columns_) results_.push_back(column->at(*row, position_));
+    for (std::size_t at = 0; at < results_.size(); ++at) {
+      environment().bind(windows_.first_slot + at, std::move(results_[at]));
+    }
+    ++position_;
+    output_.reset();
+    windows_.amendment->apply(*row, environment(), output_);
+    return output_.finish_view();
+  }
+
+  void start_partition(std::size_t wanted) {
+    columns_.clear();
+    Spool& spool = partition_.rows;
+    spool.clear();
+    const auto upcoming_key = [&] { return partition_key(windows_, upcoming_->document, environment()); };
+    const std::string key = upcoming_ != nullptr ? upcoming_key() : "";
+    for (; upcoming_ != nullptr && (spool.size() == 0 || upcoming_key() == key); upcoming_ = input().next(wanted)) {
+      spool.append(upcoming_->document.bytes());
+    }
+    rows_.emplace(spool);
+    position_ = 0;
+    for (const window::Function& function : windows_.functions) columns_.push_back(function(partition_, environment()));
+  }
+
+  const node::Window& windows_;
+  const Row* upcoming_ = nullptr;  // The first row of the next partition.
+  SpooledPartition partition_;
+  std::optional<Spool::Reader> rows_;
+  std::int64_t position_ = 0;
+  std::vector<window::ColumnPtr> columns_;
+  std::vector<Value> results_;
+  bson::Builder output_;
+};
+
+}  // namespace
+
+OperatorPtr open_operator(const node::Window& node, OperatorSite& site) {
+  if (!node.is_input_sorted) {
+    OperatorSite sorting{site.execution, nullptr, std::move(site.input)};
+    site.input = open_sort(sorting, [&node, &environment = site.execution.context.environment](const Row& row) {
+      std::string key = partition_key(node, row.document, environment);
+      return node.order.empty() ? key : key + node.order.key_of(row.document, environment.collator);
+    });
+  }
+  return std::make_unique<WindowOperator>(node, site);
+}
+
+}  // namespace sheaf::query
