@@ -8,8 +8,8 @@
 namespace sheaf::query {
 namespace {
 
-// Each condition may visit every node, so this bounds the work. Further conditions stay where they are.
-constexpr std::size_t max_conditions_moved = 256;
+// Each path of each condition may visit every node, so this bounds the work. Further conditions stay where they are.
+constexpr std::size_t max_visits = 500'000;
 
 // Takes the Match nodes out of a plan, places their conditions in the gaps between the other nodes, and makes a Match
 // of each gap again.
@@ -48,9 +48,12 @@ class FilterPusher {
   void place(const Filter& condition) {
     const std::size_t last = gaps_.size() - 1;
     const Dependencies dependencies = dependencies_of(condition.root());
-    const bool may_move = last > 0 && !dependencies.is_random && moved_++ < max_conditions_moved;
+    const bool may_move = last > 0 && !dependencies.is_random && visits_ < max_visits;
     std::vector<Landing> landings;
-    if (may_move) landings = follow(condition, last, dependencies.can_fail);
+    if (may_move) {
+      landings = follow(condition, last, dependencies.can_fail);
+      visits_ += (last - landings.back().gap) * std::max<std::size_t>(dependencies.paths.size(), 1);
+    }
     // What comes before a correlated condition is done only once for a join, so moving it pays only with an index.
     if (!may_move || (dependencies.reads_variables() && !reaches_index(landings.back())))
       landings = {{last, condition}};
@@ -94,7 +97,7 @@ class FilterPusher {
   QueryContext& context_;
   Plan nodes_;
   std::vector<Conditions> gaps_;  // The conditions that come after each node.
-  std::size_t moved_ = 0;
+  std::size_t visits_ = 0;
   bool has_moved_ = false;
 };
 

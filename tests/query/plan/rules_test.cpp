@@ -65,7 +65,10 @@ BOOST_AUTO_TEST_SUITE(plan_rules)
 
 BOOST_FIXTURE_TEST_CASE(a_selective_query_of_any_shape_reads_little, Mail) {
   const std::string look = "{$lookup: {from: 'spans', localField: 'box', foreignField: '_id', as: 'span'}}";
+  std::string many_tests;
+  for (int number = 1; number < 1000; ++number) many_tests += fmt::format("{{plain: {{$ne: -{}}}}}, ", number);
   const Shape shapes[] = {
+      {pipeline("{$set: {mark: 1}}, {$match: {$and: [" + many_tests + "{_id: 5}]}}"), 1, 1},
       {"find: 'c', filter: {labels: {$all: ['inbox', 'star']}}", 1, 1},
       {"find: 'c', filter: {$expr: {$gt: ['$seq', {$add: ['$$NOW', 1]}]}}", 0, 0},
       {"find: 'c', filter: {$expr: {$or: [{$eq: ['$seq', '$$n']}, {$in: ['$_id', [1, 2]]}]}}, let: {n: 5}", 3, 3},
