@@ -39,7 +39,8 @@ Operator::Operator(OperatorSite& site)
 
 // In a loop, since destroying a long pipeline must not recurse.
 Operator::~Operator() {
-  for (OperatorPtr next = input_.release(); next;) next = next->input_.release();
+  for (OperatorPtr next = input_.is_open() ? input_.release() : nullptr; next && next->input_.is_open();)
+    next = next->input_.release();
 }
 
 bool Operator::next(RowBatch& batch, std::size_t wanted) {

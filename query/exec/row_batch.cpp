@@ -19,8 +19,8 @@ void make_room(List& list) {
 
 // Blocks double until one holds a whole batch, and that one is used again.
 void RowBatch::reset(std::size_t wanted, std::size_t max_rows, std::size_t max_bytes) {
-  rows_.erase(rows_.begin(), rows_.end());  // clear() would give up the memory.
-  shared_.erase(shared_.begin(), shared_.end());
+  if (!rows_.empty()) rows_.erase(rows_.begin(), rows_.end());  // clear() would give up the memory.
+  if (!shared_.empty()) shared_.erase(shared_.begin(), shared_.end());
   if (block_size_ > 4 * max_bytes) {
     blocks_.clear();
     block_size_ = 0;

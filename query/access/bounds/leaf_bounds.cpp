@@ -85,6 +85,7 @@ bool add_leaf(const Predicate& leaf, const IndexedField& field, Bounds& bounds) 
     case Kind::GreaterOrEqual:
       return is_usable(leaf.operand, field) && add_range(leaf, field, bounds);
     case Kind::In:
+      bounds.intervals.reserve(leaf.values.size());
       for (const Value& value : leaf.values) add_equality(value, bounds);
       for (const Predicate& regex : leaf.children) add_regex(regex.operand, field, bounds);
       return std::ranges::all_of(leaf.values, [&](const Value& value) { return is_usable(value, field); });
@@ -156,7 +157,9 @@ bool add_expression(const Expression& expression, const IndexedField& field, Bou
 std::optional<Bounds> bounds_of_leaf(const Predicate& leaf, const IndexedField& field) {
   Bounds bounds{.exact = true};
   if (!add_leaf(leaf, field, bounds)) return std::nullopt;
-  if (leaf.kind != Kind::Equal || !bounds.exact) {
+  // The values of an $in are sorted and distinct already, under the collation of the query.
+  const bool is_normal = bounds.exact && (leaf.kind == Kind::Equal || leaf.kind == Kind::In);
+  if (!is_normal) {
     bounds.intervals = normalize(std::move(bounds.intervals), field.collator);
   }
   bounds.present = bounds.present || !contains(bounds.intervals, bson::null, field.collator);

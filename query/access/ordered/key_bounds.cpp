@@ -40,6 +40,7 @@ void KeyBounds::add_field(const KeyField& field) {
     return bson::append_sort_key(prefix_, field.intervals[0].low, field.collator, field.is_descending);
   }
   Part& part = parts_.emplace_back(Part{.descending = field.is_descending});
+  part.ranges.reserve(field.intervals.size());
   for (const Interval& interval : field.intervals) part.ranges.push_back(range_of(interval, field));
   if (field.is_descending) std::ranges::reverse(part.ranges);
 }

@@ -1,4 +1,6 @@
 #include "query/plan/rules/rules.h"
+#include <algorithm>
+#include <array>
 
 namespace sheaf::query {
 namespace {
@@ -27,13 +29,24 @@ constexpr Rule table[] = {
 };
 static_assert(std::size(table) <= 40, "the parameter that disables rules has 40 bits");
 
+static_assert(std::ranges::is_sorted(table, {}, &Rule::phase));
+
+// The first row of each phase, and then the end of the table.
+constexpr auto phase_starts = [] {
+  std::array<std::size_t, static_cast<std::size_t>(Rivals) + 2> starts{};
+  for (std::size_t row = 0; row < std::size(table); ++row)
+    starts[static_cast<std::size_t>(table[row].phase) + 1] = row + 1;
+  return starts;
+}();
+
 }  // namespace
 
 std::span<const Rule> all_rules() { return table; }
 
 void apply_rules(Rule::Phase phase, Plan& plan, const RuleContext& context) {
-  for (std::size_t row = 0; row < std::size(table); ++row) {
-    if (table[row].phase != phase || (context.query.settings.disabled_rules & bit_for(row)) != 0) continue;
+  const auto number = static_cast<std::size_t>(phase);
+  for (std::size_t row = phase_starts[number]; row < phase_starts[number + 1]; ++row) {
+    if ((context.query.settings.disabled_rules & bit_for(row)) != 0) continue;
     if (!table[row].apply(plan, context)) continue;
     context.query.applied_rules |= bit_for(row);
     if (phase == Shortcut) return;

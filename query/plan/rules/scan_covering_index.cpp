@@ -6,12 +6,10 @@
 namespace sheaf::query {
 
 bool rules::scan_covering_index(Plan& plan, const RuleContext& context) {
-  const SearchHead head(plan);
   const Needs& needs = context.needs;
-  if (!plan[0].branches.empty() || !needs.fields || !needs.ignores_order ||
-      head.size > (head.conditions.empty() ? 1 : 2) || !is_large(head.collection(), context.query)) {
-    return false;
-  }
+  if (!plan[0].branches.empty() || !needs.fields || !needs.ignores_order) return false;
+  const SearchHead head(plan);
+  if (head.sort != nullptr || head.slice.node_count > 0 || !is_large(head.collection(), context.query)) return false;
   std::vector<std::string> read = dependencies_of(Conditions(head.conditions.begin(), head.conditions.end())).paths;
   read.insert(read.end(), needs.fields->begin(), needs.fields->end());
   std::vector<AccessPath> paths;

@@ -89,8 +89,9 @@ bool is_outdone(const Plan& other, const AccessPath& skipped) {
 }  // namespace
 
 bool rules::skip_through_index(Plan& plan, const RuleContext& context) {
+  if (!context.needs.first_per) return false;
   const SearchHead head(plan);
-  if (!context.needs.first_per || head.slice.node_count > 0) return false;
+  if (head.slice.node_count > 0) return false;
   const std::vector<const Predicate*> predicates = head.predicates();
   std::vector<AccessPath> paths;
   for (const Index* index : head.usable_indexes())
