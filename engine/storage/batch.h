@@ -59,7 +59,7 @@ class Batch {
   std::size_t bytes_to_come = 0;  // Of what is added between that and Store::write().
 
  private:
-  friend class Database;
+  friend class RocksInstance;
 
   std::unique_ptr<rocksdb::WriteBatch> changes_;
   std::vector<Garbage> garbage_;

@@ -120,7 +120,7 @@ rocksdb::Options make_options(std::size_t block_cache_bytes) {
 // in key order is a whole level. Later releases bound that themselves, and ignore the option. The Reclaimer bounds its
 // own compactions.
 //
-// A writer is stopped rather than slowed, so that it can give up if the disk fails: see Database::write().
+// A writer is stopped rather than slowed, so that it can give up if the disk fails: see RocksInstance::write().
 Geometry::Settings Geometry::settings() const {
   const auto units = [this](std::int64_t count) { return std::to_string(count * unit); };
   const std::string most_in_level_0 = is_tight ? "8" : "30";

@@ -5,13 +5,13 @@
 
 #include "engine/base/fork.h"
 #include "engine/base/mutex.h"
-#include "engine/storage/database.h"
+#include "engine/storage/rocks_instance.h"
 
 namespace sheaf::storage {
 namespace {
 
 struct OpenStore {
-  Database* database;
+  RocksInstance* database;
   ProcessIdentity owner;
 };
 
@@ -38,7 +38,7 @@ void stop_all() {
 
 }  // namespace
 
-void note_opened(Database& database) {
+void note_opened(RocksInstance& database) {
   const ForkBarrier barrier;
   // Registered after RocksDB's statics, so that it runs before their destructors.
   [[maybe_unused]] static const int registered = std::atexit(stop_all);
@@ -49,7 +49,7 @@ void note_opened(Database& database) {
 
 bool is_process_exiting() { return open_stores().is_exiting; }
 
-bool note_closing(Database& database) {
+bool note_closing(RocksInstance& database) {
   const ForkBarrier barrier;
   OpenStores& stores = open_stores();
   const Lock lock(stores.mutex);

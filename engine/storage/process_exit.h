@@ -5,14 +5,14 @@
 // possible, and is left unclosed, which loses nothing: its log has every commit. Thread-safe.
 namespace sheaf::storage {
 
-class Database;
+class RocksInstance;
 
-void note_opened(Database& database);
+void note_opened(RocksInstance& database);
 
 // From then on, the thread that is ending the process may still sync a store, but not read it.
 bool is_process_exiting();
 
 // False if it is too late to close it.
-[[nodiscard]] bool note_closing(Database& database);
+[[nodiscard]] bool note_closing(RocksInstance& database);
 
 }  // namespace sheaf::storage

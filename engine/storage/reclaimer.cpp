@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "engine/base/fail.h"
-#include "engine/storage/database.h"
 #include "engine/storage/erased_prefixes.h"
+#include "engine/storage/rocks_instance.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {
@@ -41,7 +41,7 @@ std::int64_t bytes_above_last_level(rocksdb::DB& db) {
 
 }  // namespace
 
-Reclaimer::Reclaimer(Database& database)
+Reclaimer::Reclaimer(RocksInstance& database)
     : database_(database),
       db_(*database.writable()),
       survey_due_ms_(steady_ms() + survey_delay_ms),

@@ -16,7 +16,7 @@ class DB;
 
 namespace sheaf::storage {
 
-class Database;
+class RocksInstance;
 
 // Gives space back, by running the compactions that RocksDB would not start by itself. It works in rounds, on a thread
 // of its own. Thread-safe.
@@ -33,7 +33,7 @@ class Reclaimer {
     Everything,  // Any garbage will do.
   };
 
-  explicit Reclaimer(Database& database);
+  explicit Reclaimer(RocksInstance& database);
   ~Reclaimer() { stop(); }
 
   // Starts a round at once. Returns a ticket for has_finished().
@@ -71,7 +71,7 @@ class Reclaimer {
   void compact_range(const KeyRange& range);
   void compact_slice(const KeyRange& range);
 
-  Database& database_;
+  RocksInstance& database_;
   rocksdb::DB& db_;
   std::atomic<bool> is_cancelled_ = false;  // RocksDB watches it during a compaction, and may set it.
 

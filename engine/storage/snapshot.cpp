@@ -1,6 +1,6 @@
 #include "engine/storage/snapshot.h"
 
-#include "engine/storage/database.h"
+#include "engine/storage/rocks_instance.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {

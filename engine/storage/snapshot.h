@@ -14,7 +14,7 @@ class Snapshot;
 
 namespace sheaf::storage {
 
-class Database;
+class RocksInstance;
 
 // A store's content at one moment.
 struct SnapshotState {
@@ -35,7 +35,7 @@ struct SnapshotState {
 
   rocksdb::DB* db = nullptr;
   const rocksdb::Snapshot* moment = nullptr;  // Null for a DB that nothing writes to.
-  Database* database = nullptr;               // Null for the copy that a salvage reads.
+  RocksInstance* database = nullptr;          // Null for the copy that a salvage reads.
 };
 
 // Keeps that content readable.

@@ -5,9 +5,9 @@
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "engine/base/fork.h"
-#include "engine/storage/database.h"
 #include "engine/storage/erased_prefixes.h"
 #include "engine/storage/process_exit.h"
+#include "engine/storage/rocks_instance.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {
@@ -23,7 +23,7 @@ Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medi
     const ForkBarrier until_locked;
     directory_.emplace(path, tuning.newest_format);
   }
-  database_ = std::make_unique<Database>(path, block_cache_bytes, medium, tuning);
+  database_ = std::make_unique<RocksInstance>(path, block_cache_bytes, medium, tuning);
   note_opened(*database_);
 } catch (const Error& error) {
   if (error.code() != ErrorCode::StoreDamaged) throw;

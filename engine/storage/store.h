@@ -20,7 +20,7 @@ class Interrupt;
 // An ordered map of bytes on RocksDB. Every failure throws an Error. The Store outlives its snapshots and iterators.
 namespace sheaf::storage {
 
-class Database;
+class RocksInstance;
 
 // Thread-safe, except that callers serialise write() and raise_format().
 //
@@ -78,7 +78,7 @@ class Store {
  private:
   std::string path_;
   std::optional<Directory> directory_;  // On disk.
-  std::unique_ptr<Database> database_;
+  std::unique_ptr<RocksInstance> database_;
   std::int64_t watermark_due_ms_ = 0;  // On the steady clock. Only record_syncs() uses it.
 };
 

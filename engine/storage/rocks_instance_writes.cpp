@@ -1,8 +1,8 @@
-// How a Database admits a batch, and writes it.
+// How a RocksInstance admits a batch, and writes it.
 #include <thread>
 
 #include "engine/base/fail.h"
-#include "engine/storage/database.h"
+#include "engine/storage/rocks_instance.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {
@@ -27,7 +27,7 @@ void probe_memory(std::int64_t bytes) {
 
 }  // namespace
 
-void Database::admit(const Batch& batch) {
+void RocksInstance::admit(const Batch& batch) {
   health_->check_writable();
   const auto bytes = static_cast<std::int64_t>(batch.size() + batch.bytes_to_come);
   if (space_ && !space_->try_spend(bytes)) wait_for_room(bytes, batch.kind);
@@ -38,7 +38,7 @@ void Database::admit(const Batch& batch) {
   if (memory > largest_unprobed_bytes) probe_memory(memory);
 }
 
-void Database::wait_for_room(std::int64_t bytes, WriteKind kind) {
+void RocksInstance::wait_for_room(std::int64_t bytes, WriteKind kind) {
   const Space::Waiter waiter(*space_, bytes);
   const bool adds = kind == WriteKind::Adds;
   const auto finds_room = [&] { return try_take_room(bytes, kind, adds ? waiter.bytes_ahead() : 0); };
@@ -53,7 +53,7 @@ void Database::wait_for_room(std::int64_t bytes, WriteKind kind) {
 // A flush or a compaction that is under way holds room, and one that is due may make some. So this gives up only once
 // all of those have ended. Fresh garbage calls for another round: other writers may have taken the room that the last
 // one made, or a snapshot that is about to end may have kept it from making any.
-bool Database::reclaim_until(const std::function<bool()>& finds_room, Reclaimer::Need need) {
+bool RocksInstance::reclaim_until(const std::function<bool()>& finds_room, Reclaimer::Need need) {
   const std::int64_t until_ms = steady_ms() + longest_wait_for_room_ms;
   const auto finds_room_before = [&](const auto& has_ended) {
     for (bool is_last = false; !is_last && steady_ms() < until_ms;) {
@@ -80,7 +80,7 @@ bool Database::reclaim_until(const std::function<bool()>& finds_room, Reclaimer:
   return false;
 }
 
-bool Database::try_take_room(std::int64_t bytes, WriteKind kind, std::int64_t bytes_ahead) {
+bool RocksInstance::try_take_room(std::int64_t bytes, WriteKind kind, std::int64_t bytes_ahead) {
   const Space::Reading reading = measure();
   if (!reading.admits(bytes_ahead + bytes, kind)) return false;
   if (!reading.admits(bytes, WriteKind::Adds)) space_->note_borrowed(bytes);
@@ -88,12 +88,12 @@ bool Database::try_take_room(std::int64_t bytes, WriteKind kind, std::int64_t by
   return true;
 }
 
-bool Database::was_just_refused(std::int64_t bytes) {
+bool RocksInstance::was_just_refused(std::int64_t bytes) {
   const Lock lock(mutex_);
   return has_refused_ && bytes >= refusal_.bytes && steady_ms() - refusal_.time_ms < refusal_holds_ms;
 }
 
-void Database::note_refusal(std::int64_t bytes) {
+void RocksInstance::note_refusal(std::int64_t bytes) {
   const Lock lock(mutex_);
   has_refused_ = true;
   refusal_ = {.bytes = bytes, .time_ms = steady_ms()};
@@ -102,7 +102,7 @@ void Database::note_refusal(std::int64_t bytes) {
   health_->report(fmt::format("the disk of {} is full, so writes that add data are refused", path_));
 }
 
-void Database::write(Batch& batch) {
+void RocksInstance::write(Batch& batch) {
   rocksdb::WriteOptions options;
   options.disableWAL = logs_ == nullptr;
   // RocksDB's own wait for a flush or a compaction would not end when the disk fails.

@@ -20,10 +20,10 @@ namespace sheaf::storage {
 //
 // RocksDB's files pass through the LogKeeper and then the GuardedFiles, and its jobs run on the Workers. Opening it
 // writes a few files. If the disk has no room for those it is opened to read only, and again once there is room.
-class Database {
+class RocksInstance {
  public:
-  Database(const std::string& path, std::size_t block_cache_bytes, Medium medium, const Tuning& tuning);
-  ~Database();
+  RocksInstance(const std::string& path, std::size_t block_cache_bytes, Medium medium, const Tuning& tuning);
+  ~RocksInstance();
 
   // Reclaims what is worth it, and ends the background work. It may be called again.
   void stop() noexcept;

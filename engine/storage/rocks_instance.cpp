@@ -1,5 +1,5 @@
-// Opening and closing a Database, and its upkeep. database_writes.cpp has the rest.
-#include "engine/storage/database.h"
+// Opening and closing a RocksInstance, and its upkeep. rocks_instance_writes.cpp has the rest.
+#include "engine/storage/rocks_instance.h"
 
 #include <rocksdb/convenience.h>
 
@@ -63,7 +63,8 @@ struct HeldSnapshot : SnapshotState {
 
 }  // namespace
 
-Database::Database(const std::string& path, std::size_t block_cache_bytes, Medium medium, const Tuning& tuning)
+RocksInstance::RocksInstance(const std::string& path, std::size_t block_cache_bytes, Medium medium,
+                             const Tuning& tuning)
     : path_(path),
       options_(make_options(block_cache_bytes)),
       health_(std::make_shared<Health>()),
@@ -90,9 +91,9 @@ Database::Database(const std::string& path, std::size_t block_cache_bytes, Mediu
   });
 }
 
-Database::~Database() { stop(); }
+RocksInstance::~RocksInstance() { stop(); }
 
-void Database::open_on_disk() {
+void RocksInstance::open_on_disk() {
   // A store must never be created over tables or logs, which are all that is left if RocksDB's CURRENT is lost.
   const Usage found = usage_in_directory();
   options_.create_if_missing = found.tables == 0 && found.logs == 0;
@@ -117,7 +118,7 @@ void Database::open_on_disk() {
   read_only_ = std::move(opened);
 }
 
-rocksdb::Status Database::open_for_writing() {
+rocksdb::Status RocksInstance::open_for_writing() {
   options_.env = workers_.get();
   rocksdb::Status status = open_rocksdb(geometry_.applied_to(options_), path_, OpenMode::ReadWrite, db_);
   if (!status.ok()) return status;
@@ -128,7 +129,7 @@ rocksdb::Status Database::open_for_writing() {
   return status;
 }
 
-void Database::stop() noexcept {
+void RocksInstance::stop() noexcept {
   if (has_stopped_.exchange(true)) return;
   health_->set_retrying(false);
   if (health_->is_abandoned()) return;
@@ -157,7 +158,7 @@ void Database::stop() noexcept {
 }
 
 // The state is made first, so that nothing can throw once RocksDB has given its snapshot.
-Snapshot Database::snapshot() {
+Snapshot RocksInstance::snapshot() {
   auto held = std::make_shared<HeldSnapshot>();
   held->database = this;
   if (writable_ == nullptr) {
@@ -170,7 +171,7 @@ Snapshot Database::snapshot() {
   return held;
 }
 
-Usage Database::usage_in_directory() const {
+Usage RocksInstance::usage_in_directory() const {
   std::vector<rocksdb::FileAttributes> files;
   check(files_->GetChildrenFileAttributes(path_, {}, &files, nullptr), "list its files");
   Usage usage;
@@ -181,7 +182,7 @@ Usage Database::usage_in_directory() const {
   return usage;
 }
 
-Usage Database::usage() {
+Usage RocksInstance::usage() {
   rocksdb::DB* const db = writable_;
   if (db == nullptr) return usage_in_directory();
   const Lock lock(mutex_);
@@ -203,23 +204,23 @@ Usage Database::usage() {
   return usage;
 }
 
-std::int64_t Database::room() { return space_ ? measure().room : INT64_MAX; }
+std::int64_t RocksInstance::room() { return space_ ? measure().room : INT64_MAX; }
 
-bool Database::has_more_room_than_failed_compaction() {
+bool RocksInstance::has_more_room_than_failed_compaction() {
   const std::int64_t had = health_->room_of_failed_compaction();
   if (had < 0) return false;
   const Space::Reading reading = measure();
   return has_grown(reading.room - reading.usage.logs, had + reading.usage.largest_table);
 }
 
-void Database::note_reclaimed() {
+void RocksInstance::note_reclaimed() {
   if (!space_) return;
   has_reclaimed_ = true;
   space_->note_reclaimed();
   measure();
 }
 
-void Database::keep_up() noexcept try {
+void RocksInstance::keep_up() noexcept try {
   if (const std::uint64_t failed = failed_reads_; failed != recovered_reads_ && !health_->is_abandoned()) {
     if (writable_ != nullptr) apply_geometry();  // Setting any option takes every thread's copy back.
     recovered_reads_ = failed;
@@ -232,7 +233,7 @@ void Database::keep_up() noexcept try {
 }
 
 // Nothing was written meanwhile, so the snapshots of the read-only DB stay right.
-void Database::retry_opening() {
+void RocksInstance::retry_opening() {
   const Space::Reading reading = measure();
   if (backoff_.is_pausing() && !has_grown(reading.room, room_at_failure_)) return;
   geometry_ = geometry_for(reading);
@@ -249,7 +250,7 @@ void Database::retry_opening() {
 
 // What the broken log lacks is in the memtable, so a flush saves it. RocksDB begins a new log with a flush, but not if
 // there is nothing to flush: hence the write, of a key that nothing uses.
-void Database::mend_log() {
+void RocksInstance::mend_log() {
   rocksdb::WriteOptions at_once;
   at_once.no_slowdown = true;
   check(guarding([&] { return db_->Delete(at_once, ""); }), "resume writing");
@@ -258,7 +259,7 @@ void Database::mend_log() {
   health_->mend_log(faults);
 }
 
-void Database::flush() {
+void RocksInstance::flush() {
   rocksdb::FlushOptions at_once;
   at_once.allow_write_stall = true;
   check(guarding([&] { return db_->Flush(at_once); }), "flush");
@@ -266,7 +267,7 @@ void Database::flush() {
 
 // RocksDB would try a failed compaction again every second, and fill the disk each time. So compactions are turned off
 // for a while, or until there is more room than the failed one had, or another has succeeded.
-void Database::adapt_geometry() {
+void RocksInstance::adapt_geometry() {
   const Space::Reading reading = measure();
   if (const std::uint64_t failed = health_->failed_compactions();
       std::exchange(failed_compactions_, failed) != failed) {
@@ -286,12 +287,12 @@ void Database::adapt_geometry() {
 }
 
 // The options apply even if RocksDB cannot write them to its OPTIONS file.
-void Database::apply_geometry() {
+void RocksInstance::apply_geometry() {
   const Geometry::Settings settings = geometry_.settings();
   guarding([&] { return db_->SetOptions(settings); }).PermitUncheckedError();
 }
 
-void Database::recover_from_failed_read() noexcept {
+void RocksInstance::recover_from_failed_read() noexcept {
   const std::uint64_t failed = ++failed_reads_;
   while (recovered_reads_ < failed && !has_stopped_ && !health_->is_abandoned()) {
     upkeep_->run_soon();
