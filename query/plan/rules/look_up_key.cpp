@@ -1,27 +1,45 @@
-// Answers an equality on the only field of a unique index by looking that key up, with no bounds and no candidates.
+// Answers equalities on all the fields of a unique index by looking that key up, with no bounds and no candidates.
 #include <algorithm>
 
 #include "engine/bson/collator.h"
-#include "engine/bson/order.h"
 #include "query/plan/candidates.h"
 #include "query/plan/rules/rules.h"
 
 namespace sheaf::query {
 namespace {
 
-// The key is then that of exactly the documents that pass.
-bool is_lookup(const Predicate& test, const Index& index, const bson::Collator* collator) {
-  const IndexSpec& spec = index.spec();
-  return test.kind == Predicate::Kind::Equal && index.is_unique() && spec.paths.size() == 1 &&
-         test.path == spec.paths[0] && !spec.hidden && !spec.partial_filter && !test.operand.is_array() &&
-         !test.operand.is_nullish() && bson::Collator::same(spec.collator.get(), collator) &&
-         !has_array_position(test.path);
+// The conditions that name a key, with a value for each field.
+struct NamedKey {
+  std::array<bson::ValueView, max_key_fields> values;
+  ConditionSet conditions = 0;
+};
+
+// The key is that of exactly the documents that pass those conditions. With arrays that holds only for a single field,
+// since two conditions may be passed by different elements.
+bool find_key(const Index& index, std::span<const Filter> conditions, NamedKey& key) {
+  const std::vector<std::string>& paths = index.spec().paths;
+  key.conditions = 0;
+  for (std::size_t field = 0; field < paths.size(); ++field) {
+    const auto found = std::ranges::find_if(conditions, [&](const Filter& condition) {
+      const Predicate& test = condition.root();
+      return test.kind == Predicate::Kind::Equal && test.path == paths[field] && !test.operand.is_array() &&
+             !test.operand.is_nullish();
+    });
+    if (found == conditions.end() || has_array_position(paths[field]) ||
+        (paths.size() > 1 && index.multikey().array_parts(field) != 0))
+      return false;
+    key.values[field] = found->root().operand;
+    key.conditions |= bit_for(found - conditions.begin());
+  }
+  return true;
 }
 
-bool needs_only(const std::string& path, Nodes nodes, const Needs& of_output) {
-  if (nodes.size() == 1 && origin_of(nodes[0], "_id")) return false;  // As most projections keep it, this saves time.
+bool is_covered_by(const Index& index, Nodes nodes, const Needs& of_output) {
+  const auto is_indexed = [&](const std::string& path) { return std::ranges::count(index.spec().paths, path) > 0; };
+  // Most projections keep _id, and seeing that is quick.
+  if (nodes.size() == 1 && origin_of(nodes[0], "_id") && !is_indexed("_id")) return false;
   const std::optional<std::vector<std::string>> fields = fields_needed(nodes, of_output);
-  return fields && std::cmp_equal(std::ranges::count(*fields, path), fields->size());
+  return fields && std::ranges::all_of(*fields, is_indexed);
 }
 
 }  // namespace
@@ -29,20 +47,24 @@ bool needs_only(const std::string& path, Nodes nodes, const Needs& of_output) {
 bool rules::look_up_key(Plan& plan, const RuleContext& context) {
   const SearchHead head(plan);
   if (!head.search.hints.is_empty() || plan.back().is<node::Present>()) return false;
+  NamedKey key;
   for (const Index& index : head.collection().indexes) {
-    const auto found = std::ranges::find_if(head.conditions, [&](const Filter& condition) {
-      return is_lookup(condition.root(), index, context.query.collator());
-    });
-    if (found == head.conditions.end()) continue;
+    const IndexSpec& spec = index.spec();
+    // Unless just one document is asked for, a compound index is scanned, so that explain shows bounds as in MongoDB.
+    if (!index.is_unique() || spec.hidden || spec.partial_filter || (spec.paths.size() > 1 && head.slice.end != 1U) ||
+        !bson::Collator::same(spec.collator.get(), context.query.collator()) ||
+        !find_key(index, head.conditions, key)) {
+      continue;
+    }
     // For _id, MongoDB does not look for a plan that needs no document either.
-    if (&index != head.collection().indexes.data() &&
-        needs_only(index.spec().paths[0], Nodes(plan).subspan(head.size), context.needs))
-      return false;
-    const bson::ValueView value = found->root().operand;
-    node::KeyLookup lookup{
-        .collection = head.search.collection, .index = &index, .key = *type_of(index).key_for(index, {&value, 1})};
-    lookup.filter.assign(head.conditions.begin(), found);
-    lookup.filter.insert(lookup.filter.end(), found + 1, head.conditions.end());
+    if (!spec.is_id() && is_covered_by(index, Nodes(plan).subspan(head.size), context.needs)) return false;
+    if (spec.paths.size() > 1) index.multikey().note_read_by(context.query.transaction);
+    node::KeyLookup lookup{.collection = head.search.collection,
+                           .index = &index,
+                           .key = *type_of(index).key_for(index, std::span(key.values).first(spec.paths.size()))};
+    for (std::size_t at = 0; at < head.conditions.size(); ++at) {
+      if ((key.conditions & bit_for(at)) == 0) lookup.filter.push_back(head.conditions[at]);
+    }
     // There is at most one row, so only a Skip can matter.
     replace_head(plan, head.slice.begin == 0 ? head.size : head.size - head.slice.node_count,
                  PlanNode(std::move(lookup)));

@@ -147,6 +147,20 @@ BOOST_FIXTURE_TEST_CASE(a_covered_query_gives_the_types_and_the_order_that_the_d
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_compound_key_is_looked_up_only_while_the_index_has_no_arrays, TemporaryDatabase) {
+  create_index("{a.x: 1, a.y: -1}", "unique: true");
+  const std::string find_one = "{find: 'c', filter: {a.y: 2, a.x: 1, b: null}, limit: 1}";
+  insert("{_id: 1, a: {x: 1.0, y: 2}}");
+  BOOST_TEST(results(find_one) == value("[{_id: 1, a: {x: 1.0, y: 2}}]"));
+  BOOST_TEST(at(run("{explain: " + find_one + "}"), "queryPlanner.winningPlan.stage") == value("'EXPRESS_IXSCAN'"));
+
+  update("{_id: 1}", "{$set: {b: 1}}");
+  BOOST_TEST(results(find_one) == value("[]"));
+
+  update("{_id: 1}", "{a: [{x: 1}, {y: 2}]}");
+  BOOST_TEST(results(find_one) == value("[{_id: 1, a: [{x: 1}, {y: 2}]}]"));
+}
+
 // Of the 100 documents that are left, one follows a gap of 100 ids.
 BOOST_FIXTURE_TEST_CASE(a_sample_does_not_favour_the_document_after_a_gap, TemporaryDatabase) {
   fill(200, [](int /*id*/, bson::Builder& /*out*/) {});
