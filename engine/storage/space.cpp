@@ -8,6 +8,7 @@
 #include <numeric>
 #include <thread>
 
+#include "engine/base/clock.h"
 #include "sheaf/error.h"
 
 namespace sheaf::storage {
@@ -28,6 +29,10 @@ constexpr std::int64_t most_between_readings = 4 << 20;
 
 // A write takes its size in the log, in the table that it is flushed to, and in that table's compaction.
 constexpr std::int64_t copies_of_a_write = 3;
+
+// A flush or another compaction that is under way holds room twice for a moment, so a compaction that lacks room waits
+// this long before it fails.
+constexpr std::int64_t compaction_grace_ms = 400;
 
 // The reserve grows and shrinks in steps, so that it does not change with every write.
 std::int64_t step_for(std::int64_t size) { return std::bit_floor<std::uint64_t>(size) / 16; }
@@ -114,8 +119,9 @@ bool Space::lend(std::int64_t bytes) {
 }
 
 bool Space::lets_compaction_write(std::int64_t bytes) {
-  while (!has_room_for_compaction(bytes)) {
-    if (!obsolete_tables_->expects_deletion()) return has_room_for_compaction(bytes);  // The last may have just gone.
+  for (const std::int64_t until_ms = steady_ms() + compaction_grace_ms; !has_room_for_compaction(bytes);) {
+    const bool may_get_room = steady_ms() < until_ms || obsolete_tables_->expects_deletion();
+    if (!may_get_room) return has_room_for_compaction(bytes);  // The last table may have just gone.
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return true;
