@@ -4,6 +4,7 @@ project(Sheaf VERSION 0.1.0 LANGUAGES CXX)
 option(SHEAF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHEAF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(SHEAF_ASSERTIONS "Check the invariants of the code as it runs" OFF)
+option(SHEAF_JOIN_SOURCES "Compile the sources of each folder as one unit, which reads their headers once" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -26,11 +27,21 @@ function(sheaf_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${Sheaf_SOURCE_DIR}/include ${Sheaf_SOURCE_DIR})
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${SHEAF_ASSERTIONS}>:SHEAF_ASSERTIONS>)
-  # Designated initialisers leave out members on purpose. GCC 12 reports overlaps that cannot happen inside std::string.
+  # Designated initialisers leave out members on purpose. GCC 12 reports overlaps that cannot happen inside std::string,
+  # and takes a joined source for a header.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
-                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
                                            $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${SHEAF_WARNINGS_AS_ERRORS})
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${SHEAF_WARNINGS_AS_ERRORS}
+                                             UNITY_BUILD ${SHEAF_JOIN_SOURCES} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${Sheaf_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # Makes a library of every source below `folder`, aside from sheafd's own and the public libraries.

@@ -3,6 +3,7 @@ find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(sheaf_test_support STATIC ${support_sources})
 sheaf_configure_target(sheaf_test_support)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(sheaf_test_support PUBLIC BOOST_TEST_DYN_LINK)
 target_link_libraries(sheaf_test_support PUBLIC sheaf_query Boost::unit_test_framework)
 # Tests are not timed, and Boost.Test's macros compile three times as fast without optimisation.
@@ -47,6 +48,7 @@ if(PROJECT_IS_TOP_LEVEL)
   # Never built. It gives clang-tidy the compile commands for that test's project.
   add_library(consumer OBJECT EXCLUDE_FROM_ALL packaging/consumer/embedded.cpp packaging/consumer/served.cpp)
   sheaf_configure_target(consumer)
+  set_target_properties(consumer PROPERTIES UNITY_BUILD OFF)
 
   get_directory_property(examples DIRECTORY ${Sheaf_SOURCE_DIR}/tools/examples BUILDSYSTEM_TARGETS)
   foreach(example IN LISTS examples)

@@ -1,4 +1,5 @@
 option(SHEAF_FUZZERS "Build the libFuzzer programs, which needs Clang" OFF)
+set(SHEAF_JOIN_SOURCES OFF)
 
 if(SHEAF_FUZZERS)
   foreach(name bson wire command)

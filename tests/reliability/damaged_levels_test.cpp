@@ -10,8 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int count = 3000;
-constexpr int document_size = 1000;
+constexpr int leveled_count = 3000;
+constexpr int leveled_size = 1000;
 
 constexpr std::string_view scans[] = {
     "{find: 'c', projection: {pad: 0}}",
@@ -30,7 +30,7 @@ struct Levels : Watched, TemporaryDatabase {
   Levels() : TemporaryDatabase(watched.engine_options(128 << 10)) {
     insert_noise(*this, 0, 300, 100, "dropped");
     create_index("{n: 1}");
-    insert_noise(*this, 0, count, document_size);
+    insert_noise(*this, 0, leveled_count, leveled_size);
     run("{compactStore: 1, $db: 'admin'}");
     run("{update: 'c', updates: [{q: {n: {$mod: [4, 0]}}, u: {$set: {late: true}}, multi: true}]}");
     run("{drop: 'dropped'}");
@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_backup_fails_and_a_salvage_says_what_is_lost) {
   fs::remove_all(path());
   fs::rename(copy.path(), path());
   reopen();
-  BOOST_TEST(count_in(*this) > count - 30);  // A block of updated documents spans about 16.
+  BOOST_TEST(count_in(*this) > leveled_count - 30);  // A block of updated documents spans about 16.
   BOOST_TEST(run("{validate: 'c', full: true}")["errors"] == value("[]"));
 }
 

@@ -11,7 +11,7 @@
 namespace sheaf::test {
 namespace {
 
-constexpr int count = 12;
+constexpr int huge_count = 12;
 
 // While it lives, the process can map only `extra` more bytes.
 class LimitedMemory {
@@ -42,13 +42,13 @@ class LimitedMemory {
 
 BOOST_FIXTURE_TEST_CASE(large_reads_and_writes_fail_cleanly_under_a_memory_limit_and_work_again_without_it,
                         TemporaryDatabase, *boost::unit_test::enable_if<!is_sanitized>()) {
-  insert_noise(*this, 0, count, 15 * mib);
+  insert_noise(*this, 0, huge_count, 15 * mib);
   int added = 0;
   int refused = 0;
   for (const std::int64_t extra : {4 * mib, 24 * mib, 48 * mib}) {
     reopen();
     const LimitedMemory limited(extra);
-    for (int id = 0; id < count; ++id) {
+    for (int id = 0; id < huge_count; ++id) {
       try {
         const ErrorCode code = error_from(fmt::format("{{count: 'c', query: {{_id: {0}, n: {0}}}}}", id));
         BOOST_TEST((code == no_error || code == ErrorCode::ExceededMemoryLimit), code);
@@ -60,8 +60,8 @@ BOOST_FIXTURE_TEST_CASE(large_reads_and_writes_fail_cleanly_under_a_memory_limit
     }
   }
   BOOST_TEST(refused > 0);
-  insert_noise(*this, count, 1, 15 * mib);
-  BOOST_TEST(count_in(*this) == count + 1);
+  insert_noise(*this, huge_count, 1, 15 * mib);
+  BOOST_TEST(count_in(*this) == huge_count + 1);
   BOOST_TEST(count_in(*this, "small") == added);
 }
 

@@ -9,8 +9,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int count = 4000;
-constexpr int document_size = 10'000;
+constexpr int filling_count = 4000;
+constexpr int filling_size = 10'000;
 constexpr std::int64_t next_to_nothing = 2 * mib;
 
 constexpr std::string_view delete_all = "{delete: 'c', deletes: [{q: {}, limit: 0}]}";
@@ -19,9 +19,9 @@ struct Filled : TemporaryDatabase {
   // Three quarters are in tables, and the rest in the log.
   Filled() {
     insert_noise(*this, 0, 10, 100, "kept");
-    insert_noise(*this, 0, count * 3 / 4, document_size);
+    insert_noise(*this, 0, filling_count * 3 / 4, filling_size);
     reopen();
-    insert_noise(*this, count * 3 / 4, count / 4, document_size);
+    insert_noise(*this, filling_count * 3 / 4, filling_count / 4, filling_size);
   }
 
   ~Filled() {
@@ -54,7 +54,7 @@ BOOST_FIXTURE_TEST_CASE(a_cursor_keeps_its_documents_and_they_are_given_back_aft
   run(delete_all);
   run("{compact: 'c'}");
   const bson::Document rest = run(fmt::format("{{getMore: {}L, collection: 'c'}}", cursor));
-  BOOST_TEST(at(rest, "cursor.nextBatch").as_array().size() == count - 1);
+  BOOST_TEST(at(rest, "cursor.nextBatch").as_array().size() == filling_count - 1);
   wait_until_small();
 }
 
@@ -64,8 +64,8 @@ BOOST_FIXTURE_TEST_CASE(closing_gives_back_what_was_dropped_or_overwritten, Fill
   BOOST_TEST(size_on_disk() < next_to_nothing);
 
   reopen();
-  for (int number = 0; number < 40; ++number) insert_noise(*this, 0, 30, document_size, std::to_string(number));
-  insert_noise(*this, count, 1000, document_size);
+  for (int number = 0; number < 40; ++number) insert_noise(*this, 0, 30, filling_size, std::to_string(number));
+  insert_noise(*this, filling_count, 1000, filling_size);
   reopen();
   for (int number = 0; number < 40; ++number) run(fmt::format("{{drop: '{}'}}", number));
   run("{drop: 'c'}");
@@ -74,7 +74,7 @@ BOOST_FIXTURE_TEST_CASE(closing_gives_back_what_was_dropped_or_overwritten, Fill
 }
 
 BOOST_FIXTURE_TEST_CASE(what_a_killed_process_left_is_given_back_by_the_next, Filled) {
-  insert_noise(*this, 0, 1000, document_size, "dropped");
+  insert_noise(*this, 0, 1000, filling_size, "dropped");
   const TemporaryDirectory as_left;
   {
     txn::Transaction reader(instance().engine);
@@ -94,9 +94,9 @@ BOOST_FIXTURE_TEST_CASE(compact_gives_back_even_a_little_and_says_how_much, Fill
   run("{compactStore: 1, $db: 'admin'}");
   const std::int64_t before = size_on_disk();
   run("{delete: 'c', deletes: [{q: {n: {$mod: [40, 0]}}, limit: 0}]}");
-  BOOST_TEST(run("{compact: 'c', force: true}")["bytesFreed"].as_int32() > count / 40 * document_size * 9 / 10);
+  BOOST_TEST(run("{compact: 'c', force: true}")["bytesFreed"].as_int32() > filling_count / 40 * filling_size * 9 / 10);
   BOOST_TEST(size_on_disk() < before);
-  BOOST_TEST(count_in(*this) == count - count / 40);
+  BOOST_TEST(count_in(*this) == filling_count - filling_count / 40);
 
   run("{create: 'view', viewOn: 'c', pipeline: []}");
   BOOST_TEST(error_from("{compact: 'view'}") == ErrorCode::CommandNotSupportedOnView);
@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(a_failing_compaction_is_reported_and_paused_while_writes_go
   TemporaryDatabase store(watched.engine_options(128 << 10));
   watched.state->fails_compactions = true;
   // Far more tables than level 0 may hold while compactions are on, so this ends only if they have been turned off.
-  insert_noise(store, 0, 1000, document_size);
+  insert_noise(store, 0, 1000, filling_size);
   wait_until([&] { return store.reports().find("a compaction failed") != std::string::npos; });
 
   const std::filesystem::path oldest = files_ending(store.path(), ".sst").front();

@@ -12,8 +12,6 @@
 namespace sheaf::shell {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const unsigned char byte : text) {
@@ -47,7 +45,7 @@ std::string LoginOptions::applied_to(const std::string& target) const {
 std::string without_login(const std::string& uri) {
   const std::size_t start = uri.find("//") + 2;
   const std::size_t at = uri.rfind('@', uri.find('/', start));
-  return at == npos ? uri : uri.substr(0, start) + uri.substr(at + 1);
+  return at == std::string::npos ? uri : uri.substr(0, start) + uri.substr(at + 1);
 }
 
 std::string ask_for_password() {
@@ -63,7 +61,7 @@ std::string without_passwords(std::string_view target) {
     std::fill(text.begin() + from, text.begin() + std::min(to, text.size()), '*');
   };
   const std::size_t colon = target.find(':', target.find("//"));
-  if (const std::size_t at = target.rfind('@'); at != npos && colon < at) hide(colon + 1, at);
+  if (const std::size_t at = target.rfind('@'); at != std::string::npos && colon < at) hide(colon + 1, at);
 
   // The options, such as tlsCertificateKeyFilePassword, whose names libmongoc reads in any case.
   constexpr std::string_view option = "password=";
@@ -81,7 +79,7 @@ std::vector<std::string> without_passwords(std::vector<std::string> words) {
                               : word.starts_with("-p")                ? 2
                                                                       : word.size();
     follows_flag = word == "-p" || word == "--password";
-    word = without_passwords(word).replace(shown, npos, word.size() - shown, '*');
+    word = without_passwords(word).replace(shown, std::string::npos, word.size() - shown, '*');
   }
   return words;
 }

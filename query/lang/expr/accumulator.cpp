@@ -195,7 +195,7 @@ Operands parse_percentiles_of(const OperatorSpec& op, ValueView argument, Compil
   return {std::move(input), parse_optional(argument.as_document()["p"], scope)};
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec accumulator_table[] = {
     {"$sum", over_operands<Total>, any_count, Folding::Commutative},
     {"$avg", over_operands<Average>, any_count},
     {"$min", over_operands<MinOrMax, End::Front>, any_count, Folding::Commutative},
@@ -213,7 +213,7 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> accumulator_operators() { return operators; }
+std::span<const OperatorSpec> accumulator_operators() { return accumulator_table; }
 
 }  // namespace expr
 

@@ -245,7 +245,7 @@ Value invert_bits(const Value& number) {
   return integer_of(number.type(), ~number.as_integer());
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec arithmetic_table[] = {
     {"$add", add, any_count},
     {"$subtract", subtract, exactly(2)},
     {"$multiply", multiply, any_count},
@@ -265,6 +265,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> arithmetic_operators() { return operators; }
+std::span<const OperatorSpec> arithmetic_operators() { return arithmetic_table; }
 
 }  // namespace sheaf::query::expr

@@ -235,7 +235,7 @@ Operands parse_zip(const OperatorSpec& op, ValueView argument, CompileScope& sco
           has_defaults ? parse_expression(defaults, scope) : nullptr};
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec array_table[] = {
     {"$isArray", is_array},
     {"$size", size},
     {"$arrayElemAt", element_at, exactly(2)},
@@ -252,6 +252,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> array_operators() { return operators; }
+std::span<const OperatorSpec> array_operators() { return array_table; }
 
 }  // namespace sheaf::query::expr

@@ -137,7 +137,7 @@ Operands parse_reduce(const OperatorSpec& op, ValueView argument, CompileScope& 
           parse_body(fields[2], {"this", "value"}, scope)};
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec binding_table[] = {
     {.name = "$let", .evaluate = let, .parse = parse_let},
     {.name = "$map", .evaluate = map, .folding = Folding::Never, .parse = parse_map},
     {.name = "$filter", .evaluate = filter, .folding = Folding::Never, .parse = parse_filter},
@@ -146,6 +146,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> binding_operators() { return operators; }
+std::span<const OperatorSpec> binding_operators() { return binding_table; }
 
 }  // namespace sheaf::query::expr

@@ -102,7 +102,7 @@ Operands parse_whole_argument(const OperatorSpec&, ValueView argument, CompileSc
 
 constexpr Syntax one_input = between(1, 1, ErrorCode::ConvertWrongOperandCount);
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec conversion_table[] = {
     {"$type", type_of},
     {"$isNumber", is_number},
     {"$convert", convert_with_options, named(convert_parameters, ErrorCode::FailedToParse, ErrorCode::FailedToParse)},
@@ -122,6 +122,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> conversion_operators() { return operators; }
+std::span<const OperatorSpec> conversion_operators() { return conversion_table; }
 
 }  // namespace sheaf::query::expr

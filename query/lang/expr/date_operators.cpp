@@ -292,7 +292,7 @@ constexpr OperatorSpec zoned_operator(std::string_view name, Value (*evaluate)(c
   return {.name = name, .evaluate = evaluate, .syntax = syntax, .prepare = prepare_constants};
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec date_table[] = {
     part_operator<&LocalTime::year>("$year"),
     part_operator<&LocalTime::month>("$month"),
     part_operator<&LocalTime::day_of_month>("$dayOfMonth"),
@@ -334,6 +334,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> date_operators() { return operators; }
+std::span<const OperatorSpec> date_operators() { return date_table; }
 
 }  // namespace sheaf::query::expr

@@ -122,7 +122,7 @@ Operands parse_switch(const OperatorSpec& op, ValueView argument, CompileScope& 
   return operands;
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec logic_table[] = {
     {"$eq", holds<std::equal_to<>>, exactly(2)},
     {"$ne", holds<std::not_equal_to<>>, exactly(2)},
     {"$gt", holds<std::greater<>>, exactly(2)},
@@ -143,6 +143,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> logic_operators() { return operators; }
+std::span<const OperatorSpec> logic_operators() { return logic_table; }
 
 }  // namespace sheaf::query::expr

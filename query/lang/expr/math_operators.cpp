@@ -132,7 +132,7 @@ Operands parse_no_operands(const OperatorSpec& op, ValueView argument, CompileSc
   return {};
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec math_table[] = {
     {"$sqrt", real_function<std::sqrt, bid128_sqrt, from_zero>},
     {"$exp", real_function<std::exp, bid128_exp>},
     {"$ln", fixed_logarithm<std::log, bid128_log, ErrorCode::LnOperandNotPositive>},
@@ -158,6 +158,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> math_operators() { return operators; }
+std::span<const OperatorSpec> math_operators() { return math_table; }
 
 }  // namespace sheaf::query::expr

@@ -108,7 +108,7 @@ constexpr Syntax set_syntax =
 constexpr Syntax unset_syntax = named(std::span(set_parameters).first(2), ErrorCode::SetFieldArgumentNotDocument,
                                       ErrorCode::SetFieldUnknownParameter);
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec object_table[] = {
     {"$bsonSize", bson_size},
     {"$objectToArray", to_pairs},
     {"$arrayToObject", from_pairs},
@@ -127,6 +127,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> object_operators() { return operators; }
+std::span<const OperatorSpec> object_operators() { return object_table; }
 
 }  // namespace sheaf::query::expr

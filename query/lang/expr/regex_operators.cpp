@@ -105,7 +105,7 @@ constexpr Parameter parameters[] = {
     {"input", ErrorCode::RegexMissingInput}, {"regex", ErrorCode::RegexMissingPattern}, {"options"}};
 constexpr Syntax syntax = named(parameters, ErrorCode::RegexArgumentNotDocument, ErrorCode::RegexUnknownParameter);
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec regex_table[] = {
     {.name = "$regexMatch",
      .evaluate = with_regex<matches>,
      .syntax = syntax,
@@ -125,6 +125,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> regex_operators() { return operators; }
+std::span<const OperatorSpec> regex_operators() { return regex_table; }
 
 }  // namespace sheaf::query::expr

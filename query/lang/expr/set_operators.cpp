@@ -70,7 +70,7 @@ Value intersect(const Call& call) {
   return common;
 }
 
-Value difference(const Call& call) {
+Value difference_of_sets(const Call& call) {
   const Value left = call[0];
   const Value right = call[1];
   if (left.is_nullish() || right.is_nullish()) return Value::null();
@@ -143,10 +143,10 @@ Value quantify(const Call& call) {
   return Value(!decisive);
 }
 
-constexpr OperatorSpec operators[] = {
+constexpr OperatorSpec set_table[] = {
     {"$setUnion", unite, any_count, Folding::Commutative},
     {"$setIntersection", intersect, any_count, Folding::Commutative},
-    {"$setDifference", difference, exactly(2)},
+    {"$setDifference", difference_of_sets, exactly(2)},
     {.name = "$setEquals",
      .evaluate = are_equal,
      .syntax = between(2, SIZE_MAX, ErrorCode::SetEqualsTooFewOperands),
@@ -159,6 +159,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> set_operators() { return operators; }
+std::span<const OperatorSpec> set_operators() { return set_table; }
 
 }  // namespace sheaf::query::expr

@@ -71,7 +71,7 @@ Value compare_ignoring_case(const Call& call) {
   return Value(std::int32_t{(order > 0) - (order < 0)});
 }
 
-Value concatenate(const Call& call) {
+Value concatenate_strings(const Call& call) {
   std::string text;
   for (std::size_t i = 0; i < call.size(); ++i) {
     const Value part = call.nullish_or(Type::String, i, ErrorCode::ConcatOperandNotString);
@@ -268,8 +268,8 @@ constexpr Syntax trim_syntax =
 constexpr Syntax replace_syntax =
     named(replace_parameters, ErrorCode::ReplaceArgumentNotDocument, ErrorCode::ReplaceUnknownParameter);
 
-constexpr OperatorSpec operators[] = {
-    {"$concat", concatenate, any_count, Folding::Associative},
+constexpr OperatorSpec string_table[] = {
+    {"$concat", concatenate_strings, any_count, Folding::Associative},
     {"$toLower", change_case<absl::ascii_tolower>},
     {"$toUpper", change_case<absl::ascii_toupper>},
     {"$strcasecmp", compare_ignoring_case, exactly(2)},
@@ -291,6 +291,6 @@ constexpr OperatorSpec operators[] = {
 
 }  // namespace
 
-std::span<const OperatorSpec> string_operators() { return operators; }
+std::span<const OperatorSpec> string_operators() { return string_table; }
 
 }  // namespace sheaf::query::expr
