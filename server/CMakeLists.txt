@@ -22,10 +22,17 @@ if(Boost_FOUND)
 endif()
 
 if(Boost_FOUND AND CLI11_FOUND)
-  add_executable(sheafd daemon/flags.cpp daemon/main.cpp)
+  add_executable(sheafd daemon/allocator.cpp daemon/flags.cpp daemon/main.cpp)
   sheaf_configure_target(sheafd)
   target_compile_definitions(sheafd PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
   target_link_libraries(sheafd PRIVATE sheaf_server CLI11::CLI11)
+
+  # glibc's malloc scatters a write set over a used heap, which makes loads and mass changes take half as long again.
+  find_library(SHEAF_jemalloc_LIBRARY libjemalloc_pic.a)
+  if(SHEAF_jemalloc_LIBRARY AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+    target_compile_definitions(sheafd PRIVATE SHEAF_HAS_JEMALLOC)
+    target_link_libraries(sheafd PRIVATE ${SHEAF_jemalloc_LIBRARY} ${CMAKE_DL_LIBS})
+  endif()
 
   # RocksDB is a fifth faster from its archive, without a shared library's indirect calls and thread-local lookups. The
   # libraries keep to the shared one, whose globals are sure to be ready before a user's static Client is opened.

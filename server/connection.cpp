@@ -3,63 +3,22 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "query/commands/commands.h"
 #include "query/service/instance.h"
 #include "server/handshake.h"
 #include "server/login.h"
+#include "server/message_reader.h"
 #include "server/wire.h"
 
 namespace sheaf::server {
 namespace {
 
-constexpr std::size_t initial_buffer_size = 16 * 1024;
-// A connection keeps its buffers between requests only up to this size.
-constexpr std::size_t max_idle_buffer_size = 1024 * 1024;
-
-constexpr std::size_t max_message_size_before_login = 64 * 1024;
-
-// Cuts a stream into messages, usually with one read for each.
-class MessageReader {
- public:
-  explicit MessageReader(Transport& transport) : transport_(transport), buffer_(initial_buffer_size, 0) {}
-
-  // Returns the next message, which is valid until the next call, or nothing once the client has hung up.
-  std::optional<std::string_view> next(bool awaits_login) {
-    if (begin_ == end_) {
-      begin_ = end_ = 0;
-      if (buffer_.size() > max_idle_buffer_size) std::string(initial_buffer_size, 0).swap(buffer_);
-    }
-    if (!receive(header_size)) return std::nullopt;
-    const std::size_t size = message_size({&buffer_[begin_], header_size});
-    if (awaits_login && size > max_message_size_before_login) {
-      fail(ErrorCode::ProtocolError, "before a login, a message may have {} bytes", max_message_size_before_login);
-    }
-    if (!receive(size)) return std::nullopt;
-    return std::string_view(&buffer_[std::exchange(begin_, begin_ + size)], size);
-  }
-
- private:
-  // The buffer grows with the bytes that arrive, not with those that a header promises.
-  bool receive(std::size_t size) {
-    while (end_ - begin_ < size) {
-      if (end_ == buffer_.size()) {
-        buffer_.erase(0, begin_);
-        end_ -= std::exchange(begin_, 0);
-        buffer_.resize(std::max(initial_buffer_size, std::min(size, 4 * end_ + initial_buffer_size)));
-      }
-      const std::size_t count = transport_.read_some(std::span(buffer_).subspan(end_));
-      if (count == 0) return false;
-      end_ += count;
-    }
-    return true;
-  }
-
-  Transport& transport_;
-  std::string buffer_;
-  std::size_t begin_ = 0;  // The unread bytes are those from here to end_.
-  std::size_t end_ = 0;
-};
+// Fresh memory costs a page fault for every 4 KiB. So a connection keeps buffers above this size for as long as it
+// keeps using them, and then gives them up.
+constexpr std::size_t max_idle_buffer_size = 32 * 1024;
+constexpr std::chrono::milliseconds large_buffer_lifetime(200);
 
 class Connection {
  public:
@@ -67,17 +26,17 @@ class Connection {
       : instance_(instance), peer_(peer), transport_(transport), id_(id), login_(instance.engine, peer) {}
 
   void run() {
-    MessageReader reader(transport_);
     std::optional<bool> awaited_login;
     for (;;) {
       const bool awaits_login = peer_.awaits_login();
       if (std::exchange(awaited_login, awaits_login) != awaits_login) {
         transport_.set_idle_timeout(awaits_login ? idle_timeout_before_login : std::chrono::seconds::zero());
       }
-      const std::optional<std::string_view> bytes = reader.next(awaits_login);
+      const std::optional<std::string_view> bytes = reader_.next(awaits_login);
       if (!bytes) return;
       if (parse(*bytes)) answer();
       if (message_.wants_reply && !send_reply()) return;
+      release_unused_buffers(bytes->size());
     }
   }
 
@@ -117,9 +76,20 @@ class Connection {
   bool send_reply() {
     const std::string_view document = reply_.finish_view().bytes();
     write_reply_header(message_, static_cast<std::int32_t>(++replies_), document.size(), header_);
-    const bool is_sent = transport_.write(header_, document);
-    if (document.size() > max_idle_buffer_size) reply_.release_memory();
-    return is_sent;
+    return transport_.write(header_, document);
+  }
+
+  void release_unused_buffers(std::size_t request_size) {
+    const std::size_t held = std::max(reader_.capacity(), reply_.capacity());
+    if (held <= max_idle_buffer_size) return;
+    const std::int64_t now_ms = steady_ms();
+    if (4 * std::max(request_size, reply_.size()) >= held) large_buffer_used_ms_ = now_ms;
+    const std::chrono::milliseconds left =
+        large_buffer_lifetime - std::chrono::milliseconds(now_ms - large_buffer_used_ms_);
+    if (left.count() > 0 && transport_.has_input_within(left)) return;
+    message_ = {};
+    reader_.release_memory();
+    reply_.release_memory();
   }
 
   query::Instance& instance_;
@@ -127,10 +97,12 @@ class Connection {
   Transport& transport_;
   const std::int32_t id_;
   Login login_;
+  MessageReader reader_{transport_};
   Message message_;
   bson::Builder reply_;
   std::string header_;
   std::uint32_t replies_ = 0;
+  std::int64_t large_buffer_used_ms_ = 0;  // On the steady clock.
 };
 
 }  // namespace

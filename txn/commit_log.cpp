@@ -11,17 +11,6 @@ namespace {
 
 constexpr std::size_t commit_overhead = 96;
 
-void append_key(std::string& keys, std::string_view key) {
-  append_little_endian(keys, static_cast<std::uint32_t>(key.size()));
-  keys.append(key);
-}
-
-std::string_view take_key(std::string_view& keys) {
-  const std::string_view key = keys.substr(sizeof(std::uint32_t), load<std::uint32_t>(keys.data()));
-  keys.remove_prefix(sizeof(std::uint32_t) + key.size());
-  return key;
-}
-
 }  // namespace
 
 void CommitLog::open(Timestamp snapshot) {
@@ -39,17 +28,15 @@ void CommitLog::close(Timestamp snapshot) {
 }
 
 // Erased prefixes need no entry: their commit also changes a definition, which whoever read under them has read.
-void CommitLog::append(Timestamp time, const WriteSet& changes) noexcept try {
+void CommitLog::append(Timestamp time, const KeyList& keys) noexcept try {
   if (!is_needed_) return;
-  Commit commit{.time = time};
-  for (const auto& [key, write] : changes.writes) append_key(commit.keys, key);
-  for (const auto& [key, addition] : changes.additions) append_key(commit.keys, key);
+  Commit commit{.time = time, .keys = keys};
 
   const Lock lock(mutex_);
   if (open_.empty()) return;
   SHEAF_ASSERT(commits_.empty() || commits_.back()->time < time);
   commits_.push_back(std::make_shared<const Commit>(std::move(commit)));
-  bytes_ += commits_.back()->keys.capacity() + commit_overhead;
+  bytes_ += commits_.back()->keys.memory_used() + commit_overhead;
   while (bytes_ > budget_bytes_) drop_oldest();
 } catch (const std::bad_alloc&) {
   const Lock lock(mutex_);
@@ -59,7 +46,7 @@ void CommitLog::append(Timestamp time, const WriteSet& changes) noexcept try {
 
 void CommitLog::drop_oldest() {
   dropped_until_ = commits_.front()->time;
-  bytes_ -= commits_.front()->keys.capacity() + commit_overhead;
+  bytes_ -= commits_.front()->keys.memory_used() + commit_overhead;
   commits_.pop_front();
 }
 
@@ -71,8 +58,7 @@ Timestamp CommitLog::validate(const ReadSet& reads, const SnapshotPtr& snapshot,
     later.assign(std::ranges::upper_bound(commits_, checked, {}, &Commit::time), commits_.end());
   }
   for (const auto& commit : later) {
-    for (std::string_view keys = commit->keys; !keys.empty();) {
-      const std::string_view key = take_key(keys);
+    for (const std::string_view key : commit->keys) {
       if (reads.contains(key)) throw Conflict(Conflict::Cause::Read, key, snapshot);
     }
     checked = commit->time;

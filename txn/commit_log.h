@@ -6,8 +6,8 @@
 #include <set>
 
 #include "engine/base/mutex.h"
+#include "txn/key_list.h"
 #include "txn/snapshots.h"
-#include "txn/write_set.h"
 
 namespace sheaf::txn {
 
@@ -24,7 +24,7 @@ class CommitLog {
 
   // The caller of open() and append() holds the commit mutex, so no commit falls between a snapshot and its open().
   void open(Timestamp snapshot);
-  void append(Timestamp time, const WriteSet& changes) noexcept;
+  void append(Timestamp time, const KeyList& keys) noexcept;
 
   void close(Timestamp snapshot);
 
@@ -35,7 +35,7 @@ class CommitLog {
  private:
   struct Commit {
     Timestamp time;
-    std::string keys;  // The keys that the commit wrote, each preceded by its length.
+    KeyList keys;
   };
 
   void drop_oldest() SHEAF_REQUIRES(mutex_);

@@ -13,8 +13,13 @@ namespace {
 // Room for the lengths around each write in a batch, and for the records that a commit adds.
 constexpr std::size_t framing_per_write = 8;
 constexpr std::size_t framing_per_batch = 96;
+constexpr std::size_t typical_key_size = 40;
 
 constexpr std::size_t least_patched_size = 4096;
+
+// A commit of more bytes than this lets go of each value once the batch has it. Otherwise the memtable would make a
+// third copy.
+constexpr std::size_t most_bytes_kept = std::size_t{32} << 20;
 
 static_assert(id_prefix_size == storage::erased_prefix_size);
 
@@ -33,10 +38,23 @@ storage::WriteKind kind_of(const WriteSet& changes) {
   return changes_definition ? storage::WriteKind::Drops : storage::WriteKind::Erases;
 }
 
+std::size_t staged_size_of(const WriteSet& changes) {
+  return changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch;
+}
+
 Timestamp at_second(std::uint64_t seconds) { return seconds << 32; }
 Timestamp wall_time() { return at_second(wall_ms() / 1000); }
 
 }  // namespace
+
+EngineOptions EngineOptions::with_cache(std::size_t bytes) {
+  constexpr std::size_t least_memtable_bytes = std::size_t{4} << 20;
+  return {.block_cache_bytes = bytes / 4,
+          .key_table_bytes = bytes / 8 * 3,
+          .page_cache_bytes = bytes / 8 * 3,
+          .working_memory_bytes = bytes / 2,
+          .tuning = {.memtable_bytes = std::clamp(bytes / 4, least_memtable_bytes, storage::Tuning().memtable_bytes)}};
+}
 
 Engine::Engine(const std::string& path, const EngineOptions& options)
     : options_(options),
@@ -46,6 +64,8 @@ Engine::Engine(const std::string& path, const EngineOptions& options)
       last_drawn_(std::max(wall_time(), at_second(stored_clock_.seconds + 1))),
       snapshots_(take_snapshot(last_drawn_)),
       keys_(snapshots_, options.key_table_bytes),
+      pages_(options.page_cache_bytes),
+      working_memory_(options.working_memory_bytes),
       commit_log_(options.commit_log_bytes),
       sync_(store_, snapshots_),
       change_log_(*this) {
@@ -80,10 +100,34 @@ Timestamp Engine::draw_timestamp() {
 
 SharedBytes Engine::read(const Snapshot& snapshot, std::string_view key) {
   if (std::optional<SharedBytes> cached = keys_.find(key, snapshot.time)) return *std::move(cached);
+  const std::optional<SharedSlice> paged = read_page(snapshot, key);
+  if (!paged) return read_stored(snapshot, key, KeyTable::Reads::Few);
+  SharedBytes value = *paged ? share(std::string(paged->bytes)) : nullptr;
+  keys_.fill(key, snapshot.time, value, KeyTable::Reads::Few);
+  return value;
+}
+
+SharedSlice Engine::read_in_bulk(const Snapshot& snapshot, std::string_view key) {
+  if (std::optional<SharedSlice> paged = read_page(snapshot, key)) return *std::move(paged);
+  if (std::optional<SharedBytes> cached = keys_.find(key, snapshot.time)) return SharedSlice(*std::move(cached));
+  return SharedSlice(read_stored(snapshot, key, KeyTable::Reads::Many));
+}
+
+SharedBytes Engine::read_stored(const Snapshot& snapshot, std::string_view key, KeyTable::Reads reads) {
   std::optional<std::string> stored = store_.get(snapshot.stored, key);
   SharedBytes value = stored ? share(*std::move(stored)) : nullptr;
-  keys_.fill(key, snapshot.time, value);
+  keys_.fill(key, snapshot.time, value, reads);
   return value;
+}
+
+// Returns nothing if no page can tell.
+std::optional<SharedSlice> Engine::read_page(const Snapshot& snapshot, std::string_view key) {
+  PagePtr page = pages_.find(key, snapshot.time);
+  if (!page) return std::nullopt;
+  const std::size_t position = page->lower_bound(key);
+  if (position == page->size() || page->key(position) != key) return SharedSlice();
+  const std::string_view value = page->value(position);
+  return SharedSlice(Page::share_values(std::move(page)), value);
 }
 
 SnapshotPtr Engine::pin_latest(bool is_serializable) {
@@ -120,20 +164,53 @@ void Engine::stage(std::string_view key, WriteSet::Write& write, storage::Batch&
   patch ? batch.patch(key, *patch) : batch.put(key, *write.value);
 }
 
+void Engine::stage(WriteSet& changes, StagedCommit& staged) {
+  storage::Batch& batch = staged.batch;
+  batch.kind = kind_of(changes);
+  for (const std::string& prefix : changes.erased_prefixes) batch.erase_prefix(prefix);
+  staged.keys.reserve((changes.writes.size() + changes.additions.size()) * typical_key_size);
+  for (auto& [key, write] : changes.writes) {
+    stage(key, write, batch);
+    staged.keys.add(key);
+    if (changes.bytes > most_bytes_kept) write.is_released = std::exchange(write.value, nullptr) != nullptr;
+  }
+  for (const auto& [key, addition] : changes.additions) staged.keys.add(key);
+  for (const SharedBytes& entry : changes.log_entries) batch.bytes_to_come += entry->size();
+}
+
+std::unique_ptr<StagedCommit> Engine::stage(WriteSet& changes) {
+  auto staged = std::make_unique<StagedCommit>(staged_size_of(changes));
+  stage(changes, *staged);
+  return staged;
+}
+
 void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot) {
   // Most of the validation can be done without holding up other commits.
   const Timestamp validated = reads != nullptr ? commit_log_.validate(*reads, snapshot, snapshot->time) : 0;
-  storage::Batch batch(changes.bytes + changes.writes.size() * framing_per_write + framing_per_batch);
-  for (const std::string& prefix : changes.erased_prefixes) batch.erase_prefix(prefix);
-  for (auto& [key, write] : changes.writes) stage(key, write, batch);
-  batch.kind = kind_of(changes);
-  for (const SharedBytes& entry : changes.log_entries) batch.bytes_to_come += entry->size();
+  const auto validate = [&] {
+    if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
+  };
+  StagedCommit staged(staged_size_of(changes));
+  stage(changes, staged);
+  apply(staged, changes, std::ref(validate), /*is_announced=*/false);
+}
+
+Timestamp Engine::commit_announced(StagedCommit& staged, const WriteSet& changes) {
+  return apply(staged, changes, [] {}, /*is_announced=*/true);
+}
+
+void Engine::commit_unreachable(StagedCommit& staged) { commit_announced(staged, {}); }
+
+// Takes the four steps of a commit.
+Timestamp Engine::apply(StagedCommit& staged, const WriteSet& changes, const std::function<void()>& validate,
+                        bool is_announced) {
+  storage::Batch& batch = staged.batch;
   store_.admit(batch);
 
   SnapshotPtr previous;  // This is declared first, so that RocksDB releases the snapshot after the mutex is free.
   if (!try_between_yields([&] { return commit_mutex_.try_lock(); })) commit_mutex_.lock();
   const Lock lock(commit_mutex_, std::adopt_lock);
-  if (reads != nullptr) commit_log_.validate(*reads, snapshot, validated);
+  validate();
   previous = snapshots_.latest();
   const Timestamp time = draw_timestamp();
   SHEAF_ASSERT(time > previous->time);
@@ -164,11 +241,13 @@ void Engine::commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& 
   ++thread_commits;
   stored_clock_ = clock;
   try {
-    publish(time, changes, totals);
+    if (!is_announced) record_in_key_table(time, changes);
+    publish(time, staged.keys, changes, totals);
   } catch (const std::bad_alloc&) {
     store_.abandon();
     throw;
   }
+  return time;
 }
 
 void Engine::renew_snapshot() {
@@ -180,14 +259,21 @@ void Engine::renew_snapshot() {
 
 std::uint64_t Engine::commits_by_this_thread() { return thread_commits; }
 
-void Engine::publish(Timestamp time, const WriteSet& changes, const Totals& totals) {
-  for (const auto& [key, total] : totals) keys_.record(key, time, total);
+void Engine::count_commits_for_this_thread(std::uint64_t count) { thread_commits += count; }
+
+void Engine::record_in_key_table(Timestamp time, const WriteSet& changes) noexcept {
   for (const auto& [key, write] : changes.writes) {
-    if (write.tracked) keys_.record(key, time, write.value, write.is_patched);
+    if (write.tracked) keys_.record(key, time, write, changes.job);
   }
-  commit_log_.append(time, changes);
+}
+
+void Engine::publish(Timestamp time, const KeyList& keys, const WriteSet& changes, const Totals& totals) {
+  for (const auto& [key, total] : totals) keys_.record(key, time, {.value = total});
+  pages_.record(time, keys, changes.erased_prefixes);
+  commit_log_.append(time, keys);
   for (const auto& observer : changes.observers) observer(time);
   snapshots_.publish(take_snapshot(time));
+  store_.wakefulness().note_activity();
 }
 
 }  // namespace sheaf::txn

@@ -3,24 +3,39 @@
 #include <atomic>
 #include <string>
 
+#include "engine/base/memory_pool.h"
 #include "engine/base/mutex.h"
 #include "txn/change_log.h"
 #include "txn/commit_log.h"
 #include "txn/group_sync.h"
 #include "txn/key_table.h"
 #include "txn/lock_table.h"
+#include "txn/page_cache.h"
 #include "txn/snapshots.h"
 #include "txn/write_set.h"
 
 namespace sheaf::txn {
 
 struct EngineOptions {
+  // Divides `bytes` between the three caches, and sizes the working memory and the memtables in proportion.
+  static EngineOptions with_cache(std::size_t bytes);
+
   storage::Medium medium = storage::Medium::Disk;
-  std::size_t block_cache_bytes = std::size_t{128} << 20;
-  std::size_t key_table_bytes = std::size_t{128} << 20;
+  std::size_t block_cache_bytes = std::size_t{64} << 20;
+  std::size_t key_table_bytes = std::size_t{96} << 20;
+  std::size_t page_cache_bytes = std::size_t{96} << 20;
+  std::size_t working_memory_bytes = std::size_t{128} << 20;  // For the sorts, groups and joins of all queries.
   std::size_t max_transaction_bytes = std::size_t{1} << 30;
   std::size_t commit_log_bytes = std::size_t{128} << 20;
   storage::Tuning tuning;
+};
+
+// A write set as the store will take it.
+struct StagedCommit {
+  explicit StagedCommit(std::size_t expected_bytes) : batch(expected_bytes) {}
+
+  storage::Batch batch;
+  KeyList keys;
 };
 
 // One open store with what its transactions share. Thread-safe. It outlives every Transaction.
@@ -29,12 +44,12 @@ struct EngineOptions {
 //   1. Validate the reads, if they are serializable. Draw the next timestamp, add up the tallies, and give the
 //      entries of the change log their keys.
 //   2. Write one batch, unsynced. It is now atomic and survives the process, but no snapshot shows it.
-//   3. Record its keys in the key table and the commit log, and tell its observers.
+//   3. Record its keys in the key table, the page cache and the commit log, and tell its observers.
 //   4. Take a RocksDB snapshot, and publish it with the timestamp.
 // The committer then releases its claims, and only after that waits for a sync, so that a hot key is never held across
 // one. Another may thus build on a commit that is not yet durable. That is safe, because the log keeps their order.
 //
-// Step 3 precedes step 4, so no snapshot finds an outdated value in the key table. Claims outlast step 4, so whoever
+// Step 3 precedes step 4, so no snapshot finds an outdated value in a cache. Claims outlast step 4, so whoever
 // claims a key next can take a snapshot that shows the commit.
 //
 // If memory runs out before step 2, nothing has happened. From then on the commit can be neither undone nor completed,
@@ -47,6 +62,9 @@ class Engine {
   storage::Store& store() { return store_; }
   Snapshots& snapshots() { return snapshots_; }
   KeyTable& keys() { return keys_; }
+  PageCache& pages() { return pages_; }
+  MemoryPool& working_memory() { return working_memory_; }
+  MemoryPool& filter_memory() { return filter_memory_; }  // For filters of the keys in unique indexes.
   LockTable& locks() { return locks_; }
   GroupSync& sync() { return sync_; }
   ChangeLog& change_log() { return change_log_; }
@@ -61,8 +79,11 @@ class Engine {
   // Returns a timestamp above all that were drawn before, by commits or by this function.
   Timestamp draw_timestamp();
 
-  // Reads a key through the key table's cache. Returns null if the key does not exist.
+  // Reads a key through the key table. Returns null if the key does not exist.
   SharedBytes read(const Snapshot& snapshot, std::string_view key);
+
+  // The same for one of very many reads, which go to the page cache first, and copy nothing out of it.
+  SharedSlice read_in_bulk(const Snapshot& snapshot, std::string_view key);
 
   // Pins the latest snapshot for a multi-statement transaction. While a serializable one is pinned, commits are logged.
   SnapshotPtr pin_latest(bool is_serializable);
@@ -73,12 +94,23 @@ class Engine {
   // changed. Such a transaction thus reads and writes as if at the moment of its commit.
   void commit(WriteSet& changes, const ReadSet* reads, const SnapshotPtr& snapshot);
 
+  // The same in three parts, of which only the second holds up other commits. It touches little of the write set, so
+  // it suits another thread. Before it, the caller must announce each tracked write to the key table.
+  std::unique_ptr<StagedCommit> stage(WriteSet& changes);
+  Timestamp commit_announced(StagedCommit& staged, const WriteSet& changes);
+  void record_in_key_table(Timestamp time, const WriteSet& changes) noexcept;
+
+  // Commits keys that no reader can reach until a later commit names them, such as those of an index that is being
+  // built. They need no write set, only the batch, and pass by the caches and the commit log.
+  void commit_unreachable(StagedCommit& staged);
+
   // Replaces the latest snapshot with an equal one. A background thread calls this now and then: after the store has
   // mended or reopened itself, the old snapshot would keep old files and garbage until the next commit.
   void renew_snapshot();
 
   // Counts the commits that this thread has made, or may have. After bad_alloc it tells whether anything was written.
   static std::uint64_t commits_by_this_thread();
+  static void count_commits_for_this_thread(std::uint64_t count);  // Those that another has made on its behalf.
 
  private:
   // The state of the clock. A commit stores it whenever it has changed, so that neither timestamps nor ids repeat after
@@ -93,8 +125,14 @@ class Engine {
   using Totals = std::vector<std::pair<std::string_view, SharedBytes>>;  // The new values of tallies.
 
   ClockRecord load_clock();
+  SharedBytes read_stored(const Snapshot& snapshot, std::string_view key, KeyTable::Reads reads);
+  std::optional<SharedSlice> read_page(const Snapshot& snapshot, std::string_view key);
+  void stage(WriteSet& changes, StagedCommit& staged);
   void stage(std::string_view key, WriteSet::Write& write, storage::Batch& batch);
-  void publish(Timestamp time, const WriteSet& changes, const Totals& totals) SHEAF_REQUIRES(commit_mutex_);
+  Timestamp apply(StagedCommit& staged, const WriteSet& changes, const std::function<void()>& validate,
+                  bool is_announced);
+  void publish(Timestamp time, const KeyList& keys, const WriteSet& changes, const Totals& totals)
+      SHEAF_REQUIRES(commit_mutex_);
   SnapshotPtr take_snapshot(Timestamp time);
 
   const EngineOptions options_;
@@ -105,6 +143,9 @@ class Engine {
   std::atomic<Timestamp> last_drawn_;
   Snapshots snapshots_;
   KeyTable keys_;
+  PageCache pages_;
+  MemoryPool working_memory_;
+  MemoryPool filter_memory_{options_.key_table_bytes / 8};
   CommitLog commit_log_;
   LockTable locks_;
   GroupSync sync_;

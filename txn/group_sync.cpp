@@ -24,7 +24,7 @@ GroupSync::GroupSync(storage::Store& store, const Snapshots& snapshots)
       snapshots_(snapshots),
       durable_(snapshots.latest_time()),
       waiting_(std::make_unique<Waiting>()),
-      background_("sheaf sync", background_interval_ms, [this] {
+      background_("sheaf sync", background_interval_ms, store.wakefulness(), [this] {
         sync_in_background();
         store_.record_syncs();
       }) {}

@@ -8,10 +8,11 @@
 
 namespace sheaf::txn {
 
-// A hash table whose nodes also stand in one queue, for the key table's eviction. Not thread-safe.
+// A hash table whose nodes each stand in a queue, for the key table's eviction. Not thread-safe.
 //
-// Abseil's tables are left corrupt when an allocation fails, and the standard one costs a lookup two more cache misses.
-// Here a node holds its key's bytes, only add() allocates, and it changes nothing if it throws.
+// Abseil's tables are left corrupt when an allocation fails, and the standard one costs a lookup several cache misses.
+// Here a slot holds its key's hash and a node its bytes, so a lookup visits no other node. Only add() allocates, and it
+// changes nothing if it throws.
 template <class Value>
 class KeyIndex {
  public:
@@ -27,75 +28,102 @@ class KeyIndex {
     Node(std::size_t hash, std::size_t key_size) : hash_(hash), key_size_(key_size) {}
 
     Node* next_in_queue_ = nullptr;
-    Node* next_in_bucket_ = nullptr;
     std::size_t hash_;
     std::size_t key_size_;
+  };
+
+  // First in, first out. It does not own its nodes.
+  class Queue {
+   public:
+    std::size_t size() const { return size_; }
+
+    void push(Node& node) {
+      node.next_in_queue_ = nullptr;
+      (size_++ == 0 ? front_ : back_->next_in_queue_) = &node;
+      back_ = &node;
+    }
+
+    Node& pop() {
+      --size_;
+      __builtin_prefetch(front_->next_in_queue_);
+      return *std::exchange(front_, front_->next_in_queue_);
+    }
+
+   private:
+    Node* front_ = nullptr;
+    Node* back_ = nullptr;
+    std::size_t size_ = 0;
   };
 
   KeyIndex() = default;
   KeyIndex(const KeyIndex&) = delete;
   KeyIndex& operator=(const KeyIndex&) = delete;
   ~KeyIndex() {
-    while (front_ != nullptr) destroy(pop_front());
+    for (const Slot& slot : slots_) {
+      if (slot.node != nullptr) destroy(slot.node);
+    }
   }
 
   Node* find(std::string_view key, std::size_t hash) const {
-    Node* node = buckets_.empty() ? nullptr : buckets_[hash & (buckets_.size() - 1)];
-    while (node != nullptr && (node->hash_ != hash || node->key() != key)) node = node->next_in_bucket_;
-    return node;
+    if (slots_.empty()) return nullptr;
+    for (std::size_t at = wrap(hash);; at = wrap(at + 1)) {
+      const Slot& slot = slots_[at];
+      if (slot.node == nullptr || (slot.hash == hash && slot.node->key() == key)) return slot.node;
+    }
   }
 
-  // Adds a key, which must not be in the table yet. Its node joins the back of the queue.
+  // Adds a key, which must not be in the table yet.
   Node& add(std::string_view key, std::size_t hash) {
-    if (size_ == buckets_.size()) grow();
+    if (4 * size_ >= 3 * slots_.size()) grow();
     Node* const node = new (::operator new(sizeof(Node) + key.size())) Node(hash, key.size());
     key.copy(reinterpret_cast<char*>(node + 1), key.size());
-    link(node);
-    push_back(node);
+    place({hash, node});
     ++size_;
     return *node;
   }
 
-  Node* front() const { return front_; }  // Returns null if the table is empty.
-  void move_front_to_back() { push_back(pop_front()); }
-
-  void erase_front() {
-    Node* const node = pop_front();
-    Node** link = &bucket_of(*node);
-    while (*link != node) link = &(*link)->next_in_bucket_;
-    *link = node->next_in_bucket_;
+  // The node stands in no queue. The slots that follow move back as far as their hashes allow, so no search ends at
+  // the hole.
+  void erase(Node* node) {
+    std::size_t hole = wrap(node->hash_);
+    while (slots_[hole].node != node) hole = wrap(hole + 1);
+    for (std::size_t at = wrap(hole + 1); slots_[at].node != nullptr; at = wrap(at + 1)) {
+      if (wrap(at - slots_[at].hash) >= wrap(at - hole)) slots_[std::exchange(hole, at)] = slots_[at];
+    }
+    slots_[hole] = {};
     --size_;
     destroy(node);
   }
 
  private:
-  static constexpr std::size_t first_bucket_count = 16;
+  struct Slot {
+    std::size_t hash = 0;
+    Node* node = nullptr;
+  };
+
+  static constexpr std::size_t first_slot_count = 16;
 
   static void destroy(Node* node) {
     std::destroy_at(node);
     ::operator delete(node);
   }
 
-  Node*& bucket_of(const Node& node) { return buckets_[node.hash_ & (buckets_.size() - 1)]; }
-  void link(Node* node) { node->next_in_bucket_ = std::exchange(bucket_of(*node), node); }
+  std::size_t wrap(std::size_t position) const { return position & (slots_.size() - 1); }
+
+  void place(Slot slot) {
+    std::size_t at = wrap(slot.hash);
+    while (slots_[at].node != nullptr) at = wrap(at + 1);
+    slots_[at] = slot;
+  }
 
   void grow() {
-    buckets_ = std::vector<Node*>(std::max(first_bucket_count, 2 * size_));
-    for (Node* node = front_; node != nullptr; node = node->next_in_queue_) link(node);
+    for (const Slot slot : std::exchange(slots_, std::vector<Slot>(std::max(first_slot_count, 2 * slots_.size())))) {
+      if (slot.node != nullptr) place(slot);
+    }
   }
 
-  void push_back(Node* node) {
-    node->next_in_queue_ = nullptr;
-    (front_ == nullptr ? front_ : back_->next_in_queue_) = node;
-    back_ = node;
-  }
-
-  Node* pop_front() { return std::exchange(front_, front_->next_in_queue_); }
-
-  std::vector<Node*> buckets_;  // The number of buckets is a power of two, and at least size_.
+  std::vector<Slot> slots_;  // Their number is a power of two, and a quarter of them are free.
   std::size_t size_ = 0;
-  Node* front_ = nullptr;
-  Node* back_ = nullptr;
 };
 
 }  // namespace sheaf::txn

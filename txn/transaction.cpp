@@ -65,25 +65,32 @@ SharedBytes Transaction::get_untracked(std::string_view key) {
   return stored ? share(*std::move(stored)) : nullptr;
 }
 
+SharedSlice Transaction::get_in_bulk(std::string_view key) {
+  if (const auto own = changes_.writes.find(key); own != changes_.writes.end()) return SharedSlice(own->second.value);
+  if (reads_) reads_->add_key(key);
+  return engine_.read_in_bulk(*snapshot(), key);
+}
+
+bool Transaction::contains(std::string_view key) {
+  if (const auto own = changes_.writes.find(key); own != changes_.writes.end()) return own->second.value != nullptr;
+  if (reads_) reads_->add_key(key);
+  if (const std::optional<SharedBytes> cached = engine_.keys().find(key, snapshot()->time)) return *cached != nullptr;
+  return engine_.store().get(snapshot()->stored, key).has_value();
+}
+
 Tally Transaction::get_tally(std::string_view key) {
   const auto own = changes_.additions.find(key);
   return Tally::decode(get(key)) + (own != changes_.additions.end() ? own->second : Tally());
 }
 
 Scan Transaction::scan(storage::KeyRange range, storage::Direction direction, ReadSet::KeyTest wants) {
-  storage::Iterator stored = engine_.store().iterate(snapshot()->stored, range, direction);
-  if (scans_.size() == scans_.capacity()) {
-    std::erase_if(scans_, std::mem_fn(&storage::Iterator::Handle::has_expired));
-    scans_.reserve(2 * scans_.size());  // Growing keeps this pruning rare, however many scans stay open.
-  }
-  scans_.emplace_back(stored);
   const std::string& start = direction == storage::Direction::Forward ? range.lower : range.upper;
   ReadSet::Range* read = reads_ ? reads_->add_range({.lower = start, .upper = start}, std::move(wants)) : nullptr;
-  return {std::move(stored), changes_.writes, std::move(range), direction, read};
+  return {SnapshotIterator(engine_, snapshot(), std::move(range), direction, iterators_), changes_, read};
 }
 
-void Transaction::park_scans() {
-  for (const storage::Iterator::Handle& scan : scans_) scan.park();
+void Transaction::depend_on_key(std::string_view key) {
+  if (reads_) reads_->add_key(key);
 }
 
 void Transaction::depend_on(const std::string& prefix) {
@@ -98,7 +105,7 @@ bool Transaction::try_claim(std::string_view key) {
   // A transaction that has stood in a queue already is not sent to the back of another while the key is free.
   const bool would_queue = queue_timeout_ms_ > 0 && restarts_ == 0;
   claims_.emplace_back(key);  // The claim is noted before it is taken, as in await().
-  const KeyTable::Claim claim = engine_.keys().claim(key, this, snapshot()->time, would_queue);
+  const KeyTable::Claim claim = engine_.keys().claim(key, this, snapshot()->time, would_queue, changes_.job);
   if (claim != KeyTable::Claim::Taken) claims_.pop_back();
   // The commit that the store was abandoned in is never published, so running again would not get past it.
   if (claim == KeyTable::Claim::Conflict && engine_.store().is_abandoned()) engine_.store().check_writable();
@@ -116,7 +123,8 @@ void Transaction::require_unchanged(std::string_view key) {
 void Transaction::write(std::string key, SharedBytes value, bool tracked, std::size_t replaced_bytes) {
   SHEAF_ASSERT(!ended_);
   const auto size_of = [](const SharedBytes& bytes) { return bytes ? bytes->size() : 0; };
-  const auto [entry, added] = changes_.writes.try_emplace(std::move(key));
+  if (value) changes_.vacant.remove(key);
+  const auto [entry, added] = changes_.find_or_add(std::move(key));
   WriteSet::Write& write = entry->second;
   changes_.bytes += (added ? entry->first.size() : 0) + size_of(value) - size_of(write.value);
   write = {.value = std::move(value),
@@ -190,6 +198,29 @@ void Transaction::commit_if_room() try { commit(); } catch (const Error& error) 
   roll_back();
 }
 
+// A new record is written without a claim, but others can reach it before end_staged().
+void Transaction::stage_commit() {
+  SHEAF_ASSERT(!ended_ && !is_multi_statement());
+  for (const std::string& key : racing_keys_) claim(key);
+  staged_ = engine_.stage(changes_);
+  for (const auto& [key, write] : changes_.writes) {
+    while (write.tracked && !engine_.keys().announce_change(key, this)) claim(key);
+  }
+}
+
+void Transaction::write_staged() try {
+  if (has_writes()) committed_at_ = engine_.commit_announced(*staged_, changes_);
+  release_locks();
+} catch (...) {
+  release_locks();
+  throw;
+}
+
+void Transaction::end_staged() noexcept {
+  engine_.record_in_key_table(committed_at_, changes_);
+  roll_back();
+}
+
 void Transaction::roll_back() {
   restart();
   ended_ = true;
@@ -197,8 +228,9 @@ void Transaction::roll_back() {
 
 void Transaction::restart() {
   release();
+  staged_.reset();
   changes_ = {};
-  scans_.clear();
+  iterators_.clear();
   if (reads_) reads_->clear();
   racing_keys_.clear();
   ended_ = false;
@@ -252,12 +284,16 @@ void Transaction::release_claims() {
   turn_.clear();
 }
 
-void Transaction::release() {
-  release_claims();
+void Transaction::release_locks() {
   for (const std::string& name : shared_locks_) engine_.locks().release_shared(name, this);
   for (const std::string& name : exclusive_locks_) engine_.locks().release_exclusive(name);
   shared_locks_.clear();
   exclusive_locks_.clear();
+}
+
+void Transaction::release() {
+  release_claims();
+  release_locks();
   if (snapshot_ && is_multi_statement()) engine_.unpin(snapshot_->time, is_serializable());
   snapshot_.reset();
 }

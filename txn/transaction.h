@@ -59,6 +59,7 @@ class Transaction {
   bool is_serializable() const { return settings_.is_serializable; }
   bool has_writes() const { return !changes_.empty(); }
   bool has_written(std::string_view key) const { return changes_.writes.contains(key); }
+  bool has_racing_writes() const { return !racing_keys_.empty(); }
   std::size_t written_bytes() const { return changes_.bytes; }
   bool has_ended() const { return ended_; }  // Any thread may call this.
   const SnapshotPtr& snapshot();
@@ -71,12 +72,20 @@ class Transaction {
   // tracked.
   SharedBytes get(std::string_view key);
   SharedBytes get_untracked(std::string_view key);
+  SharedSlice get_in_bulk(std::string_view key);  // As get(), for one of very many reads: see Engine::read_in_bulk().
+  bool contains(std::string_view key);  // As get(), for a key that is about to be written, so nothing is cached.
   Tally get_tally(std::string_view key);
   // `wants` tells a serializable transaction which keys matter, if the caller will skip some.
   Scan scan(storage::KeyRange range, storage::Direction direction = storage::Direction::Forward,
             ReadSet::KeyTest wants = nullptr);
   // Prepares the open scans for a pause of any length, such as a cursor's between two batches: see Iterator::Handle.
-  void park_scans();
+  void park_scans() { iterators_.park(); }
+  // Keeps what its scans read from now on out of the page cache. That suits a reader who will change it, or not return.
+  void stop_caching_scans() { iterators_.offers_pages = false; }
+
+  // Counts as a read of a key, for a caller that knows from memory that it does not exist.
+  void depend_on_key(std::string_view key);
+
   // Counts as a read of the keys under `prefix`, for a caller that knows them from memory.
   void depend_on(const std::string& prefix);
 
@@ -85,6 +94,9 @@ class Transaction {
   bool try_claim(std::string_view key);
   void claim(std::string_view key);
   void require_unchanged(std::string_view key);
+
+  // Makes the claims and writes from now on part of a job: see KeyTable. A restart undoes this.
+  void join(BulkJob job) { changes_.job = job; }
 
   // None of the writes below can fail halfway, so a caller that claims all its keys first writes all or nothing. A null
   // value erases the key. `replaced_bytes` is the size of the old value, so that the store knows how much it can
@@ -116,11 +128,17 @@ class Transaction {
   void lock_shared(const std::string& name, const Interrupt& interrupt);
   void lock_exclusive(std::vector<std::string> names, const Interrupt& interrupt);
 
-  // Commits without waiting for the disk: see GroupSync. If it throws, the transaction is still open, and nothing was
-  // written unless the store is abandoned: see Engine.
+  // Commits without waiting for the disk: see GroupSync. If it throws, the transaction has to be rolled back, and
+  // nothing was written unless the store is abandoned: see Engine.
   void commit();
   void commit_if_room();  // Commits upkeep that can wait. On a full disk it rolls back instead.
   void roll_back();
+
+  // The commit() of a plain transaction in three parts, for BackgroundCommit. The first may throw Conflict, and the
+  // second, which lets go of the locks, cannot. After a failure the transaction has to be rolled back.
+  void stage_commit();
+  void write_staged();
+  void end_staged() noexcept;
 
   // Both start a plain transaction afresh. restart_after() waits for the key of the conflict and claims it before the
   // new snapshot, so that the transaction cannot lose on that key again.
@@ -140,6 +158,7 @@ class Transaction {
   bool await(std::string_view key, std::string_view subject, KeyRequest::Want want, const Interrupt& interrupt);
   void write(std::string key, SharedBytes value, bool tracked, std::size_t replaced_bytes = 0);
   void release_claims();
+  void release_locks();
   void release();
 
   Engine& engine_;
@@ -149,8 +168,10 @@ class Transaction {
   int restarts_ = 0;
   SnapshotPtr snapshot_;  // A multi-statement transaction keeps its snapshot pinned.
   WriteSet changes_;
+  std::unique_ptr<StagedCommit> staged_;
+  Timestamp committed_at_ = 0;
   std::unique_ptr<ReadSet> reads_;  // Null unless the transaction is serializable.
-  std::vector<storage::Iterator::Handle> scans_;
+  OpenIterators iterators_;
   std::vector<std::string> claims_;
   std::string turn_;  // The key that the transaction last had a turn on, or empty.
   std::vector<std::string> racing_keys_;

@@ -17,6 +17,26 @@ using SharedBytes = std::shared_ptr<const std::string>;
 
 inline SharedBytes share(std::string bytes) { return std::make_shared<const std::string>(std::move(bytes)); }
 
+// A part of some shared bytes, which it keeps alive. Without an owner it stands for nothing.
+struct SharedSlice {
+  SharedSlice() = default;
+  SharedSlice(SharedBytes whole, std::string_view part) : owner(std::move(whole)), bytes(part) {}
+  explicit SharedSlice(SharedBytes whole) : owner(std::move(whole)), bytes(owner ? *owner : std::string_view()) {}
+
+  explicit operator bool() const { return owner != nullptr; }
+
+  SharedBytes owner;
+  std::string_view bytes;
+};
+
+// Starts loading the beginning of some bytes into the processor's cache. Reading a document's fields one after another
+// would otherwise wait for each line of memory in turn.
+inline void prefetch(std::string_view bytes) {
+  constexpr std::size_t line_size = 64;
+  constexpr std::size_t most_bytes = 8 * line_size;
+  for (std::size_t at = 0; at < bytes.size() && at < most_bytes; at += line_size) __builtin_prefetch(bytes.data() + at);
+}
+
 // Little-endian, at any alignment.
 template <class Number>
 Number load(const char* at) {

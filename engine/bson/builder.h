@@ -24,7 +24,12 @@ class Builder {
   // Gives the memory up. The builder then needs a reset().
   void release_memory() { std::string().swap(bytes_); }
 
-  Builder& add(std::string_view name, ValueView value);  // A missing value adds nothing.
+  // A missing value adds nothing.
+  Builder& add(std::string_view name, ValueView value) {
+    const std::string_view bytes = value.bytes();
+    if (!value.is_missing()) std::memcpy(begin_field(value.type(), name, bytes.size()), bytes.data(), bytes.size());
+    return *this;
+  }
   Builder& add(Field field) { return add(field.name, field.value); }
   Builder& add(std::string_view name, DocumentView document) { return add(name, document.as_value()); }
   Builder& add(std::string_view name, std::string_view text);
@@ -50,7 +55,8 @@ class Builder {
   Builder& open_array(std::string_view name = {}) { return open(name, Type::Array); }
   Builder& close();
 
-  std::size_t size() const { return bytes_.size(); }  // In bytes so far.
+  std::size_t size() const { return size_; }  // In bytes so far.
+  std::size_t capacity() const { return bytes_.capacity(); }
 
   // Each closes the root, and the builder then needs a reset(). A view is valid until that reset.
   DocumentView finish_view();
@@ -58,15 +64,24 @@ class Builder {
   Value finish_value();  // Of the root's type.
 
  private:
-  void check_room(std::size_t size) const;
-  void begin_field(Type type, std::string_view name, std::size_t value_size);
-  void begin_container(Type container);
+  // Adds `size` bytes, and returns where the caller is to write them.
+  char* extend(std::size_t size) {
+    if (size > bytes_.size() - size_) grow(size);
+    return bytes_.data() + std::exchange(size_, size_ + size);
+  }
 
-  std::string bytes_;
+  void grow(std::size_t size);
+  char* begin_field(Type type, std::string_view name, std::size_t value_size);  // Returns the place of the value.
+  void begin_container(Type container, char* length_field);
+  std::string take_bytes();
+
+  std::string bytes_;  // Only the first `size_` count. Writing into the rest is far cheaper than appending.
+  std::size_t size_ = 0;
+
   // An open container's length field holds the offset of its parent's, which makes a stack with no allocation.
   std::uint32_t open_offset_ = 0;
   std::int32_t next_position_ = 0;  // Negative in a document.
-  std::string outer_positions_;     // The next_position_ of each enclosing container.
+  int depth_ = 0;                   // How many containers are open inside the root.
   Type root_ = Type::Document;
 };
 

@@ -1,6 +1,7 @@
 #include "engine/bson/sort_key.h"
 
 #include <cmath>
+#include <span>
 
 #include "engine/bson/collator.h"
 #include "engine/bson/number.h"
@@ -63,6 +64,13 @@ void append_number(std::string& out, ValueView number) {
   if (!exact) append_decimal_tail(out, number.as_decimal());
 }
 
+// The whole key of the commonest kind of number, which a double holds exactly.
+void append_int32_key(std::string& out, std::int32_t number) {
+  char key[1 + sizeof(double) + 1] = {static_cast<char>(Rank::Number)};
+  store(key + 1, __builtin_bswap64(sortable_bits(number)));
+  out.append(key, sizeof key);
+}
+
 void append_escaped(std::string& out, std::string_view text) {
   for (std::size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
     out.append(text.substr(0, zero + 1)).push_back('\xFF');
@@ -73,7 +81,8 @@ void append_escaped(std::string& out, std::string_view text) {
 
 void append_text(std::string& out, std::string_view text) {
   append_escaped(out, text);
-  out.append(2, 0);
+  out.push_back(0);
+  out.push_back(0);
 }
 
 void append_payload(std::string& out, ValueView value, Rank rank, const Collator* collator) {
@@ -208,8 +217,8 @@ Type decode_number(std::string& bytes, Type type) {
 }
 
 void decode_text(std::string& bytes) {
-  std::size_t size = 0;
-  for (std::size_t at = 0; at + 2 < bytes.size(); at += bytes[at] == 0 ? 2 : 1) bytes[size++] = bytes[at];
+  std::size_t size = bytes.find('\0');  // Up to the first zero byte, nothing is escaped.
+  for (std::size_t at = size; at + 2 < bytes.size(); at += bytes[at] == 0 ? 2 : 1) bytes[size++] = bytes[at];
   bytes.resize(size);
   bytes.insert(0, 4, '\0').push_back('\0');
   store(bytes.data(), static_cast<std::uint32_t>(size + 1));
@@ -223,9 +232,13 @@ void decode_instant(std::string& bytes, std::uint64_t flipped_bits) {
 
 void append_sort_key(std::string& out, ValueView value, const Collator* collator, bool descending) {
   const std::size_t start = out.size();
-  const Rank rank = rank_of(value.type());
-  out.push_back(static_cast<char>(rank));
-  append_payload(out, value, rank, collator);
+  if (value.type() == Type::Int32) {
+    append_int32_key(out, value.as_int32());
+  } else {
+    const Rank rank = rank_of(value.type());
+    out.push_back(static_cast<char>(rank));
+    append_payload(out, value, rank, collator);
+  }
   if (descending) invert(out, start);
 }
 
@@ -285,7 +298,7 @@ std::string string_prefix_key(std::string_view text) {
 }
 
 void invert(std::string& key, std::size_t offset) {
-  for (; offset < key.size(); ++offset) key[offset] = static_cast<char>(~key[offset]);
+  for (char& byte : std::span(key).subspan(offset)) byte = static_cast<char>(~byte);
 }
 
 std::size_t sort_key_size(std::string_view keys, bool descending) { return KeyReader(keys, descending).skip_key(); }

@@ -9,10 +9,12 @@ constexpr std::size_t empty_document_size = 5;
 // The least that one more level adds: a tag, an empty name and an empty document.
 constexpr std::size_t level_size = 2 + empty_document_size;
 
-[[noreturn]] void invalid(std::string_view problem) { fail(ErrorCode::InvalidBSON, "invalid BSON: {}", problem); }
+[[noreturn, gnu::cold, gnu::noinline]] void invalid(std::string_view problem) {
+  fail(ErrorCode::InvalidBSON, "invalid BSON: {}", problem);
+}
 
 // Each take_ function checks one item at the front of `rest`, and removes it.
-std::string_view take_bytes(std::string_view& rest, std::size_t size) {
+[[gnu::always_inline]] inline std::string_view take_bytes(std::string_view& rest, std::size_t size) {
   if (size > rest.size()) invalid("a value runs past the end of its document");
   const std::string_view taken = rest.substr(0, size);
   rest.remove_prefix(size);
@@ -22,10 +24,12 @@ std::string_view take_bytes(std::string_view& rest, std::size_t size) {
 // Negative lengths become too large to fit.
 std::size_t peek_length(std::string_view rest) { return load<std::uint32_t>(take_bytes(rest, 4).data()); }
 
+// `rest` lies within a document that ends with a zero byte. Names are short, and a loop beats a call to memchr.
 void take_c_string(std::string_view& rest) {
-  const std::size_t end = rest.find('\0');
-  if (end == std::string_view::npos) invalid("a name or pattern has no terminator");
-  rest.remove_prefix(end + 1);
+  const char* end = rest.data();
+  while (*end != 0) ++end;
+  if (end >= rest.end()) invalid("a name or pattern has no terminator");
+  rest.remove_prefix(end + 1 - rest.data());
 }
 
 void take_string(std::string_view& rest) {
@@ -43,7 +47,7 @@ void take_code_with_scope(std::string_view& rest, int depth) {
   if (!inside.empty()) invalid("code with scope has the wrong length");
 }
 
-void take_value(Type type, std::string_view& rest, int depth) {
+[[gnu::always_inline]] inline void take_value(Type type, std::string_view& rest, int depth) {
   switch (type) {
     case Type::Undefined:
     case Type::Null:

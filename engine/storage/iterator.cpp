@@ -58,9 +58,10 @@ void Iterator::Handle::park() const {
   if (const std::shared_ptr<State> state = state_.lock()) state->position.reset();
 }
 
-Iterator::Iterator(Snapshot snapshot, KeyRange range, Direction direction, Sweeper* sweeper)
+Iterator::Iterator(Snapshot snapshot, KeyRange range, Direction direction, Sweeper* sweeper,
+                   std::optional<std::string_view> start)
     : state_(std::make_shared<State>(sweeper, std::move(snapshot), std::move(range), direction)) {
-  seek(direction == Direction::Forward ? state_->range.lower : state_->range.upper);
+  seek(start.value_or(direction == Direction::Forward ? state_->range.lower : state_->range.upper));
 }
 
 void Iterator::advance() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,7 +37,9 @@ class Iterator {
     std::weak_ptr<State> state_;
   };
 
-  Iterator(Snapshot snapshot, KeyRange range, Direction direction, Sweeper* sweeper = nullptr);
+  // With a `start`, it begins as after seek(start).
+  Iterator(Snapshot snapshot, KeyRange range, Direction direction, Sweeper* sweeper = nullptr,
+           std::optional<std::string_view> start = {});
   Iterator(Iterator&&) noexcept = default;
 
   bool valid() const { return valid_; }

@@ -123,11 +123,14 @@ rocksdb::Options make_options(std::size_t block_cache_bytes) {
 // A writer is stopped rather than slowed, so that it can give up if the disk fails: see RocksInstance::write().
 Geometry::Settings Geometry::settings() const {
   const auto units = [this](std::int64_t count) { return std::to_string(count * unit); };
+  // Every flush spans the keys of all collections, so compacting level 0 rewrites the whole level below it.
+  const int compacted_together = is_tight ? 4 : 8;
   const std::string most_in_level_0 = is_tight ? "8" : "30";
   return {{"write_buffer_size", units(1)},
           {"arena_block_size", std::to_string(std::min<std::int64_t>(unit / 8 / 4096 * 4096, 1 << 20))},
           {"target_file_size_base", units(1)},
-          {"max_bytes_for_level_base", units(4)},
+          {"level0_file_num_compaction_trigger", std::to_string(compacted_together)},
+          {"max_bytes_for_level_base", units(compacted_together)},
           {"max_compaction_bytes", units(is_tight ? 4 : 25)},
           {"ignore_max_compaction_bytes_for_input", is_tight ? "false" : "true"},
           {"level0_slowdown_writes_trigger", most_in_level_0},

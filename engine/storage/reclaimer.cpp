@@ -15,7 +15,8 @@ namespace {
 using Cause = Garbage::Cause;
 using Need = Reclaimer::Need;
 
-constexpr std::chrono::milliseconds round_interval(100);
+// The upkeep asks for rounds while the store is awake. Otherwise only a pile that must grow quiet needs them.
+constexpr std::chrono::milliseconds quiet_check_interval(1000);
 constexpr std::chrono::milliseconds interrupt_interval(5);
 
 // A process that only looks into a store ends before this.
@@ -29,6 +30,10 @@ constexpr std::int64_t units_in_small_range = 16;
 
 // A slice has this many units, or a quarter of the disk's room. With the tables at its edges it fits into the reserve.
 constexpr std::int64_t least_units_in_slice = 6;
+
+// While writes go on, reclaiming what is not urgent takes no more than a tenth of the time.
+constexpr std::int64_t rest_per_work = 9;
+constexpr std::int64_t pause_of_writes_ms = 3000;
 
 // How long a pile must have stopped growing. Overwriting is usual, and more often goes on after a pause.
 std::int64_t quiet_ms(Cause cause) { return cause == Cause::Overwritten ? 10'000 : cause == Cause::Erased ? 2000 : 0; }
@@ -93,7 +98,9 @@ void Reclaimer::compact(std::vector<KeyRange> ranges, const Interrupt& interrupt
 void Reclaimer::run() {
   Lock lock(mutex_);
   while (!is_stopping_) {
-    if (requests_.empty() && need_ == Need::None) changed_.wait_for(lock, round_interval);
+    if (requests_.empty() && need_ == Need::None) {
+      is_waiting_for_time() ? void(changed_.wait_for(lock, quiet_check_interval)) : changed_.wait(lock);
+    }
     is_cancelled_ = is_stopping_;
     is_serving_ = !requests_.empty();
     if (is_serving_) {
@@ -117,6 +124,17 @@ void Reclaimer::run() {
     lock.lock();
     ++rounds_finished_;
   }
+}
+
+bool Reclaimer::is_resting() const { return steady_ms() < std::min(rest_until_ms_, written_ms_ + pause_of_writes_ms); }
+
+bool Reclaimer::is_waiting_for_time() const {
+  const std::int64_t now_ms = steady_ms();
+  const auto grows_quiet = [&](const auto& entry) {
+    return now_ms - entry.second.changed_ms < quiet_ms(entry.first.second);
+  };
+  return is_resting() || (survey_due_ms_ != INT64_MAX && now_ms < survey_due_ms_) ||
+         std::ranges::any_of(ripe_, grows_quiet);
 }
 
 void Reclaimer::serve(Request& request) {
@@ -159,8 +177,11 @@ void Reclaimer::run_round(Need need) {
     compact_range(*range);
     database_.sweeper().note_swept(steady_ns() - started_ns);
   }
+  if (need == Need::None && is_resting()) return;
+  const std::int64_t started_ms = steady_ms();
   for (const Task& task : choose_tasks(need)) {
     compact_range(task.range);
+    rest_until_ms_ = steady_ms() + rest_per_work * (steady_ms() - started_ms);
     for (const GarbageLedger::Key& key : task.piles) ripe_.erase(key);
     database_.note_reclaimed();
   }
@@ -186,6 +207,7 @@ void Reclaimer::survey() {
 
 void Reclaimer::ripen() {
   const std::uint64_t latest = db_.GetLatestSequenceNumber();
+  if (std::exchange(latest_sequence_, latest) != latest) written_ms_ = steady_ms();
   std::uint64_t oldest = 0;  // Also if there is no snapshot.
   db_.GetIntProperty(rocksdb::DB::Properties::kOldestSnapshotSequence, &oldest);
   database_.garbage().ripen(latest, oldest == 0 ? latest : oldest, ripe_);

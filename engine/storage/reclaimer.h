@@ -61,6 +61,8 @@ class Reclaimer {
   };
 
   void run();
+  bool is_resting() const;
+  bool is_waiting_for_time() const;
   void serve(Request& request);
   void run_round(Need need);
   void survey();
@@ -79,6 +81,9 @@ class Reclaimer {
   GarbageLedger::Piles ripe_;
   std::int64_t survey_due_ms_;
   std::int64_t inherited_bytes_;  // Of the tables above the last level at opening, until a writer needs room.
+  std::uint64_t latest_sequence_ = 0;
+  std::int64_t written_ms_ = 0;  // When a round last found that sequence number changed.
+  std::int64_t rest_until_ms_ = 0;
   Backoff backoff_;
   std::int64_t garbage_at_failure_ = 0;
 

@@ -85,8 +85,10 @@ RocksInstance::RocksInstance(const std::string& path, std::size_t block_cache_by
     workers_ = std::make_unique<Workers>(rocksdb::NewCompositeEnv(logs_), *health_);
     open_on_disk();
   }
-  upkeep_.emplace("sheaf upkeep", upkeep_interval_ms, [this] {
+  upkeep_.emplace("sheaf upkeep", upkeep_interval_ms, wakefulness_, [this] {
     keep_up();
+    if (has_work_pending()) wakefulness_.note_activity();
+    if (reclaimer_) reclaimer_->ask(Reclaimer::Need::None);
     ++upkeep_runs_;
   });
 }
@@ -214,10 +216,15 @@ bool RocksInstance::has_more_room_than_failed_compaction() {
 }
 
 void RocksInstance::note_reclaimed() {
+  wakefulness_.note_activity();
   if (!space_) return;
   has_reclaimed_ = true;
   space_->note_reclaimed();
   measure();
+}
+
+bool RocksInstance::has_work_pending() {
+  return !health_->is_stopped() && (health_->refuses_writes() || backoff_.is_pausing() || workers_->is_busy());
 }
 
 void RocksInstance::keep_up() noexcept try {

@@ -34,6 +34,7 @@ class RocksInstance {
   void write(Batch& batch);
   bool is_refusing() const { return has_refused_ || health_->refuses_writes(); }
 
+  Wakefulness& wakefulness() { return wakefulness_; }
   Health& health() { return *health_; }
   LogKeeper* logs() { return logs_.get(); }            // Null in memory.
   GuardedFiles* files() { return files_.get(); }       // Null in memory.
@@ -81,6 +82,7 @@ class RocksInstance {
   bool was_just_refused(std::int64_t bytes);
   void note_refusal(std::int64_t bytes);
 
+  bool has_work_pending();
   void keep_up() noexcept;
   void retry_opening();
   void mend_log();
@@ -88,6 +90,7 @@ class RocksInstance {
   void apply_geometry();
 
   const std::string path_;
+  Wakefulness wakefulness_;
   rocksdb::Options options_;
   const std::shared_ptr<Health> health_;
   std::optional<Space> space_;  // On disk, as are the next two.

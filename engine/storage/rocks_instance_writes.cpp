@@ -28,6 +28,7 @@ void probe_memory(std::int64_t bytes) {
 }  // namespace
 
 void RocksInstance::admit(const Batch& batch) {
+  wakefulness_.note_activity();
   health_->check_writable();
   const auto bytes = static_cast<std::int64_t>(batch.size() + batch.bytes_to_come);
   if (space_ && !space_->try_spend(bytes)) wait_for_room(bytes, batch.kind);

@@ -49,6 +49,8 @@ void Store::raise_format(Format format) {
   if (directory_) directory_->raise_format(format);
 }
 
+Wakefulness& Store::wakefulness() { return database_->wakefulness(); }
+
 Snapshot Store::snapshot() { return database_->snapshot(); }
 
 bool Store::is_latest(const Snapshot& snapshot) const {
@@ -61,8 +63,9 @@ std::optional<std::string> Store::get(const Snapshot& snapshot, std::string_view
   return storage::get(*snapshot, key);
 }
 
-Iterator Store::iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction) const {
-  return {snapshot, range, direction, &database_->sweeper()};
+Iterator Store::iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction,
+                        std::optional<std::string_view> start) const {
+  return {snapshot, range, direction, &database_->sweeper(), start};
 }
 
 std::int64_t Store::approximate_size(const Snapshot& snapshot, const KeyRange& range) const {

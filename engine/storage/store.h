@@ -15,7 +15,8 @@
 
 namespace sheaf {
 class Interrupt;
-}
+class Wakefulness;
+}  // namespace sheaf
 
 // An ordered map of bytes on RocksDB. Every failure throws an Error. The Store outlives its snapshots and iterators.
 namespace sheaf::storage {
@@ -35,6 +36,7 @@ class Store {
   ~Store();
 
   const std::string& path() const { return path_; }
+  Wakefulness& wakefulness();  // For every background task that serves this store.
 
   Format format() const { return directory_ ? directory_->format() : Format::Original; }
   void raise_format(Format format);  // As Directory's.
@@ -42,7 +44,8 @@ class Store {
   Snapshot snapshot();
   bool is_latest(const Snapshot& snapshot) const;  // The store writes and reopens by itself too, changing no key.
   std::optional<std::string> get(const Snapshot& snapshot, std::string_view key) const;
-  Iterator iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction) const;
+  Iterator iterate(const Snapshot& snapshot, const KeyRange& range, Direction direction,
+                   std::optional<std::string_view> start = {}) const;
   std::int64_t approximate_size(const Snapshot& snapshot, const KeyRange& range) const;  // On disk and in memory.
 
   // Comes before write(), and with no lock held. It throws OutOfDiskSpace unless the disk has room for the batch, for

@@ -99,6 +99,8 @@ struct OpenOptions {
   /// Whether a write returns only once the disk has it. If not, it survives the process at once, and a power cut after
   /// at most 100 ms.
   bool sync = true;
+  /// The memory of the caches. Sorts, groups and joins share half as much again, and the write buffers take up to as
+  /// much as that.
   std::size_t cache_bytes = std::size_t{256} << 20;
   /// Told of a failure in background work, such as expiring documents. Called on a thread of Sheaf's. It must not
   /// throw, or hold a handle to the store.

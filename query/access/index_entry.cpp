@@ -23,6 +23,7 @@ IndexEntries entries_of(const Index& index, bson::DocumentView document, Interru
     if (!index.partial_filter().matches(document, environment)) return found;
   }
   type_of(index).add_entries(index, document, found);
+  if (found.entries.size() < 2) return found;
   std::ranges::sort(found.entries);
   const auto repeats = std::ranges::unique(found.entries, {}, &IndexEntry::key);
   found.entries.erase(repeats.begin(), repeats.end());
@@ -35,11 +36,11 @@ std::string stored_key(const Index& index, std::string key, RecordId record) {
 }
 
 SharedBytes stored_value(const Index& index, std::string_view payload, RecordId record) {
-  static const SharedBytes& no_bytes =
-      *new SharedBytes(share({}));  // Never destroyed, since a static Client may outlive it.
-  if (!index.is_unique() && payload.empty()) return no_bytes;
+  static const auto* const no_bytes = new std::string();  // Never destroyed: a static Client may outlive it.
+  // The result has no owner, so that copying it changes no count that all threads share.
+  if (!index.is_unique()) return payload.empty() ? SharedBytes(SharedBytes(), no_bytes) : share(std::string(payload));
   std::string value;
-  if (index.is_unique()) append_big_endian(value, record);
+  append_big_endian(value, record);
   return share(std::move(value.append(payload)));
 }
 

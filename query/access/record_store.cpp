@@ -52,6 +52,19 @@ RecordId RecordStore::outermost_id(storage::Direction from) const {
   return records.next() ? records.id() : 0;
 }
 
+void RecordStore::cache_range(RecordId first, RecordId end) const {
+  for (Walk records = walk(storage::Direction::Forward, first, end); records.next() && records.is_being_cached();) {
+  }
+}
+
+std::vector<RecordId> RecordStore::split(std::size_t parts) const {
+  const RecordId first = parts > 1 ? outermost_id(storage::Direction::Forward) : 0;
+  std::vector<RecordId> bounds{first};
+  for (std::size_t part = 1; part < parts; ++part) bounds.push_back(first + (last_id() - first) / parts * part);
+  bounds.push_back(UINT64_MAX);
+  return bounds;
+}
+
 bool RecordStore::can_sample(std::size_t count) const {
   const auto documents = static_cast<double>(size().count);
   const auto ids =

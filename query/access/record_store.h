@@ -30,6 +30,8 @@ class RecordStore {
     RecordId id() const { return load_big_endian<RecordId>(scan_.key().end() - sizeof(RecordId)); }
     std::string_view bytes() const { return scan_.value(); }
     bson::DocumentView document() const { return bson::DocumentView(bytes().data()); }
+    bool is_being_cached() const { return scan_.is_being_cached(); }
+    const SharedBytes* owner() const { return scan_.value_owner(); }  // See txn::Scan::value_owner().
 
    private:
     txn::Scan scan_;
@@ -49,9 +51,18 @@ class RecordStore {
   Walk walk(storage::Direction direction = storage::Direction::Forward, RecordId first = 0,
             RecordId end = UINT64_MAX) const;
 
+  // Scans those records only so that the page cache gets them, and stops if it does not take them.
+  void cache_range(RecordId first, RecordId end) const;
+
+  // Cuts the ids into ranges of one length. Returns the first id of each, and then the end of the last.
+  std::vector<RecordId> split(std::size_t parts) const;
+
   // Null if there is no such record. The second goes past the key table, which suits a reader on an old snapshot.
   SharedBytes fetch(RecordId record) const { return transaction_.get(key_of(record).bytes()); }
   SharedBytes fetch_untracked(RecordId record) const { return transaction_.get_untracked(key_of(record).bytes()); }
+
+  // The same for one of very many fetches, which must not push the documents in use out of the key table.
+  SharedSlice fetch_in_bulk(RecordId record) const { return transaction_.get_in_bulk(key_of(record).bytes()); }
 
   // Whether guessing that many ids is cheaper than a scan. It is not if the sample is large, or most ids are unused.
   bool can_sample(std::size_t count) const;

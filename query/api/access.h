@@ -17,6 +17,7 @@ struct Access {
 
   // Makes a Document that takes over the builder's bytes.
   static Document finish(bson::Builder& builder);
+  static Document share(const SharedBytes& bytes);
   static Array as_array(Document fields);
   static Value copy_of(bson::ValueView value);
 

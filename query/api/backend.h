@@ -46,6 +46,12 @@ class Backend {
   virtual Document run(BackendCommand& command) = 0;  // Does as BackendSession::run(), outside any session.
   virtual std::unique_ptr<BackendSession> start_session() = 0;
   virtual bool cursors_need_sessions() const = 0;
+
+  // A way to a document that needs no command, if the backend has one: see query::try_find_by_id().
+  virtual std::optional<SharedBytes> try_find_by_id(std::string_view /*database*/, std::string_view /*collection*/,
+                                                    bson::DocumentView /*filter*/) {
+    return std::nullopt;
+  }
 };
 
 // The level of the read concern that gives this isolation.

@@ -83,10 +83,11 @@ const char* terminator(const Document& document) { return &document.bson().back(
 
 namespace detail {
 
-Document Access::finish(bson::Builder& builder) {
-  const bson::Document built = builder.finish();
+Document Access::finish(bson::Builder& builder) { return share(builder.finish().shared_bytes()); }
+
+Document Access::share(const SharedBytes& bytes) {
   Document document;
-  document.bytes_ = {built.shared_bytes(), built.bytes().data()};
+  document.bytes_ = {bytes, bytes->data()};
   return document;
 }
 

@@ -8,6 +8,7 @@
 #include "engine/storage/process_exit.h"
 #include "query/api/backend.h"
 #include "query/commands/commands.h"
+#include "query/service/find_by_id.h"
 #include "query/service/instance.h"
 #include "query/service/repair/salvage.h"
 #include "query/service/request.h"
@@ -23,9 +24,8 @@ Caller this_thread() {
 }
 
 query::InstanceOptions instance_options(const OpenOptions& options, storage::Medium medium) {
-  query::InstanceOptions translated{.engine = {.medium = medium,
-                                               .block_cache_bytes = options.cache_bytes / 2,
-                                               .key_table_bytes = options.cache_bytes / 2}};
+  query::InstanceOptions translated{.engine = txn::EngineOptions::with_cache(options.cache_bytes)};
+  translated.engine.medium = medium;
   if (options.on_background_error) translated.report_failure = options.on_background_error;
   if (options.on_contention) translated.log = options.on_contention;
   if (options.conflict_wait_ms < 0 || options.slow_ms < 0 || options.change_log_bytes < 0) {
@@ -79,6 +79,11 @@ class Embedded final : public Backend {
   Document run(BackendCommand& command) override { return send(command, command.kind == BackendCommand::Kind::Write); }
   std::unique_ptr<BackendSession> start_session() override;
   bool cursors_need_sessions() const override { return false; }
+
+  std::optional<SharedBytes> try_find_by_id(std::string_view database, std::string_view collection,
+                                            bson::DocumentView filter) override {
+    return query::try_find_by_id(instance(), database, collection, filter);
+  }
 
   Document send(BackendCommand& command, bool commits) {
     if (commits && !sync_) command.body.open_document("writeConcern").add("w", 1).close();

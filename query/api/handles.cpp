@@ -39,6 +39,11 @@ CommandCall find_call(const Target& target, const Document& filter, const FindOp
   return call;
 }
 
+bool finds_whole_first_match(const FindOptions& options) {
+  return options.projection.empty() && options.sort.empty() && options.skip == 0 && options.hint.is_missing() &&
+         options.collation.empty();
+}
+
 // Runs findAndModify. Without `update`, it deletes the document.
 std::optional<Document> find_and_modify(const Target& target, Scope scope, const Document& filter,
                                         bson::ValueView update, const FindAndModifyOptions& options) {
@@ -139,6 +144,10 @@ Cursor Collection::find(Scope scope, const Document& filter, const FindOptions& 
 }
 
 std::optional<Document> Collection::find_one(Scope scope, const Document& filter, const FindOptions& options) const {
+  if (!Access::session(scope) && finds_whole_first_match(options)) {
+    const auto found = target_->backend->try_find_by_id(target_->database, target_->collection, Access::view(filter));
+    if (found) return *found ? std::optional(Access::share(*found)) : std::nullopt;
+  }
   return detail::first_result(
       find_call(*target_, filter, options).option("limit", std::int64_t{1}).option("singleBatch", true).run(scope));
 }

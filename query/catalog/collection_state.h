@@ -7,6 +7,7 @@
 
 #include "query/catalog/index.h"
 #include "query/catalog/running_builds.h"
+#include "query/catalog/seen_keys.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::query {
@@ -41,12 +42,14 @@ class CollectionState {
   // The caller shares the collection's lock.
   void note_change(txn::Transaction& writer, RecordId record) const;
 
+  SeenKeys& seen_keys() { return seen_keys_; }
   RunningBuilds& running_builds() { return running_builds_; }
 
  private:
   std::atomic<RecordId> last_record_ = unknown_record;
   std::atomic<RecordId> oldest_record_ = 0;
   std::vector<std::weak_ptr<ChangeCapture>> captures_;  // Guarded by the collection's lock.
+  SeenKeys seen_keys_;
   RunningBuilds running_builds_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include "query/exec/row_batch.h"
 #include "query/plan/query_context.h"
 
@@ -28,6 +29,7 @@ class RowReader {
   // is waiting, and returns false at the end.
   bool load(std::size_t wanted);
   bool has_row() { return position_ < batch_.rows().size(); }
+  std::span<const Row> waiting() { return std::span(batch_.rows()).subspan(position_); }
   const Row& take() { return batch_.rows()[position_++]; }
 
   bool is_exhausted();
@@ -83,7 +85,8 @@ class Operator {
   virtual void choose_plan();
 
  protected:
-  // Adds rows to an empty batch. Returns false if no more will follow them.
+  // Adds rows to an empty batch. Returns false if no more will follow them. A pipeline recurses through this, so work
+  // that needs much room on the stack is kept out of line.
   virtual bool fill(RowBatch& batch) = 0;
 
   // For an operator that makes one document at a time, which `produce` gives until it has no more.
@@ -109,7 +112,7 @@ class Operator {
   NodeStatistics* statistics() const { return statistics_; }  // Null unless the query is being explained.
 
  private:
-  bool fill_and_measure(RowBatch& batch);
+  [[gnu::noinline]] bool fill_and_measure(RowBatch& batch);
 
   Execution& execution_;
   QueryContext& context_;

@@ -52,12 +52,15 @@ void RowBatch::add(bson::DocumentView document, RowMeta meta) {
   rows_.push_back({document.empty() ? bson::DocumentView() : bson::DocumentView(keep(document.bytes()).data()), meta});
 }
 
-void RowBatch::add(SharedBytes document, RowMeta meta) {
+void RowBatch::add(std::string_view document, const SharedBytes& owner, RowMeta meta) {
   make_room(rows_);
   if (!meta.key.empty()) meta.key = keep(meta.key);
-  make_room(shared_);
-  bytes_ += document->size();
-  rows_.push_back({bson::DocumentView(shared_.emplace_back(std::move(document))->data()), meta});
+  if (shared_.empty() || shared_.back() != owner) {
+    make_room(shared_);
+    shared_.push_back(owner);
+  }
+  bytes_ += document.size();
+  rows_.push_back({bson::DocumentView(document.data()), meta});
 }
 
 }  // namespace sheaf::query

@@ -34,11 +34,12 @@ class RowBatch {
   // How many more rows the caller is sure to read.
   std::size_t still_wanted() const { return wanted_ == all_rows ? all_rows : wanted_ - rows_.size(); }
 
-  // Each copies the meta's key. The first also copies the document, and the second shares it.
+  // Each copies the meta's key. The first also copies the document, and the others share the bytes that it lies in.
   void add(bson::DocumentView document, RowMeta meta = {});
-  void add(SharedBytes document, RowMeta meta);
+  void add(std::string_view document, const SharedBytes& owner, RowMeta meta);
+  void add(const SharedBytes& document, RowMeta meta) { add(*document, document, meta); }
 
-  void add_view(const Row& row) { rows_.push_back(row); }  // For a row that lives as long as the operator.
+  void add_view(const Row& row) { rows_.push_back(row); }  // For a row that the operator keeps as long.
 
   using Rows = absl::InlinedVector<Row, 1>;
   Rows& rows() { return rows_; }

@@ -17,7 +17,7 @@ using RuleSet = std::uint64_t;
 
 // How queries are planned and run. None of these changes an answer, and tests vary them all to show that.
 struct QuerySettings {
-  std::size_t memory_budget = std::size_t{100} << 20;  // For each operator that holds its input.
+  std::size_t memory_budget = std::size_t{100} << 20;  // For one operator: see MemoryBudget.
   std::size_t batch_rows = 128;
   // A smaller collection is searched by its best index, or else scanned. In a larger one other plans are worth a look.
   std::uint64_t large_collection = 4096;

@@ -253,6 +253,7 @@ class Dispatch {
 void dispatch(Instance& instance, const Request& request, CommandFinder& find_command, bson::Builder& reply) {
   reply.reset();
   Dispatch(instance, request, find_command).run(reply);
+  instance.engine.store().wakefulness().note_activity();
 }
 
 }  // namespace sheaf::query

@@ -19,11 +19,13 @@ Instance::Instance(const std::string& path, InstanceOptions options)
       log(std::move(options.log)),
       opened_ms(steady_ms()),
       report_failure_(std::move(options.report_failure)),
-      reaper_("sheaf reaper", tick_ms, reporting_failure([this] {
+      reaper_("sheaf reaper", tick_ms, engine.store().wakefulness(), reporting_failure([this] {
                 for (const std::string& problem : engine.store().take_reports()) report(problem);
                 expire_idle(steady_ms());
-              })),
-      ttl_monitor_("sheaf ttl", tick_ms, reporting_failure([this] { run_ttl_if_due(); })) {
+              }),
+              [this] { return shortest_timeout_ms() / 4; }),
+      ttl_monitor_("sheaf ttl", tick_ms, engine.store().wakefulness(), reporting_failure([this] { run_ttl_if_due(); }),
+                   [this] { return ms_until_ttl_pass(); }) {
   refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
   last_ttl_pass_ms_ = steady_ms();
 }
@@ -39,8 +41,19 @@ void Instance::expire_idle(std::int64_t now_ms) {
   engine.change_log().trim(parameters.change_log_bytes, shutdown);
 }
 
+std::int64_t Instance::shortest_timeout_ms() const {
+  return std::min({parameters.cursor_timeout_ms.load(), parameters.snapshot_history_seconds * 1000,
+                   parameters.transaction_lifetime_seconds * 1000});
+}
+
+std::int64_t Instance::ms_until_ttl_pass() const {
+  if (parameters.ttl_enabled == 0) return INT64_MAX;
+  const std::int64_t since_ms = std::max<std::int64_t>(steady_ms() - last_ttl_pass_ms_, 0);
+  return parameters.ttl_interval_seconds * 1000 - since_ms;
+}
+
 void Instance::run_ttl_if_due() {
-  if (parameters.ttl_enabled == 0 || steady_ms() - last_ttl_pass_ms_ < parameters.ttl_interval_seconds * 1000) return;
+  if (ms_until_ttl_pass() > 0) return;
   last_ttl_pass_ms_ = steady_ms();
   delete_expired_documents(catalog, shutdown, wall_ms(), ttl_time_limit_ms);
 }

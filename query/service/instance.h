@@ -30,7 +30,7 @@ class Instance {
   void begin_shutdown() { shutdown.trigger(ErrorCode::InterruptedAtShutdown); }
 
   // Ends the transactions, sessions, cursors and snapshots whose time is up at `now_ms`, on the steady clock, and
-  // trims the change log. A background thread calls this several times a second.
+  // trims the change log. A background thread calls this several times a second, unless the store is idle.
   void expire_idle(std::int64_t now_ms);
 
   // In order of dependence.
@@ -54,6 +54,8 @@ class Instance {
   const std::int64_t opened_ms;  // On the steady clock.
 
  private:
+  std::int64_t shortest_timeout_ms() const;
+  std::int64_t ms_until_ttl_pass() const;
   void run_ttl_if_due();
   void report(std::string_view failure) const noexcept;
   std::function<void()> reporting_failure(std::function<void()> work);

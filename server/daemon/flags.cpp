@@ -13,7 +13,7 @@ void declare_store(Flags& flags, CLI::App& app) {
       ->required()
       ->type_name("DIR");
   const auto set_cache = [&flags](double gigabytes) {
-    flags.engine.block_cache_bytes = flags.engine.key_table_bytes = static_cast<std::size_t>(gigabytes * (1 << 29));
+    flags.engine = txn::EngineOptions::with_cache(static_cast<std::size_t>(gigabytes * (1 << 30)));
   };
   app.add_option_function<double>("--cacheSizeGB,--wiredTigerCacheSizeGB", set_cache,
                                   "The memory of the caches. By default 0.25")

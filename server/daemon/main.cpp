@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "engine/base/fail.h"
 #include "engine/base/main_thread.h"
 #include "engine/base/periodic_task.h"
+#include "server/daemon/allocator.h"
 #include "server/daemon/flags.h"
 #include "server/server.h"
 
@@ -25,15 +25,10 @@ void raise_descriptor_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-// By default glibc hands large blocks back to the kernel at once, and each rewrite of a 100 KB document then costs ten
-// times as much in page faults as in work.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started.
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);  // NOLINT(concurrency-mt-unsafe)
-}
+constexpr std::int64_t trim_interval_ms = 1000;
 
-// A memtable's blocks come from the heaps of all the threads that wrote to it, and glibc keeps each heap at its peak.
-constexpr std::int64_t trim_interval_ms = 2000;
+// Whoever gives the server this little wants a low peak more than speed.
+constexpr std::size_t scarce_working_memory = std::size_t{32} << 20;
 
 // Blocks the signals. Call it before any thread starts, so that only sigwait() receives them.
 sigset_t block_signals() {
@@ -73,7 +68,7 @@ class LogOutput {
 void serve(const Flags& flags) {
   const sigset_t signals = block_signals();
   raise_descriptor_limit();
-  keep_freed_memory();
+  set_up_allocator(/*keeps_freed_memory=*/flags.engine.working_memory_bytes > scarce_working_memory);
   ::umask(S_IRWXG | S_IRWXO);
 
   const LogOutput output(flags.log_path);
@@ -99,8 +94,9 @@ void serve(const Flags& flags) {
       Severity::Information, "CONTROL", "Serving",
       bson::Builder().add("version", SHEAF_VERSION).add("dbPath", flags.path).add("uri", server.uri()).finish_view());
   server.start(*instance);
-  const PeriodicTask trimmer("sheaf trim", trim_interval_ms, [] { malloc_trim(0); });
-
+  Wakefulness& wakefulness = instance->engine.store().wakefulness();
+  const PeriodicTask trimmer("sheaf trim", trim_interval_ms, wakefulness,
+                             [&] { release_freed_memory(wakefulness.is_awake()); });
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGUSR1;) {
     try {
       output.reopen();

@@ -11,9 +11,9 @@ namespace sheaf::server {
 namespace {
 
 // Errors and a complete hang-up are reported whatever is asked for.
-bool has_event(int descriptor, short events) {
+bool has_event(int descriptor, short events, std::chrono::milliseconds time = {}) {
   pollfd watched{.fd = descriptor, .events = events};
-  return ::poll(&watched, 1, 0) > 0;
+  return ::poll(&watched, 1, static_cast<int>(time.count())) > 0;
 }
 
 }  // namespace
@@ -21,6 +21,8 @@ bool has_event(int descriptor, short events) {
 std::size_t Socket::read_some(std::span<char> into) {
   return std::max<ssize_t>(TEMP_FAILURE_RETRY(::recv(descriptor_, into.data(), into.size(), 0)), 0);
 }
+
+bool Socket::has_input_within(std::chrono::milliseconds time) { return has_event(descriptor_, POLLIN, time); }
 
 bool Socket::write(std::string_view header, std::string_view document) {
   while (!document.empty()) {

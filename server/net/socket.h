@@ -18,6 +18,7 @@ class Socket final : public Transport {
   int descriptor() const { return descriptor_; }
 
   std::size_t read_some(std::span<char> into) override;
+  bool has_input_within(std::chrono::milliseconds time) override;
   bool write(std::string_view header, std::string_view document) override;
   void set_idle_timeout(std::chrono::seconds timeout) override;
 

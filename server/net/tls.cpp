@@ -53,6 +53,10 @@ class TlsTransport final : public Transport {
     return SSL_read_ex(session_.get(), into.data(), into.size(), &count) == 1 ? count : 0;
   }
 
+  bool has_input_within(std::chrono::milliseconds time) override {
+    return SSL_has_pending(session_.get()) == 1 || socket_.has_input_within(time);
+  }
+
   // The header shares a record with the document's beginning, so that a small reply is one packet.
   bool write(std::string_view header, std::string_view document) override {
     const std::string_view beginning = document.substr(0, SSL3_RT_MAX_PLAIN_LENGTH - header.size());

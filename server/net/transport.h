@@ -12,6 +12,9 @@ class Transport {
   virtual ~Transport() = default;
 
   virtual std::size_t read_some(std::span<char> into) = 0;  // Returns 0 once the connection is lost.
+  // Waits up to `time` for read_some() to have something to return, and tells whether it has.
+  virtual bool has_input_within(std::chrono::milliseconds time) = 0;
+
   // Returns false once the connection is lost.
   virtual bool write(std::string_view header, std::string_view document) = 0;
 

@@ -23,6 +23,24 @@ std::string statuses(const BulkError& error) {
 
 BOOST_FIXTURE_TEST_SUITE(collections, ApiFixture)
 
+BOOST_AUTO_TEST_CASE(a_lookup_by_id_follows_numbers_collations_views_and_drops) {
+  database.run_command({{"create", "names"}, {"collation", {{"locale", "en"}, {"strength", 1}}}});
+  database.run_command({{"create", "hidden"},
+                        {"viewOn", "names"},
+                        {"pipeline", array(Document{{"$match", {{"n", 2}}}})},
+                        {"collation", {{"locale", "en"}, {"strength", 1}}}});
+  const Collection names = database["names"];
+  names.insert_many({{{"_id", "ada"}, {"n", 1}}, {{"_id", 7}, {"n", 2}}});
+
+  CHECK_EQUALS(names.find_one({{"_id", "ADA"}}).value(), {{"_id", "ada"}, {"n", 1}});
+  CHECK_EQUALS(names.find_one({{"_id", 7.0}}).value(), {{"_id", 7}, {"n", 2}});
+  CHECK_EQUALS(names.find_one({{"_id", 7}}, {.projection = {{"_id", 0}}}).value(), {{"n", 2}});
+  BOOST_CHECK(!names.find_one({{"_id", 8}}) && !names.find_one({{"_id", 7}, {"n", 1}}));
+  BOOST_CHECK(database["hidden"].find_one({{"_id", 7}}) && !database["hidden"].find_one({{"_id", "ada"}}));
+  names.drop();
+  BOOST_CHECK(!names.find_one({{"_id", 7}}));
+}
+
 BOOST_AUTO_TEST_CASE(documents_are_inserted_changed_and_deleted) {
   const Value id = items.insert_one({{"n", 1}});
   CHECK_EQUALS(item(id), {{"_id", id.as_object_id()}, {"n", 1}});

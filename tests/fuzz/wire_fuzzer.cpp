@@ -22,6 +22,7 @@ class Replay final : public server::Transport {
     return true;
   }
 
+  bool has_input_within(std::chrono::milliseconds /*time*/) override { return true; }
   void set_idle_timeout(std::chrono::seconds /*timeout*/) override {}
 
  private:

@@ -53,16 +53,18 @@ std::string listing_of(const Contents& view, const storage::KeyRange& range, boo
 
 class Interleaving : public TemporaryEngine {
  public:
-  Interleaving(std::uint64_t seed, std::size_t key_table_bytes)
-      : TemporaryEngine({.key_table_bytes = key_table_bytes}), random_(seed) {}
+  Interleaving(std::uint64_t seed, std::size_t cache_bytes)
+      : TemporaryEngine({.key_table_bytes = cache_bytes, .page_cache_bytes = 5 * cache_bytes}), random_(seed) {}
 
   void step(int number) {
     const int client = static_cast<int>(random_.below(5));
     if (!real_.contains(client)) return begin(client);
     const std::size_t action = random_.below(12);
+    if (random_.one_in(100)) return erase_many(client);
     if (action < 3) return check_get(client);
     if (action < 5) return check_scan(client);
-    if (action < 10) return write(client, action == 9 ? std::nullopt : std::optional(std::to_string(number)));
+    if (action < 10)
+      return write(client, random_key(), action == 9 ? std::nullopt : std::optional(std::to_string(number)));
     end(client, action == 10 || random_.one_in(2));
   }
 
@@ -85,22 +87,38 @@ class Interleaving : public TemporaryEngine {
     const std::string key = random_key();
     const Contents& view = model_.open[client].view;
     BOOST_REQUIRE_EQUAL(get(real_.at(client), key), view.contains(key) ? view.at(key) : "(none)");
+    BOOST_REQUIRE_EQUAL(real_.at(client).get_in_bulk(key).bytes, view.contains(key) ? view.at(key) : "");
   }
 
   void check_scan(int client) {
-    const auto [lower, upper] = std::minmax({random_key(), random_key()});
+    const std::pair<std::string, std::string> bounds = std::minmax({random_key(), random_key()});
+    const auto& [lower, upper] = bounds;
     const bool forward = random_.one_in(2);
-    txn::Scan scan =
-        real_.at(client).scan({"d", "e"}, forward ? storage::Direction::Forward : storage::Direction::Backward);
-    scan.next();
+    const auto direction = forward ? storage::Direction::Forward : storage::Direction::Backward;
+    const Contents& view = model_.open[client].view;
+    if (random_.one_in(2)) {
+      BOOST_REQUIRE_EQUAL(listing(real_.at(client).scan({lower, upper}, direction)),
+                          listing_of(view, {lower, upper}, forward));
+      return;
+    }
+    txn::Scan scan = real_.at(client).scan({"d", "e"}, direction);
+    for (std::size_t steps = random_.below(20); steps > 0; --steps) scan.next();
+    if (random_.one_in(2)) real_.at(client).park_scans();
     scan.skip_to(forward ? lower : upper);
     const storage::KeyRange rest = forward ? storage::KeyRange{lower, "e"} : storage::KeyRange{"d", upper};
     const std::string seen = listing(std::move(scan));
-    BOOST_REQUIRE_EQUAL(seen, listing_of(model_.open[client].view, rest, forward));
+    BOOST_REQUIRE_EQUAL(seen, listing_of(view, rest, forward));
   }
 
-  void write(int client, const std::optional<std::string>& value) {
-    const std::string key = random_key();
+  // Enough neighbours that its scans jump over them.
+  void erase_many(int client) {
+    const std::size_t first = 100 + random_.below(250);
+    for (std::size_t number = first; number < first + 40 && real_.contains(client); ++number) {
+      write(client, "d" + std::to_string(number), std::nullopt);
+    }
+  }
+
+  void write(int client, const std::string& key, const std::optional<std::string>& value) {
     const bool conflicts = model_.would_conflict(client, key);
     BOOST_REQUIRE_EQUAL(error_of([&] { put(real_.at(client), key, value); }),
                         conflicts ? ErrorCode::WriteConflict : no_error);
@@ -123,11 +141,11 @@ class Interleaving : public TemporaryEngine {
 
 }  // namespace
 
-BOOST_AUTO_TEST_CASE(interleaved_transactions_agree_with_the_model_whatever_the_key_table_forgets) {
-  for (const std::size_t key_table_bytes : {std::size_t{0}, std::size_t{20'000}, std::size_t{1} << 24}) {
+BOOST_AUTO_TEST_CASE(interleaved_transactions_agree_with_the_model_whatever_the_caches_forget) {
+  for (const std::size_t cache_bytes : {std::size_t{0}, std::size_t{20'000}, std::size_t{1} << 24}) {
     for (std::uint64_t seed = 1; seed <= 3; ++seed) {
-      BOOST_TEST_INFO_SCOPE("seed " << seed << ", a key table of " << key_table_bytes << " bytes");
-      Interleaving run(seed, key_table_bytes);
+      BOOST_TEST_INFO_SCOPE("seed " << seed << ", a key table of " << cache_bytes << " bytes");
+      Interleaving run(seed, cache_bytes);
       for (int step = 0; step < 5000; ++step) run.step(step);
       run.check_after_restart();
     }

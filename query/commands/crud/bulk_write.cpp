@@ -123,9 +123,15 @@ void run_bulk_write(Operation& operation, Builder& reply) {
   const auto run = [&](std::size_t& next) {
     const BulkOperation& first = operations[next];
     if (first.statement) {
-      results.add_statement(next, *first.statement, run_statement(context, names[first.name], *first.statement, next));
-      ++next;
-      return;
+      const auto at = [&](std::size_t index) {
+        const bool is_alike =
+            index < operations.size() && operations[index].statement && operations[index].name == first.name;
+        return is_alike ? &*operations[index].statement : nullptr;
+      };
+      const auto report = [&](std::size_t index, const StatementResult& result) {
+        results.add_statement(index, *at(index), result);
+      };
+      return run_statements(context, names[first.name], {at, report}, next);
     }
     for (inserts_end = std::max(inserts_end, next); inserts_end < operations.size(); ++inserts_end) {
       if (operations[inserts_end].statement || operations[inserts_end].name != first.name) break;

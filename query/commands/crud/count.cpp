@@ -1,4 +1,6 @@
-#include <map>
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
 
 #include "engine/base/fail.h"
 #include "engine/bson/sort_key.h"
@@ -87,13 +89,17 @@ class DistinctValues {
   }
 
   void write(bson::Builder& out) const {
-    for (const auto& [key, value] : values_) out.push(value);
+    std::vector<std::pair<std::string_view, bson::ValueView>> sorted(values_.begin(), values_.end());
+    std::ranges::sort(sorted, {}, [](const auto& entry) { return entry.first; });
+    for (const auto& [key, value] : sorted) out.push(value);
   }
 
  private:
   void add(bson::ValueView value) {
     if (value.is_missing()) return;
-    const auto [entry, is_new] = values_.try_emplace(bson::sort_key(value, collator_));
+    key_.clear();
+    bson::append_sort_key(key_, value, collator_);
+    const auto [entry, is_new] = values_.try_emplace(key_);
     if (!is_new) return;
     entry->second = bson::Value::copy_of(value);
     // With a tag and a name of up to seven digits.
@@ -105,7 +111,8 @@ class DistinctValues {
   }
 
   const bson::Collator* collator_;
-  std::map<std::string, bson::Value> values_;
+  absl::flat_hash_map<std::string, bson::Value> values_;  // By their sort keys.
+  std::string key_;
   std::size_t reply_bytes_ = 0;
 };
 

@@ -35,6 +35,17 @@ class WriteCommand {
     });
   }
 
+  // Parses every statement before it runs any, so that a malformed command changes nothing.
+  void run_each(Statement (*parse)(bson::DocumentView), decltype(StatementList::report) report) {
+    std::vector<Statement> statements;
+    statements.reserve(batch.size());
+    for (const bson::DocumentView given : batch) statements.push_back(parse(given));
+    const StatementList list{
+        .at = [&](std::size_t number) { return number < statements.size() ? &statements[number] : nullptr; },
+        .report = std::move(report)};
+    run([&](std::size_t& next) { run_statements(context, name, list, next); });
+  }
+
   // Nobody reads the reply to an unacknowledged write, and MongoDB leaves it blank.
   bool is_acknowledged() const { return operation_.write_concern.is_acknowledged; }
 
@@ -74,14 +85,6 @@ Statement parse_delete(bson::DocumentView given) {
   read_search_options(fields, statement);
   fields.finish();
   return statement;
-}
-
-// All are parsed before any runs, so a malformed command changes nothing.
-std::vector<Statement> parse_all(std::span<const bson::DocumentView> batch, Statement (*parse)(bson::DocumentView)) {
-  std::vector<Statement> statements;
-  statements.reserve(batch.size());
-  for (const bson::DocumentView given : batch) statements.push_back(parse(given));
-  return statements;
 }
 
 Statement parse_find_and_modify(Arguments& arguments) {
@@ -137,18 +140,14 @@ void run_insert(Operation& operation, Builder& reply) {
 
 void run_update(Operation& operation, Builder& reply) {
   WriteCommand command(operation, "updates");
-  const std::vector<Statement> statements = parse_all(command.batch, parse_update);
   StatementResult total;
   std::optional<Builder> upserted;
-  command.run([&](std::size_t& next) {
-    const StatementResult result = run_statement(command.context, command.name, statements[next], next);
+  command.run_each(parse_update, [&](std::size_t number, const StatementResult& result) {
     total.matched += result.affected();
     total.modified += result.modified;
-    if (!result.upserted_id.is_missing()) {
-      if (!upserted) upserted.emplace(bson::Type::Array);
-      upserted->open_document().add("index", static_cast<std::int32_t>(next)).add("_id", result.upserted_id).close();
-    }
-    ++next;
+    if (result.upserted_id.is_missing()) return;
+    if (!upserted) upserted.emplace(bson::Type::Array);
+    upserted->open_document().add("index", static_cast<std::int32_t>(number)).add("_id", result.upserted_id).close();
   });
   command.add_outcome(total.matched, reply);
   if (upserted && command.is_acknowledged()) reply.add("upserted", upserted->finish_value());
@@ -157,12 +156,9 @@ void run_update(Operation& operation, Builder& reply) {
 
 void run_delete(Operation& operation, Builder& reply) {
   WriteCommand command(operation, "deletes");
-  const std::vector<Statement> statements = parse_all(command.batch, parse_delete);
   std::int64_t deleted = 0;
-  command.run([&](std::size_t& next) {
-    deleted += run_statement(command.context, command.name, statements[next], next).matched;
-    ++next;
-  });
+  command.run_each(parse_delete,
+                   [&](std::size_t /*number*/, const StatementResult& result) { deleted += result.matched; });
   command.add_outcome(deleted, reply);
 }
 

@@ -36,6 +36,8 @@ void add_memory(Instance& instance, Builder& out) {
   out.add("bits", 64).add("resident", in_mib(resident_pages * getpagesize()));
   out.add("virtual", in_mib(virtual_pages * getpagesize()));
   out.add("keyTable", in_mib(static_cast<std::int64_t>(instance.engine.keys().memory_used())));
+  out.add("pageCache", in_mib(static_cast<std::int64_t>(instance.engine.pages().memory_used())));
+  out.add("working", in_mib(static_cast<std::int64_t>(instance.engine.working_memory().used())));
 }
 
 void add_metrics(Instance& instance, Builder& out) {

@@ -5,8 +5,8 @@
 #include "engine/bson/sort_key.h"
 #include "query/exec/group/count_row.h"
 #include "query/exec/operators.h"
+#include "query/exec/sort/memory_budget.h"
 #include "query/exec/sort/sorter.h"
-#include "query/exec/sort/spool.h"
 
 namespace sheaf::query {
 namespace {
@@ -58,6 +58,10 @@ class GroupOperator final : public Operator {
       if (overflow_) record_ = overflow_->next();
       if (statistics() != nullptr) statistics()->has_spilled = overflow_.has_value();
     }
+    return next_group();
+  }
+
+  [[gnu::noinline]] std::optional<DocumentView> next_group() {
     if (record_) return finish(take_sorted_group());
     for (; !groups_.empty(); groups_.pop_front()) {
       context().interrupt().poll();
@@ -69,12 +73,13 @@ class GroupOperator final : public Operator {
   struct Group {
     Value id;  // Missing once the group has been returned.
     States states;
+    std::size_t state_bytes = 0;
   };
 
   // The table's slot at its lowest load, and what the allocator adds.
   static constexpr std::size_t group_overhead = sizeof(Group) + 128;
 
-  void add(DocumentView document) {
+  [[gnu::noinline]] void add(DocumentView document) {
     context().interrupt().poll();
     Value id = grouping_.key->evaluate(document, environment());
     if (id.is_missing()) id = Value::null();
@@ -88,13 +93,12 @@ class GroupOperator final : public Operator {
     if (group == nullptr) {
       group = &groups_.emplace_back(start(id));
       memory_used_ += group_overhead + key_.size() + id.bytes().size();
-    } else {
-      memory_used_ -= memory_of(group->states);
     }
     grouping_.fields.accumulate(document, group->states, environment());
-    memory_used_ += memory_of(group->states);
-    if (memory_used_ > context().settings.memory_budget) {
-      require_disk_use(context());
+    memory_used_ -= std::exchange(group->state_bytes, memory_of(group->states));
+    memory_used_ += group->state_bytes;
+    if (!budget_.admits(memory_used_)) {
+      budget_.require_disk_use();
       overflow_.emplace(context());
     }
   }
@@ -118,6 +122,7 @@ class GroupOperator final : public Operator {
   std::deque<Group> groups_;  // In the order of their first documents.
   absl::flat_hash_map<std::string, Group*> table_;
   std::size_t memory_used_ = 0;
+  MemoryBudget budget_{context()};
   std::optional<Sorter> overflow_;
   std::optional<Sorter::Pair> record_;  // The first that no group has taken.
 

@@ -51,17 +51,20 @@ class JoinOperator final : public Operator {
     graph_.reset();
     position_ = 0;
     outer_ = input().next(wanted);
-    if (outer_ == nullptr) return false;
+    if (outer_ != nullptr) open_inner();
+    return outer_ != nullptr;
+  }
+
+  [[gnu::noinline]] void open_inner() {
     if (join_.graph) {
       graph_.emplace(execution(), node_, outer_->document);
-      return true;
+      return;
     }
     join_.variables.bind(outer_->document, environment());
     values_.clear();
     if (!join_.local_path.empty()) collect_values_at(outer_->document, PathView(join_.local_path), values_);
     if (values_.empty()) values_.push_back(bson::null);
     inner_ = RowReader(open_inner_side(execution(), node_, values_));
-    return true;
   }
 
   std::optional<DocumentView> next_inner(std::size_t wanted) {

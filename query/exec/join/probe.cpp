@@ -16,8 +16,8 @@ namespace {
 
 using bson::ValueView;
 
-// Adding this many documents to a table takes about as long as one search of an index.
-constexpr std::int64_t table_documents_per_search = 16;
+// Adding this many documents to a table takes about as long as the table saves on one search of an index.
+constexpr std::int64_t table_documents_per_search = 4;
 constexpr std::int64_t searches_between_checks = 16;
 
 // The key of a document on which an equality's expression fails. Every probe finds it, and leaves it to the Match.
@@ -106,8 +106,10 @@ class ProbeOperator final : public Operator {
     if ((!scans.empty() && scans[0]->path.fields.size() > 1) || ++state_.index_searches % searches_between_checks != 0)
       return;
     const txn::Tally size = RecordStore(context().transaction, collection).size();
-    state_.table_beats_index = state_.index_searches * table_documents_per_search >= size.count &&
-                               std::cmp_less(size.bytes, context().settings.memory_budget / 2);
+    const std::size_t budget =
+        std::min(context().settings.memory_budget, context().transaction.engine().working_memory().capacity());
+    state_.table_beats_index =
+        state_.index_searches * table_documents_per_search >= size.count && std::cmp_less(size.bytes, budget / 2);
   }
 
   OperatorPtr open_table() {

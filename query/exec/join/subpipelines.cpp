@@ -48,7 +48,6 @@ class FacetOperator final : public Operator {
     return false;
   }
 
-  // A pipeline of facets recurses through fill(), so what needs room on the stack is kept out of that.
   [[gnu::noinline]] void start_branch(std::size_t at) {
     const bool is_shared = branches_.size() > 1;
     while (const Row* row = is_shared ? input().next(all_rows) : nullptr) spool_.append(row->document.bytes());

@@ -1,12 +1,21 @@
 #include "query/exec/modify/batches.h"
 
+#include <algorithm>
 #include <exception>
+
+#include "engine/base/clock.h"
+#include "txn/background_commit.h"
 
 namespace sheaf::query {
 namespace {
 
+// RocksDB inserts a large batch faster, since its keys lie closer together. But nothing overlaps with filling the first
+// batch or with committing the last, so even a small job is cut into several.
+constexpr std::size_t least_batch_items = 128;
 constexpr std::size_t max_batch_items = 512;
+constexpr std::size_t least_batches = 8;
 constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
+constexpr std::int64_t max_batch_ms = 20;
 
 struct ItemBatch {
   std::size_t first = 0;
@@ -14,46 +23,124 @@ struct ItemBatch {
   std::exception_ptr failure;  // Of the item after them.
 };
 
-void fill(ItemBatch& batch, std::size_t end, txn::Transaction& transaction, const BatchedWork& work,
-          Interrupt& interrupt) {
-  const bool is_plain = !transaction.is_multi_statement();
-  std::size_t wanted = is_plain ? std::min(end - batch.first, max_batch_items) : end - batch.first;
-  for (;;) {
-    batch = {.first = batch.first};
-    work.begin(transaction);
-    try {
-      for (; batch.count < wanted && (!is_plain || transaction.written_bytes() < max_batch_bytes); ++batch.count) {
-        interrupt.poll();
-        work.apply(transaction, batch.first + batch.count);
+// One call of run_in_batches().
+class BatchedRun {
+ public:
+  BatchedRun(const WriteContext& context, std::size_t& next, std::size_t end, const BatchedWork& work)
+      : context_(context), next_(next), end_(end), work_(work) {}
+
+  void run_in(txn::Transaction& open) {
+    ItemBatch batch{.first = next_};
+    fill(batch, end_ - next_, open);
+    report(batch);
+  }
+
+  void run_plainly() {
+    const std::size_t usual_items = std::clamp((end_ - next_) / least_batches, least_batch_items, max_batch_items);
+    // Otherwise each item of an unordered request would fill a whole batch, only to be refused.
+    std::size_t items = engine().store().is_refusing() ? 1 : usual_items;
+    for (; next_ < end_; items = usual_items) {
+      ItemBatch batch{.first = next_};
+      auto transaction = std::make_unique<txn::Transaction>(engine());
+      for (;;) {
+        try {
+          fill(batch, items, *transaction);
+          is_worth_overlapping(batch, *transaction) ? transaction->stage_commit() : transaction->commit();
+          break;
+        } catch (const txn::Conflict& conflict) {
+          transaction->restart_after(conflict, context_.interrupt);
+        }
       }
-      return;
-    } catch (const txn::Conflict&) {
-      if (!is_plain || batch.count == 0) throw;
-      wanted = batch.count;
-      transaction.restart();
-    } catch (const Error&) {
-      if (batch.count == 0) throw;
-      batch.failure = std::current_exception();
-      return;
+      transaction->has_ended() ? report(batch) : overlap(batch, usual_items, std::move(transaction));
     }
   }
-}
+
+ private:
+  txn::Engine& engine() const { return context_.catalog.engine(); }
+
+  void fill(ItemBatch& batch, std::size_t items, txn::Transaction& transaction) {
+    for (items = std::min(items, end_ - batch.first);;) {
+      batch = {.first = batch.first};
+      if (is_bulk_ && !transaction.is_multi_statement()) transaction.join(&work_);
+      work_.begin(transaction);
+      try {
+        apply_items(batch, items, transaction);
+        break;
+      } catch (const txn::Conflict&) {
+        if (transaction.is_multi_statement() || batch.count == 0) throw;
+        items = batch.count;
+        transaction.restart();
+      } catch (const Error&) {
+        if (batch.count == 0) throw;
+        batch.failure = std::current_exception();
+        break;
+      }
+    }
+    if (work_.finish) work_.finish(transaction, batch.first, batch.count);
+  }
+
+  void apply_items(ItemBatch& batch, std::size_t items, txn::Transaction& transaction) {
+    const std::int64_t until_ms = work_.has_slow_items ? steady_ms() + max_batch_ms : 0;
+    const auto is_full = [&] {
+      return transaction.written_bytes() >= max_batch_bytes || (work_.has_slow_items && steady_ms() >= until_ms);
+    };
+    do {
+      context_.interrupt.poll();
+      work_.apply(transaction, batch.first + batch.count);
+    } while (++batch.count < items && (transaction.is_multi_statement() || !is_full()));
+  }
+
+  bool is_worth_overlapping(const ItemBatch& batch, const txn::Transaction& transaction) const {
+    return work_.has_independent_items && !batch.failure && batch.first + batch.count < end_ &&
+           !transaction.has_racing_writes();
+  }
+
+  // Fills each batch while the one before it is being committed, for as long as that goes well.
+  void overlap(ItemBatch batch, std::size_t items, std::unique_ptr<txn::Transaction> transaction) {
+    background_.follow_with(std::move(transaction));
+    for (bool goes_on = true; goes_on;) {
+      ItemBatch following{.first = batch.first + batch.count};
+      transaction = fill_ahead(following, items);
+      goes_on = transaction != nullptr;
+      background_.follow_with(std::move(transaction));
+      report(std::exchange(batch, following));
+    }
+  }
+
+  // The snapshot may lack the batch before. Whatever that batch could change for this one shows here as a Conflict or
+  // another Error, which may be spurious. So the batch ends before such an item, and returns null if it is the first.
+  std::unique_ptr<txn::Transaction> fill_ahead(ItemBatch& batch, std::size_t items) try {
+    if (batch.first == end_) return nullptr;
+    auto transaction = std::make_unique<txn::Transaction>(engine());
+    fill(batch, items, *transaction);
+    batch.failure = nullptr;
+    if (transaction->has_racing_writes()) return nullptr;
+    transaction->stage_commit();
+    return transaction;
+  } catch (const Error&) {
+    return nullptr;
+  }
+
+  void report(const ItemBatch& batch) {
+    next_ += batch.count;
+    if (work_.committed) work_.committed();
+    if (batch.failure) std::rethrow_exception(batch.failure);
+  }
+
+  const WriteContext& context_;
+  std::size_t& next_;
+  const std::size_t end_;
+  const BatchedWork& work_;
+  const bool is_bulk_ = work_.has_independent_items && end_ - next_ > least_batch_items;
+  txn::BackgroundCommit background_;
+};
 
 }  // namespace
 
 void run_in_batches(const WriteContext& context, std::size_t& next, std::size_t end, const BatchedWork& work) {
-  for (const std::size_t first = next; next < end;) {
-    // Otherwise each item of an unordered request would fill a whole batch, only to be refused.
-    const bool goes_singly = next == first && context.catalog.engine().store().is_refusing();
-    ItemBatch batch{.first = next};
-    context.run([&](txn::Transaction& transaction) {
-      fill(batch, goes_singly ? next + 1 : end, transaction, work, context.interrupt);
-      if (work.finish) work.finish(transaction, batch.first, batch.count);
-    });
-    next += batch.count;
-    if (work.committed) work.committed();
-    if (batch.failure) std::rethrow_exception(batch.failure);
-  }
+  if (next >= end) return;
+  BatchedRun run(context, next, end, work);
+  context.open_transaction != nullptr ? run.run_in(*context.open_transaction) : run.run_plainly();
 }
 
 }  // namespace sheaf::query

@@ -8,7 +8,7 @@
 #include "query/access/record_store.h"
 #include "query/catalog/collection_state.h"
 #include "query/exec/modify/record_writer.h"
-#include "query/exec/sort/sorter.h"
+#include "query/exec/modify/sorted_entries.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {
@@ -58,28 +58,10 @@ class IndexBuilder {
   }
 
   void load() {
-    txn::Transaction reader(engine(), indexed_);
-    QueryContext sorting(context_.catalog, reader, context_.interrupt, context_.settings);
-    Sorter sorter(sorting);
-    for (RecordStore::Walk records = RecordStore(reader, *collection_).walk(); records.next();) {
-      context_.interrupt.poll();
-      for (const Index& index : indexes_) {
-        for (auto& [key, payload] : entries_to_add(index, records.document())) {
-          sorter.add(stored_key(index, std::move(key), records.id()), *stored_value(index, payload, records.id()));
-        }
-      }
-      commit_if_full();
-    }
-
-    std::string previous;
-    while (const std::optional<Sorter::Pair> entry = sorter.next()) {
-      if (entry->key == previous)
-        fail_duplicate(reader, entry->key, StoredEntry::parse(index_of(entry->key), entry->key, entry->value).record);
-      previous = entry->key;
-      writer_.write_untracked(previous, share(std::string(entry->value)));
-      commit_if_full();
-    }
+    SortedEntries entries(context_, indexed_, *collection_, indexes_);
+    for (std::size_t at = 0; at < indexes_.size(); ++at) indexes_[at].multikey().add(entries.arrays_of(at), writer_);
     commit();
+    store(entries);
   }
 
   // Returns how many documents had changed.
@@ -153,6 +135,22 @@ class IndexBuilder {
 
   void erase(txn::Transaction& transaction, const Index& index) {
     context_.catalog.erase_data(transaction, index.id());
+  }
+
+  void store(SortedEntries& entries) {
+    txn::Transaction reader(engine(), indexed_);
+    std::string previous;
+    for (std::optional<Sorter::Pair> entry = entries.next(); entry;) {
+      txn::StagedCommit staged(2 * bytes_per_commit);
+      storage::Batch& batch = staged.batch;
+      for (; entry && batch.size() < bytes_per_commit; entry = entries.next()) {
+        const auto [key, value] = *entry;
+        if (key == previous) fail_duplicate(reader, key, StoredEntry::parse(index_of(key), key, value).record);
+        previous = key;
+        batch.put(key, value);
+      }
+      engine().commit_unreachable(staged);
+    }
   }
 
   std::vector<IndexEntry> entries_to_add(const Index& index, bson::DocumentView document) {

@@ -9,13 +9,14 @@ void insert_documents(const WriteContext& context, const Namespace& name, std::s
                       std::size_t& next, const std::function<void(std::size_t)>& inserted) {
   CollectionPtr collection;
   std::optional<RecordWriter> writer;
-  BatchedWork work;
+  BatchedWork work{.has_independent_items = true};
   work.begin = [&](txn::Transaction& transaction) {
     collection = context.catalog.for_write(transaction, name, context.interrupt);
     if (!collection) collection = context.catalog.create(transaction, name);
     writer.emplace(context, transaction, *collection);
   };
   work.apply = [&](txn::Transaction& /*transaction*/, std::size_t item) {
+    if (item + 2 < documents.size()) prefetch(documents[item + 2].bytes());
     writer->insert(prepare_for_insert(documents[item], context));
   };
   if (context.retryable != nullptr) {

@@ -17,15 +17,14 @@ using bson::DocumentView;
 using bson::Value;
 using bson::ValueView;
 
-constexpr std::size_t batch_bytes = std::size_t{1} << 20;
+constexpr std::size_t batch_bytes = std::size_t{2} << 20;
 
 // Writes all of `input`, a bounded batch at a time. `begin` and `write` are as in BatchedWork.
 void write_all(const WriteContext& context, RowReader& input, const std::function<void(txn::Transaction&)>& begin,
-               const std::function<void(txn::Transaction&, const Document&)>& write) {
+               const std::function<void(txn::Transaction&, const Document&)>& write, bool are_independent) {
   std::vector<Document> batch;
-  const BatchedWork work{.begin = begin, .apply = [&](txn::Transaction& transaction, std::size_t item) {
-                           write(transaction, batch[item]);
-                         }};
+  BatchedWork work{.begin = begin, .has_independent_items = are_independent};
+  work.apply = [&](txn::Transaction& transaction, std::size_t item) { write(transaction, batch[item]); };
   for (bool more = true; more; batch.clear()) {
     for (std::size_t bytes = 0; more && bytes < batch_bytes;) {
       const Row* row = input.next(all_rows);
@@ -75,12 +74,17 @@ class Replacement {
   }
 
   void fill(RowReader& input) {
+    std::optional<RecordWriter> writer;
+    const auto begin = [&](txn::Transaction& transaction) {
+      transaction.lock_shared(stand_in_.full_name(), write_.interrupt);
+      writer.emplace(write_, transaction, *next_);
+    };
     write_all(
-        write_, input,
-        [&](txn::Transaction& transaction) { transaction.lock_shared(stand_in_.full_name(), write_.interrupt); },
-        [&](txn::Transaction& transaction, const Document& document) {
-          RecordWriter(write_, transaction, *next_).insert(prepare_for_insert(document, write_));
-        });
+        write_, input, begin,
+        [&](txn::Transaction& /*transaction*/, const Document& document) {
+          writer->insert(prepare_for_insert(document, write_));
+        },
+        /*are_independent=*/true);
   }
 
   void commit() {
@@ -134,7 +138,8 @@ class Merger {
           if (!collection_ && merge_.when_not_matched == WhenNotMatched::Insert)
             collection_ = write_.catalog.create(transaction, merge_.target);
         },
-        [&](txn::Transaction& transaction, const Document& document) { merge(document, transaction); });
+        [&](txn::Transaction& transaction, const Document& document) { merge(document, transaction); },
+        /*are_independent=*/false);
   }
 
  private:

@@ -203,14 +203,23 @@ void RecordWriter::claim(std::string_view key, bson::DocumentView document, cons
                       subject_of(collection_, document["_id"], index));
 }
 
+bool RecordWriter::is_taken(const std::string& key, const Index& index) {
+  if (!collection_.state->seen_keys().note_and_tell_if_new(key, index, transaction_)) return transaction_.contains(key);
+  transaction_.depend_on_key(key);
+  return false;
+}
+
 // A duplicate that the snapshot shows is reported before any conflict on its key.
 void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document) {
   for (const auto& [index, removed, added, rewritten] : changes) {
     if (!index->is_unique()) continue;
-    for (const IndexEntry& entry : removed) claim(entry.key, document, index);
+    for (const IndexEntry& entry : removed) {
+      collection_.state->seen_keys().note_and_tell_if_new(entry.key, *index, transaction_);
+      claim(entry.key, document, index);
+    }
     for (const IndexEntry& entry : rewritten) claim(entry.key, document, index);
     for (const IndexEntry& entry : added.entries) {
-      if (transaction_.get(entry.key)) fail_duplicate_key(collection_, *index, entry.key, document);
+      if (is_taken(entry.key, *index)) fail_duplicate_key(collection_, *index, entry.key, document);
       claim(entry.key, document, index);
     }
   }

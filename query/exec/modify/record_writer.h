@@ -35,6 +35,7 @@ class RecordWriter {
 
   void validate(bson::DocumentView document, const bson::DocumentView* before) const;
   void claim(std::string_view key, bson::DocumentView document, const Index* index = nullptr);
+  bool is_taken(const std::string& key, const Index& index);
   void claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document);
   void write_entries(std::span<IndexChange> changes, RecordId record);
   bson::ValueView image_of(bson::DocumentView document) const;  // Missing unless the collection keeps images.

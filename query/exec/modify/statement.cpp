@@ -16,8 +16,12 @@
 namespace sheaf::query {
 namespace {
 
-// How many record ids a write outside a transaction collects before it changes their documents.
-constexpr std::size_t ids_per_round = 4096;
+// How many matches a write outside a transaction collects before it changes their documents.
+constexpr std::size_t matches_per_round = 16'384;
+constexpr std::size_t bytes_per_round = std::size_t{4} << 20;
+
+// How many statements are looked at to see which can share commits.
+constexpr std::size_t statements_per_round = 512;
 
 bson::Document encode(const StatementResult& result) {
   bson::Builder out;
@@ -109,31 +113,50 @@ class CompiledStatement {
 
 // The search and the change share one snapshot, and a conflict runs both again.
 // A multi statement comes here only to upsert. If it finds a match after all, it changes nothing and has no result.
-std::optional<StatementResult> change_one(const WriteContext& write, const Namespace& name, const Statement& statement,
+std::optional<StatementResult> change_one(const WriteContext& write, txn::Transaction& transaction,
+                                          const Namespace& name, CollectionPtr& collection, const Statement& statement,
                                           std::size_t number) {
-  std::optional<StatementResult> result;
-  write.run([&](txn::Transaction& transaction) {
-    result.emplace();
-    CollectionPtr collection = write.catalog.for_write(transaction, name, write.interrupt);
-    CompiledStatement compiled(write, transaction, collection, statement);
-    const Row* record = compiled.next_match(1);
-    if (record == nullptr && collection && !statement.multi) compiled.report_failed_guard(*collection);
-    if (record != nullptr) {
-      if (statement.multi) return result.reset();
-      RecordWriter writer(write, transaction, *collection);
-      compiled.apply(writer, *record, *result);
-    } else if (statement.upsert) {
-      if (!collection) collection = write.catalog.create(transaction, name);
-      RecordWriter writer(write, transaction, *collection);
-      WriteContext as_upsert = write;
-      as_upsert.keep_empty_timestamps = true;  // The update has dealt with them.
-      compiled.upsert(as_upsert, writer, *result);
-    }
-    if (write.retryable != nullptr && transaction.has_writes()) {
-      write.retryable->record_outcome(transaction, number, 1, encode(*result).bytes());
-    }
-  });
+  StatementResult result;
+  CompiledStatement compiled(write, transaction, collection, statement);
+  const Row* record = compiled.next_match(1);
+  if (record == nullptr && collection && !statement.multi) compiled.report_failed_guard(*collection);
+  if (record != nullptr) {
+    if (statement.multi) return std::nullopt;
+    RecordWriter writer(write, transaction, *collection);
+    compiled.apply(writer, *record, result);
+  } else if (statement.upsert) {
+    if (!collection) collection = write.catalog.create(transaction, name);
+    RecordWriter writer(write, transaction, *collection);
+    WriteContext as_upsert = write;
+    as_upsert.keep_empty_timestamps = true;  // The update has dealt with them.
+    compiled.upsert(as_upsert, writer, result);
+  }
+  const bool has_written =
+      (statement.is_delete() ? result.matched : result.modified) > 0 || !result.upserted_id.is_missing();
+  if (write.retryable != nullptr && has_written)
+    write.retryable->record_outcome(transaction, number, 1, encode(result).bytes());
   return result;
+}
+
+// A document that the search of a multi statement has found. Past the bytes of one round, only its id is kept.
+struct FoundRecord {
+  RecordId id;
+  SharedBytes document;
+  bool was_matched = false;  // By the latest attempt to change it.
+  bool was_modified = false;
+};
+
+// Returns false once the search has ended. A transaction takes all its matches in one round.
+bool collect_round(CompiledStatement& compiled, bool in_transaction, std::vector<FoundRecord>& found) {
+  found.clear();
+  for (std::size_t bytes = 0; in_transaction || (found.size() < matches_per_round && bytes < bytes_per_round);) {
+    const Row* record = compiled.next_match(all_rows);
+    if (record == nullptr) return false;
+    const std::string_view document = record->document.bytes();
+    found.push_back({record->meta.record, bytes < bytes_per_round ? share(std::string(document)) : nullptr});
+    bytes += document.size();
+  }
+  return true;
 }
 
 // The search must never meet the statement's own changes, or a document that moves along an index would change twice.
@@ -148,13 +171,11 @@ void change_many(const WriteContext& write, const Namespace& name, const Stateme
   if (searched) searched->require_not_view();
   CompiledStatement compiled(write, reader, searched, statement);
 
-  std::vector<RecordId> ids;
-  StatementResult batch;
+  std::vector<FoundRecord> found;
   CollectionPtr collection;
   std::optional<RecordWriter> writer;
-  BatchedWork work;
+  BatchedWork work{.has_independent_items = true};
   work.begin = [&](txn::Transaction& transaction) {
-    batch = {};
     collection = write.catalog.for_write(transaction, name, write.interrupt);
     if (!collection || collection->id != searched->id ||
         (statement.still_applies && !statement.still_applies(*collection))) {
@@ -163,29 +184,38 @@ void change_many(const WriteContext& write, const Namespace& name, const Stateme
     writer.emplace(write, transaction, *collection);
   };
   work.apply = [&](txn::Transaction& transaction, std::size_t item) {
-    const RecordStore::Key key = RecordStore(transaction, *collection).key_of(ids[item]);
-    const SharedBytes stored = transaction.get(key.bytes());
-    if (!stored) return;
-    const Row record{bson::DocumentView(stored->data()), {ids[item]}};
-    const bool changed =
-        !in_transaction && write.catalog.engine().keys().changed_after(key.bytes(), reader.snapshot()->time);
-    if (!changed || compiled.still_matches(record.document)) compiled.apply(*writer, record, batch);
+    const RecordStore records(transaction, *collection);
+    if (item + 2 < found.size() && found[item + 2].document) prefetch(*found[item + 2].document);
+    auto& [id, kept, was_matched, was_modified] = found[item];
+    const bool changed = !in_transaction && write.catalog.engine().keys().changed_after(records.key_of(id).bytes(),
+                                                                                        reader.snapshot()->time, &work);
+    const SharedSlice stored = kept && !changed ? SharedSlice(kept) : records.fetch_in_bulk(id);
+    StatementResult result;
+    if (stored) {
+      const Row record{bson::DocumentView(stored.bytes.data()), {id}};
+      const bool is_as_found = !changed || (kept && *kept == stored.bytes);
+      if (is_as_found || compiled.still_matches(record.document)) compiled.apply(*writer, record, result);
+    }
+    was_matched = result.matched > 0;
+    was_modified = result.modified > 0;
   };
+  std::size_t next = 0;
+  std::size_t counted = 0;
   work.committed = [&] {
-    total.matched += batch.matched;
-    total.modified += batch.modified;
+    for (; counted < next; ++counted) {
+      total.matched += found[counted].was_matched ? 1 : 0;
+      total.modified += found[counted].was_modified ? 1 : 0;
+    }
   };
 
-  for (bool more = true; more; ids.clear()) {
-    while (more && (in_transaction || ids.size() < ids_per_round)) {
-      const Row* record = compiled.next_match(in_transaction ? all_rows : ids_per_round - ids.size());
-      more = record != nullptr;
-      if (more) ids.push_back(record->meta.record);
-    }
-    if (!in_transaction)
+  for (bool more = true; more;) {
+    more = collect_round(compiled, in_transaction, found);
+    if (!in_transaction) {
       reader.park_scans();  // Or the tables that compactions replace meanwhile would keep their room.
-    std::size_t next = 0;
-    run_in_batches(write, next, ids.size(), work);
+      reader.stop_caching_scans();
+    }
+    next = counted = 0;
+    run_in_batches(write, next, found.size(), work);
   }
   if (searched && total.matched == 0) compiled.report_failed_guard(*searched);
 }
@@ -202,6 +232,22 @@ StatementResult change_all(const WriteContext& write, const Namespace& name, con
       if (error.code() != ErrorCode::OutOfDiskSpace || !statement.is_delete() || total.matched == matched_before) throw;
     }
   }
+}
+
+// Returns the end of the statements from `first` on that can share commits. The one that creates the collection cannot,
+// because it may fail afterwards, and must then have written nothing.
+std::size_t end_of_shared(const WriteContext& write, const Namespace& name, const StatementList& statements,
+                          std::size_t first) {
+  if (write.open_transaction != nullptr || statements.at(first + 1) == nullptr) return first;
+  if (txn::Transaction reader(write.catalog.engine()); !write.catalog.find(reader, name)) return first;
+  const auto can_share = [&](std::size_t number) {
+    const Statement* statement = statements.at(number);
+    return statement != nullptr && !statement->multi &&
+           (write.retryable == nullptr || write.retryable->earlier_outcome(number) == nullptr);
+  };
+  std::size_t end = first;
+  while (end < first + statements_per_round && can_share(end)) ++end;
+  return end;
 }
 
 }  // namespace
@@ -228,10 +274,7 @@ Query query_of(const Statement& statement, QueryContext& context, const Collecti
   return query;
 }
 
-// A write to many documents reads each when it changes it, so its search only has to name them.
-Needs needs_of(const Statement& statement) {
-  return statement.multi ? Needs{.fields = std::vector<std::string>(), .reads_all = true} : Needs();
-}
+Needs needs_of(const Statement& statement) { return {.reads_all = statement.multi}; }
 
 StatementResult run_statement(const WriteContext& context, const Namespace& name, const Statement& statement,
                               std::size_t number) {
@@ -244,9 +287,39 @@ StatementResult run_statement(const WriteContext& context, const Namespace& name
       StatementResult result = change_all(context, name, statement);
       if (result.matched > 0 || !statement.upsert) return result;
     }
-    if (std::optional<StatementResult> result = change_one(context, name, statement, number)) return *std::move(result);
+    std::optional<StatementResult> result;
+    context.run([&](txn::Transaction& transaction) {
+      CollectionPtr collection = context.catalog.for_write(transaction, name, context.interrupt);
+      result = change_one(context, transaction, name, collection, statement, number);
+    });
+    if (result) return *std::move(result);
     context.interrupt.check();
   }
+}
+
+void run_statements(const WriteContext& context, const Namespace& name, const StatementList& statements,
+                    std::size_t& next) {
+  const std::size_t end = end_of_shared(context, name, statements, next);
+  if (end <= next + 1) {
+    statements.report(next, run_statement(context, name, *statements.at(next), next));
+    ++next;
+    return;
+  }
+
+  CollectionPtr collection;
+  std::vector<StatementResult> results;  // Of the batch under way.
+  BatchedWork work{.has_slow_items = true};
+  work.begin = [&](txn::Transaction& transaction) {
+    results.clear();
+    collection = context.catalog.for_write(transaction, name, context.interrupt);
+  };
+  work.apply = [&](txn::Transaction& transaction, std::size_t number) {
+    results.push_back(*change_one(context, transaction, name, collection, *statements.at(number), number));
+  };
+  work.committed = [&] {
+    for (std::size_t at = 0; at < results.size(); ++at) statements.report(next - results.size() + at, results[at]);
+  };
+  run_in_batches(context, next, end, work);
 }
 
 }  // namespace sheaf::query

@@ -46,6 +46,17 @@ struct StatementResult {
 StatementResult run_statement(const WriteContext& context, const Namespace& name, const Statement& statement,
                               std::size_t number = 0);
 
+// The statements of one request. `at` returns null past the last one that is meant for the same collection.
+struct StatementList {
+  std::function<const Statement*(std::size_t number)> at;
+  std::function<void(std::size_t number, const StatementResult& result)> report;
+};
+
+// Runs the statement `next`, and as many after it as can share commits with it. It reports each that is done, and
+// advances `next` past it. If one throws, `next` names it.
+void run_statements(const WriteContext& context, const Namespace& name, const StatementList& statements,
+                    std::size_t& next);
+
 // The documents that the statement would change, for `explain`. Sets the scope of `context`.
 Query query_of(const Statement& statement, QueryContext& context, const Collection* collection, bson::DocumentView let);
 

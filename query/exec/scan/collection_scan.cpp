@@ -34,8 +34,8 @@ class CollectionScanOperator final : public Operator {
 
   bool step_by_id(RowBatch& batch) {
     if (last_id_ >= records_.last_id()) return false;
-    SharedBytes document = records_.fetch(++last_id_);
-    if (document && passes(bson::DocumentView(document->data()))) batch.add(std::move(document), {last_id_});
+    const SharedBytes document = records_.fetch(++last_id_);
+    if (document && passes(bson::DocumentView(document->data()))) batch.add(document, {last_id_});
     return true;
   }
 
@@ -43,7 +43,10 @@ class CollectionScanOperator final : public Operator {
   bool step(RowBatch& batch) {
     if (!walk_) walk_.emplace(records_.walk(scan_.direction, last_id_ + 1));
     if (!walk_->next()) return false;
-    if (passes(walk_->document())) batch.add(walk_->document(), {walk_->id()});
+    const bson::DocumentView document = walk_->document();
+    if (!passes(document)) return true;
+    const SharedBytes* owner = walk_->owner();
+    owner != nullptr ? batch.add(walk_->bytes(), *owner, {walk_->id()}) : batch.add(document, {walk_->id()});
     return true;
   }
 
@@ -104,8 +107,7 @@ class RandomScanOperator final : public Operator {
     for (; !drawn_.empty() && !batch.is_full(); drawn_.pop_back()) {
       ++context().examined.fetched;
       // Between two batches, a transaction may delete what was drawn.
-      if (SharedBytes document = records_.fetch_untracked(drawn_.back()))
-        batch.add(std::move(document), {drawn_.back()});
+      if (const SharedBytes document = records_.fetch_untracked(drawn_.back())) batch.add(document, {drawn_.back()});
     }
     return !drawn_.empty();
   }

@@ -1,6 +1,8 @@
 // The operators that read one index, and the documents that it names.
 #include <absl/container/flat_hash_set.h>
 
+#include <algorithm>
+
 #include "engine/base/fail.h"
 #include "engine/bson/order.h"
 #include "query/access/index_type.h"
@@ -16,19 +18,27 @@ namespace {
   fail(ErrorCode::InternalError, "an index of {} names a document that is missing", collection.name.full_name());
 }
 
-SharedBytes fetch(QueryContext& context, const Collection& collection, RecordId record) {
-  ++context.examined.fetched;
-  SharedBytes document = RecordStore(context.transaction, collection).fetch(record);
+// A query that has fetched more documents than this is bulk work.
+constexpr std::int64_t most_ordinary_fetches = 256;
+
+SharedSlice fetch(QueryContext& context, const Collection& collection, RecordId record) {
+  const RecordStore records(context.transaction, collection);
+  SharedSlice document = ++context.examined.fetched > most_ordinary_fetches ? records.fetch_in_bulk(record)
+                                                                            : SharedSlice(records.fetch(record));
   if (!document) fail_missing_document(collection);
   return document;
 }
 
-// `is_unique` says that the filter named the document by a unique key.
-void add_if_passes(QueryContext& context, SharedBytes stored, RowMeta meta, const Conditions& filter, bool is_unique,
-                   RowBatch& batch) {
-  const bson::DocumentView document(stored->data());
-  if (matches_all(filter, document, context.environment)) return batch.add(std::move(stored), meta);
-  if (is_unique) context.near_miss = bson::Value::copy_of(document["_id"]);
+// Drops the fetched rows that fail the filter. `is_unique` says that it named the document by a unique key.
+void apply_filter(QueryContext& context, const Conditions& filter, bool is_unique, RowBatch& batch) {
+  if (filter.empty()) return;
+  const auto fails = [&](const Row& row) {
+    if (matches_all(filter, row.document, context.environment)) return false;
+    if (is_unique) context.near_miss = bson::Value::copy_of(row.document["_id"]);
+    return true;
+  };
+  RowBatch::Rows& rows = batch.rows();
+  rows.erase(std::remove_if(rows.begin(), rows.end(), fails), rows.end());
 }
 
 class KeyLookupOperator final : public Operator {
@@ -43,7 +53,9 @@ class KeyLookupOperator final : public Operator {
     if (const SharedBytes value = context().transaction.get(lookup_.key)) {
       ++context().examined.keys;
       const RecordId record = StoredEntry::parse(*lookup_.index, lookup_.key, *value).record;
-      add_if_passes(context(), fetch(context(), *lookup_.collection, record), {record}, lookup_.filter, true, batch);
+      const SharedSlice document = fetch(context(), *lookup_.collection, record);
+      batch.add(document.bytes, document.owner, {record});
+      apply_filter(context(), lookup_.filter, true, batch);
     }
     return false;
   }
@@ -84,8 +96,8 @@ class IndexScanOperator final : public Operator {
   void add(const StoredEntry& entry, RowBatch& batch) {
     if (may_repeat_ && !seen_.insert(entry.record).second) return;
     std::optional<bson::DocumentView> document = decoder_ ? decoder_->decode(entry) : bson::DocumentView();
-    const SharedBytes stored = document ? nullptr : fetch(context(), *scan_.collection, entry.record);
-    if (stored) document.emplace(stored->data());
+    const SharedSlice stored = document ? SharedSlice() : fetch(context(), *scan_.collection, entry.record);
+    if (stored) document.emplace(stored.bytes.data());
     if (!matches_all(scan_.filter, *document, environment())) return;
     batch.add(*document, {entry.record, scan_.keeps_keys ? entry.key : std::string_view()});
     if (scan_.skipping.fields > 0 && stands_for_group(entry, *document)) cursor_->skip_past(scan_.skipping.fields);
@@ -122,14 +134,30 @@ class FetchOperator final : public Operator {
  private:
   // Between two batches a transaction may delete a document, so there no id is kept waiting.
   bool fill(RowBatch& batch) override {
-    if (!input().load(context().transaction.is_multi_statement() ? 1 : batch.still_wanted())) return false;
+    if (!input().has_row()) {
+      if (!input().load(context().transaction.is_multi_statement() ? 1 : batch.still_wanted())) return false;
+      if (context().examined.fetched > most_ordinary_fetches) scan_if_close_together(input().waiting());
+    }
     while (input().has_row() && !batch.is_full()) {
       context().interrupt().poll();
       const RowMeta meta = input().take().meta;
-      add_if_passes(context(), fetch(context(), *fetch_.collection, meta.record), meta, fetch_.filter, fetch_.is_unique,
-                    batch);
+      const SharedSlice document = fetch(context(), *fetch_.collection, meta.record);
+      prefetch(document.bytes);
+      batch.add(document.bytes, document.owner, meta);
     }
+    apply_filter(context(), fetch_.filter, fetch_.is_unique, batch);
     return true;
+  }
+
+  // An index of times or serial numbers names records that lie together. Scanning them puts them into the page cache,
+  // which costs far less than fetching each from the store.
+  void scan_if_close_together(std::span<const Row> rows) {
+    constexpr std::size_t least_rows = 16;
+    constexpr std::size_t most_records_per_row = 4;
+    if (rows.size() < least_rows) return;
+    const auto [first, last] = std::ranges::minmax(rows, {}, [](const Row& row) { return row.meta.record; });
+    if (last.meta.record - first.meta.record >= most_records_per_row * rows.size()) return;
+    RecordStore(context().transaction, *fetch_.collection).cache_range(first.meta.record, last.meta.record + 1);
   }
 
   const node::Fetch& fetch_;

@@ -35,23 +35,25 @@ class SortOperator final : public Operator {
   }
 
   // The sorter's value is the document, and then its RowMeta.
-  void add(Row row) {
+  [[gnu::noinline]] void add(Row row) {
     if (narrowing_ != nullptr) {
       narrowed_.reset();
       narrowing_->apply(row.document, environment(), narrowed_);
       row.document = narrowed_.finish_view();
     }
-    const std::string key = key_of_(row);
-    if (!sorter_.may_keep(key)) return;
+    key_.clear();
+    key_of_(row, key_);
+    if (!sorter_.may_keep(key_)) return;
     value_ = row.document.bytes();
     append_little_endian(value_, row.meta.record);
-    sorter_.add(key, value_.append(row.meta.key));
+    sorter_.add(key_, value_.append(row.meta.key));
   }
 
   SortKeyFunction key_of_;
   const Projection* narrowing_;
   Sorter sorter_;
   bson::Builder narrowed_;
+  std::string key_;
   std::string value_;
 };
 
@@ -63,20 +65,17 @@ OperatorPtr open_sort(OperatorSite& site, SortKeyFunction key_of, std::optional<
 }
 
 OperatorPtr open_operator(const node::Sort& node, OperatorSite& site) {
-  const auto key_of = [&node, collator = site.execution.context.collator()](const Row& row) {
-    std::string key = node.order.key_of(row.document, collator);
+  const auto key_of = [&node, collator = site.execution.context.collator()](const Row& row, std::string& key) {
+    node.order.append_key(row.document, collator, key);
     if (node.breaks_ties_by_id) append_big_endian(key, row.meta.record);
-    return key;
   };
   return open_sort(site, key_of, node.limit, node.narrowing.get());
 }
 
 // The first rows in a random order: the sort keeps no more than those.
 OperatorPtr open_operator(const node::Sample& node, OperatorSite& site) {
-  const auto random_key = [generator = std::mt19937_64(random_bits())](const Row& /*row*/) mutable {
-    std::string key;
+  const auto random_key = [generator = std::mt19937_64(random_bits())](const Row& /*row*/, std::string& key) mutable {
     append_big_endian(key, generator());
-    return key;
   };
   return open_sort(site, random_key, node.count);
 }

@@ -8,8 +8,8 @@
 
 namespace sheaf::query {
 
-// Sorts pairs of bytes by their keys, keeping equal keys in the order in which they were added. Past the context's
-// memory budget it writes sorted runs to a temporary file, or throws if the context may not use the disk.
+// Sorts pairs of bytes by their keys, keeping equal keys in the order in which they were added. Past its
+// MemoryBudget it writes sorted runs to a temporary file, or throws if the context may not use the disk.
 class Sorter {
  public:
   struct Pair {

@@ -5,17 +5,12 @@
 
 namespace sheaf::query {
 
-void require_disk_use(const QueryContext& context) {
-  if (context.allow_disk_use) return;
-  fail(ErrorCode::QueryExceededMemoryLimitNoDiskUseAllowed,
-       "a stage needs more than {} bytes of memory, and allowDiskUse is false", context.settings.memory_budget);
-}
-
 std::uint64_t Spool::append(std::string_view bytes) {
   context_.interrupt().poll();
   const std::uint64_t offset = size();
-  if (tail_.size() + bytes.size() > (file_ ? Reader::sequential : context_.settings.memory_budget)) {
-    require_disk_use(context_);
+  const std::size_t tail_size = tail_.size() + bytes.size();
+  if (file_ ? tail_size > Reader::sequential : !budget_.admits(tail_size)) {
+    budget_.require_disk_use();
     if (file_) {
       file_->append(tail_);
     } else {
@@ -25,6 +20,8 @@ std::uint64_t Spool::append(std::string_view bytes) {
     tail_.clear();
     tail_offset_ = offset;
   }
+  // Growing copies the bytes to fresh memory, and what is only reserved costs nothing.
+  if (tail_size > tail_.capacity() && !file_) tail_.reserve(4 * tail_size);
   tail_.append(bytes);
   return offset;
 }
@@ -34,6 +31,8 @@ void Spool::clear() {
   std::string().swap(head_);
   tail_offset_ = 0;
   tail_.clear();
+  if (tail_.capacity() > Reader::sequential) tail_.shrink_to_fit();
+  budget_.release();
 }
 
 DocumentSource Spool::documents() const {

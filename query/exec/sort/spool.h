@@ -5,14 +5,11 @@
 
 #include "engine/base/file.h"
 #include "query/exec/document_source.h"
-#include "query/plan/query_context.h"
+#include "query/exec/sort/memory_budget.h"
 
 namespace sheaf::query {
 
-// Throws unless a stage that has outgrown its memory budget may go on with a temporary file.
-void require_disk_use(const QueryContext& context);
-
-// Bytes that are written once and then read many times: in memory up to the context's budget, and the rest in a file.
+// Bytes that are written once and then read many times: in memory up to its MemoryBudget, and the rest in a file.
 class Spool {
  public:
   // One position in a spool that is no longer being written. What it returns is valid until its next call.
@@ -49,6 +46,7 @@ class Spool {
 
  private:
   QueryContext& context_;
+  MemoryBudget budget_{context_};
   // The bytes are those of these three in turn. The first two are empty until the budget is full.
   std::string head_;
   std::optional<File> file_;

@@ -3,13 +3,11 @@
 #include "engine/bson/json.h"
 #include "query/access/index_type.h"
 #include "query/exec/operators.h"
-#include "query/exec/stream/unwound_row.h"
 
 namespace sheaf::query {
 namespace {
 
 using bson::DocumentView;
-using bson::ValueView;
 
 // An operator that makes at most one document of each input.
 class RowMapper : public Operator {
@@ -127,42 +125,6 @@ class RedactOperator final : public RowMapper {
   DocumentView root_;
 };
 
-class UnwindOperator final : public Operator {
- public:
-  UnwindOperator(const node::Unwind& unwind, OperatorSite& site) : Operator(site), unwind_(unwind), output_(unwind) {}
-
- private:
-  bool fill(RowBatch& batch) override {
-    return fill_with(batch, [&] { return next_document(wanted_singly(batch)); });
-  }
-
-  std::optional<DocumentView> next_document(std::size_t wanted) {
-    context().interrupt().poll();
-    while (element_ == bson::ArrayView::Iterator()) {
-      const Row* row = input().next(wanted);
-      if (row == nullptr) return std::nullopt;
-      document_ = row->document;
-      const ValueView value = value_at(document_, PathView(unwind_.path));
-      if (value.is_array()) {
-        element_ = value.as_array().begin();
-        position_ = 0;
-        if (value.as_array().empty() && unwind_.preserves_empty) return output_.with_element(document_, {}, {});
-      } else if (!value.is_nullish() || unwind_.preserves_empty) {
-        return output_.with_position(document_, {});
-      }
-    }
-    const ValueView element = *element_;
-    ++element_;
-    return output_.with_element(document_, element, position_++);
-  }
-
-  const node::Unwind& unwind_;
-  UnwoundRow output_;
-  DocumentView document_;
-  bson::ArrayView::Iterator element_;
-  std::int64_t position_ = 0;
-};
-
 }  // namespace
 
 OperatorPtr open_operator(const node::Project& node, OperatorSite& site) {
@@ -179,10 +141,6 @@ OperatorPtr open_operator(const node::AddImages& node, OperatorSite& site) {
 
 OperatorPtr open_operator(const node::Redact& node, OperatorSite& site) {
   return std::make_unique<RedactOperator>(node, site);
-}
-
-OperatorPtr open_operator(const node::Unwind& node, OperatorSite& site) {
-  return std::make_unique<UnwindOperator>(node, site);
 }
 
 }  // namespace sheaf::query

@@ -57,28 +57,40 @@ class WindowOperator final : public Operator {
       row = rows_->next();
       if (!row) return std::nullopt;
     }
+    return with_outputs(*row);
+  }
+
+  [[gnu::noinline]] DocumentView with_outputs(DocumentView row) {
     // All are computed before any is bound, since the inputs use those slots for their own variables.
     results_.clear();
-    for (const window::ColumnPtr& column : columns_) results_.push_back(column->at(*row, position_));
+    for (const window::ColumnPtr& column : columns_) results_.push_back(column->at(row, position_));
     for (std::size_t at = 0; at < results_.size(); ++at) {
       environment().bind(windows_.first_slot + at, std::move(results_[at]));
     }
     ++position_;
     output_.reset();
-    windows_.amendment->apply(*row, environment(), output_);
+    windows_.amendment->apply(row, environment(), output_);
     return output_.finish_view();
   }
 
   void start_partition(std::size_t wanted) {
     columns_.clear();
-    Spool& spool = partition_.rows;
-    spool.clear();
-    const auto upcoming_key = [&] { return partition_key(windows_, upcoming_->document, environment()); };
-    const std::string key = upcoming_ != nullptr ? upcoming_key() : "";
-    for (; upcoming_ != nullptr && (spool.size() == 0 || upcoming_key() == key); upcoming_ = input().next(wanted)) {
-      spool.append(upcoming_->document.bytes());
-    }
-    rows_.emplace(spool);
+    partition_.rows.clear();
+    while (upcoming_ != nullptr && try_add(upcoming_->document)) upcoming_ = input().next(wanted);
+    start_columns();
+  }
+
+  // Returns false if the row belongs to the next partition.
+  [[gnu::noinline]] bool try_add(DocumentView row) {
+    std::string key = partition_key(windows_, row, environment());
+    if (partition_.rows.size() > 0 && key != key_) return false;
+    key_ = std::move(key);
+    partition_.rows.append(row.bytes());
+    return true;
+  }
+
+  [[gnu::noinline]] void start_columns() {
+    rows_.emplace(partition_.rows);
     position_ = 0;
     for (const window::Function& function : windows_.functions) columns_.push_back(function(partition_, environment()));
   }
@@ -86,6 +98,7 @@ class WindowOperator final : public Operator {
   const node::Window& windows_;
   const Row* upcoming_ = nullptr;  // The first row of the next partition.
   SpooledPartition partition_;
+  std::string key_;  // Of that partition.
   std::optional<Spool::Reader> rows_;
   std::int64_t position_ = 0;
   std::vector<window::ColumnPtr> columns_;
@@ -98,10 +111,11 @@ class WindowOperator final : public Operator {
 OperatorPtr open_operator(const node::Window& node, OperatorSite& site) {
   if (!node.is_input_sorted) {
     OperatorSite sorting{site.execution, nullptr, std::move(site.input)};
-    site.input = open_sort(sorting, [&node, &environment = site.execution.context.environment](const Row& row) {
-      std::string key = partition_key(node, row.document, environment);
-      return node.order.empty() ? key : key + node.order.key_of(row.document, environment.collator);
-    });
+    site.input = open_sort(
+        sorting, [&node, &environment = site.execution.context.environment](const Row& row, std::string& key) {
+          key = partition_key(node, row.document, environment);
+          if (!node.order.empty()) node.order.append_key(row.document, environment.collator, key);
+        });
   }
   return std::make_unique<WindowOperator>(node, site);
 }

@@ -24,6 +24,8 @@ struct PathWalk {
   void finish_at(bson::ValueView last) { *this = {.value = last, .is_final = true}; }
 };
 
+using PathWalks = absl::InlinedVector<PathWalk, 4>;
+
 // Follows a path to its end, or to an array whose elements each give a tuple.
 void advance(PathWalk& walk, std::uint32_t& array_parts) {
   while (!walk.is_final) {
@@ -72,7 +74,7 @@ void expand(std::span<PathWalk> walks, std::span<const std::string> paths, KeyTu
     return;
   }
 
-  std::vector<PathWalk> inner;
+  PathWalks inner;
   const auto expand_element = [&](bson::ValueView element) {
     inner.assign(walks.begin(), walks.end());
     for (PathWalk& walk : inner) enter_element(walk, element);
@@ -86,11 +88,9 @@ void expand(std::span<PathWalk> walks, std::span<const std::string> paths, KeyTu
 }  // namespace
 
 KeyTuples extract_key_tuples(bson::DocumentView document, std::span<const std::string> paths) {
-  std::vector<PathWalk> walks;
-  walks.reserve(paths.size());
+  PathWalks walks;
   for (const std::string& path : paths) walks.push_back({.value = document.as_value(), .rest = PathView(path)});
   KeyTuples tuples;
-  tuples.values.reserve(paths.size());
   expand(walks, paths, tuples);
   return tuples;
 }

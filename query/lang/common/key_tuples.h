@@ -1,10 +1,11 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <array>
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "engine/bson/view.h"
 
@@ -20,7 +21,7 @@ constexpr std::uint32_t array_part_bit(std::size_t part) { return std::uint32_t{
 struct KeyTuples {
   // One value for each path, tuple after tuple. A path that leads nowhere gives a missing value, and one that ends at
   // an empty array gives undefined.
-  std::vector<bson::ValueView> values;
+  absl::InlinedVector<bson::ValueView, 8> values;
   ArrayParts arrays{};
 };
 

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <string>
 
+#include "engine/base/bytes.h"
 #include "engine/base/fail.h"
 #include "query/lang/common/regex_callouts.h"
 #include "query/lang/common/stack.h"
@@ -100,6 +101,15 @@ pcre2_match_context* quick_context(int bits) {
 
 int bits_of(std::size_t number) { return static_cast<int>(std::bit_width(number)); }
 
+// This is many times faster than PCRE2's own check of UTF-8.
+bool is_ascii(std::string_view text) {
+  std::uint64_t all_bits = 0;
+  for (; text.size() >= sizeof all_bits; text.remove_prefix(sizeof all_bits))
+    all_bits |= load<std::uint64_t>(text.data());
+  for (const char byte : text) all_bits |= static_cast<unsigned char>(byte);
+  return (all_bits & 0x8080'8080'8080'8080) == 0;
+}
+
 struct RegexSearch {
   std::string_view subject;
   std::size_t offset;
@@ -115,9 +125,10 @@ class Program {
 
   // Returns what pcre2_match does.
   int run(const RegexSearch& search, pcre2_match_context* context) const {
+    const bool is_known_valid = search.offset > 0 || is_ascii(search.subject);
     const auto run_code = [&](const pcre2_code* code) {
       return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(search.subject.data()), search.subject.size(),
-                         search.offset, search.offset > 0 ? PCRE2_NO_UTF_CHECK : 0, search.data, context);
+                         search.offset, is_known_valid ? PCRE2_NO_UTF_CHECK : 0, search.data, context);
     };
     const int result = run_code(fastest());
     return result == PCRE2_ERROR_JIT_STACKLIMIT ? run_code(code()) : result;

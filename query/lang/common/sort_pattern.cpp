@@ -10,6 +10,15 @@
 #include "query/lang/common/path.h"
 
 namespace sheaf::query {
+namespace {
+
+KeyTuples tuples_to_sort_by(bson::DocumentView document, std::span<const std::string> paths) try {
+  return extract_key_tuples(document, paths);
+} catch (const Error& parallel_arrays) {
+  fail(ErrorCode::BadValue, "cannot sort: {}", parallel_arrays.what());
+}
+
+}  // namespace
 
 SortPattern SortPattern::parse(bson::DocumentView specification) {
   SortPattern pattern;
@@ -48,12 +57,14 @@ bson::Document SortPattern::to_bson() const {
 }
 
 std::string SortPattern::key_of(bson::DocumentView document, const bson::Collator* collator) const {
-  std::vector<bson::ValueView> values;
-  try {
-    values = extract_key_tuples(document, paths_).values;
-  } catch (const Error& parallel_arrays) {
-    fail(ErrorCode::BadValue, "cannot sort: {}", parallel_arrays.what());
-  }
+  std::string key;
+  append_key(document, collator, key);
+  return key;
+}
+
+void SortPattern::append_key(bson::DocumentView document, const bson::Collator* collator, std::string& key) const {
+  KeyTuples tuples = tuples_to_sort_by(document, paths_);
+  const std::span<bson::ValueView> values = tuples.values;
 
   for (bson::ValueView& value : values) {
     if (value.is_missing()) value = bson::null;
@@ -73,11 +84,9 @@ std::string SortPattern::key_of(bson::DocumentView document, const bson::Collato
   for (std::size_t start = paths_.size(); start < values.size(); start += paths_.size()) {
     if (precedes(&values[start], least)) least = &values[start];
   }
-  std::string key;
   for (std::size_t field = 0; field < paths_.size(); ++field) {
     bson::append_sort_key(key, least[field], collator, is_descending(field));
   }
-  return key;
 }
 
 }  // namespace sheaf::query

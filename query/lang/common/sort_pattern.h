@@ -27,6 +27,7 @@ class SortPattern {
   // Returns a key whose bytes sort as the documents should. A missing field counts as null, and an array as whichever
   // of its elements comes first in this order.
   std::string key_of(bson::DocumentView document, const bson::Collator* collator) const;
+  void append_key(bson::DocumentView document, const bson::Collator* collator, std::string& key) const;
 
  private:
   std::vector<std::string> paths_;

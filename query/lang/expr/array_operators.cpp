@@ -11,6 +11,10 @@ std::vector<ValueView> elements_of(ValueView array) { return {array.as_array().b
 
 std::int64_t length_of(ValueView array) { return static_cast<std::int64_t>(array.as_array().size()); }
 
+std::int64_t length_of(const Call& call, const Value& array) {
+  return static_cast<std::int64_t>(call.array_offsets().size_of(array));
+}
+
 std::int64_t int32_operand(const Call& call, ValueView operand, ErrorCode if_no_number, ErrorCode if_no_int32) {
   const std::optional<std::int32_t> number = exact_int32(operand);
   if (!number) call.refuse(operand.is_number() ? if_no_int32 : if_no_number, "a 32-bit integer", operand);
@@ -22,7 +26,7 @@ Value is_array(const Call& call) { return Value(call[0].is_array()); }
 Value size(const Call& call) {
   const Value array = call[0];
   call.require(Type::Array, array, ErrorCode::SizeOperandNotArray);
-  return Value::narrowest(length_of(array));
+  return Value::narrowest(length_of(call, array));
 }
 
 Value pick(const Call& call, const Value& array, ValueView index) {
@@ -30,8 +34,8 @@ Value pick(const Call& call, const Value& array, ValueView index) {
   call.require(Type::Array, array, ErrorCode::ArrayElemAtInputNotArray);
   std::int64_t position =
       int32_operand(call, index, ErrorCode::ArrayElemAtIndexNotNumber, ErrorCode::ArrayElemAtIndexNotInt32);
-  if (position < 0) position += length_of(array);
-  return position < 0 ? Value() : array.part(array.as_array()[position]);
+  if (position < 0) position += length_of(call, array);
+  return position < 0 ? Value() : array.part(*call.array_offsets().at(array, position));
 }
 
 Value element_at(const Call& call) {
@@ -60,14 +64,11 @@ Value slice(const Call& call) {
   } else if (skip > 0) {
     skip = 0;
   }
-  if (skip < 0) skip += length_of(array);
+  if (skip < 0) skip += length_of(call, array);
 
   Builder part(Type::Array);
-  for (const ValueView element : array.as_array()) {
-    if (skip-- > 0) continue;
-    if (take-- == 0) break;
-    part.push(element);
-  }
+  auto element = call.array_offsets().at(array, std::max<std::int64_t>(skip, 0));
+  for (; element != array.as_array().end() && take > 0; ++element, --take) part.push(*element);
   return part.finish_value();
 }
 

@@ -70,6 +70,7 @@ Value map(const Call& call) {
   const Value input = call.nullish_or(Type::Array, 0, ErrorCode::MapInputNotArray);
   if (input.is_nullish()) return Value::null();
   Builder results(Type::Array);
+  const ArrayOffsets::Loop loop(call.array_offsets());
   for (const ValueView element : input.as_array()) {
     call.bind(0, input.part(element));
     results.push(null_if_missing(call[1]));
@@ -97,6 +98,7 @@ Value filter(const Call& call) {
     if (room <= 0) call.refuse(ErrorCode::FilterLimitNotPositive, "a positive limit", limit);
   }
   Builder kept(Type::Array);
+  const ArrayOffsets::Loop loop(call.array_offsets());
   for (const ValueView element : input.as_array()) {
     call.bind(0, input.part(element));
     if (!call[1].is_truthy()) continue;
@@ -119,6 +121,7 @@ Value reduce(const Call& call) {
   const Value input = call.nullish_or(Type::Array, 0, ErrorCode::ReduceInputNotArray);
   if (input.is_nullish()) return Value::null();
   Value value = call[1];
+  const ArrayOffsets::Loop loop(call.array_offsets());
   for (const ValueView element : input.as_array()) {
     call.bind(0, input.part(element));
     call.bind(1, std::move(value));

@@ -71,10 +71,12 @@ class RootPath final : public Expression {
   const std::string* path() const override { return &path_; }
   Value to_bson() const override { return Value(path_.empty() ? "$$ROOT" : "$" + path_); }
 
-  Value evaluate(bson::DocumentView root, Environment&) const override {
+  Value evaluate(bson::DocumentView root, Environment& environment) const override {
     PathParts rest = parts_;
     const ValueView value = descend(root.as_value(), rest);
-    return rest.empty() ? Value::borrow(value) : collect(value.as_array(), rest);
+    if (rest.empty()) return Value::borrow(value);
+    return environment.array_offsets.derive(this, Value::borrow(value),
+                                            [&] { return collect(value.as_array(), rest); });
   }
 
  private:
@@ -93,7 +95,12 @@ class VariablePath final : public Expression {
   }
 
   Value evaluate(bson::DocumentView, Environment& environment) const override {
-    return slot_ < environment.slots.size() ? follow(environment.slots[slot_], parts_) : Value();
+    if (slot_ >= environment.slots.size()) return {};
+    const Value& start = environment.slots[slot_];
+    PathParts rest = parts_;
+    const ValueView value = descend(start, rest);
+    if (rest.empty()) return parts_.empty() ? start : start.part(value);
+    return environment.array_offsets.derive(this, start.part(value), [&] { return collect(value.as_array(), rest); });
   }
 
  private:

@@ -125,6 +125,7 @@ class Call {
   }
 
   const bson::Collator* collator() const { return environment_.collator; }
+  ArrayOffsets& array_offsets() const { return environment_.array_offsets; }
   Interrupt& interrupt() const { return *environment_.interrupt; }
   void poll(std::uint64_t work = 1) const { environment_.interrupt->poll(work); }
   // Compares by the collation. It polls the interrupt, so a sort can be stopped.

@@ -9,6 +9,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/bson/collator.h"
 #include "engine/bson/value.h"
+#include "query/lang/expr/array_offsets.h"
 
 namespace sheaf::query {
 
@@ -56,6 +57,7 @@ struct Environment {
   std::vector<bson::Value> slots;            // The values of the variables. The vector grows on demand.
   bson::Value now;  // The time of $$NOW and $currentDate. It is missing until first asked for, and then fixed.
   bson::Timestamp cluster_time{};  // The value of $$CLUSTER_TIME.
+  ArrayOffsets array_offsets;
 };
 
 }  // namespace sheaf::query

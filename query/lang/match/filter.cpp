@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "query/lang/match/branch_table.h"
 #include "query/lang/match/matcher.h"
 #include "query/lang/match/parser.h"
 #include "query/lang/match/test.h"
@@ -22,6 +23,9 @@ constexpr Kind position_order[] = {
 
 }  // namespace
 
+Filter::Filter(Predicate root)
+    : root_(std::make_shared<const Predicate>(std::move(root))), branches_(BranchTable::of(*root_)) {}
+
 Filter Filter::parse(bson::DocumentView specification, CompileScope& scope) {
   Predicate root = parse_predicate(specification, scope);
   prune_impossible(root);
@@ -36,6 +40,7 @@ const Predicate& Filter::root() const {
 Filter Filter::part(const Predicate& node) const {
   Filter part;
   part.root_ = {root_, &node};
+  part.branches_ = BranchTable::of(node);
   return part;
 }
 
@@ -44,7 +49,7 @@ bool Filter::has_expr() const {
 }
 
 bool Filter::matches(bson::DocumentView document, Environment& environment) const {
-  return matches_document(root(), document, environment);
+  return branches_ ? branches_->matches(document, environment) : matches_document(root(), document, environment);
 }
 
 std::optional<std::size_t> Filter::matched_position(bson::DocumentView document, Environment& environment) const {

@@ -7,11 +7,13 @@
 
 namespace sheaf::query {
 
+class BranchTable;
+
 // A compiled query filter. Immutable, cheap to copy, and independent of the BSON that it was parsed from.
 class Filter {
  public:
   Filter() = default;  // The default filter matches everything.
-  explicit Filter(Predicate root) : root_(std::make_shared<const Predicate>(std::move(root))) {}
+  explicit Filter(Predicate root);
 
   static Filter parse(bson::DocumentView specification, CompileScope& scope);
 
@@ -30,7 +32,8 @@ class Filter {
   std::optional<std::size_t> matched_position(bson::DocumentView document, Environment& environment) const;
 
  private:
-  std::shared_ptr<const Predicate> root_;  // Null stands for the empty And.
+  std::shared_ptr<const Predicate> root_;        // Null stands for the empty And.
+  std::shared_ptr<const BranchTable> branches_;  // Null unless the root is a long Or.
 };
 
 }  // namespace sheaf::query

@@ -48,7 +48,7 @@ void narrow(node::Sort& sort, std::vector<std::string> needed) {
 }  // namespace
 
 bool rules::drop_unneeded_fields(Plan& plan, const RuleContext& /*context*/) {
-  if (plan.size() < 3 || !plan[0].is<node::Search>()) return false;
+  if (plan.size() < 2 || !plan[0].is<node::Search>()) return false;
   const SearchHead head(plan);
   const std::size_t rest = head.size + (head.size < plan.size() && plan[head.size].is<node::Sample>() ? 1 : 0);
   if (rest == plan.size()) return false;

@@ -70,6 +70,7 @@ void Activities::visit(const std::function<void(const Activity&)>& visitor) {
 
 std::array<std::int64_t, Activity::kind_count> Activities::statements_run() {
   std::array<std::int64_t, Activity::kind_count> total{};
+  total[static_cast<std::size_t>(Activity::Kind::Query)] = unlisted_queries_;
   for (Shard& shard : shards_) {
     const std::lock_guard lock(shard.mutex);
     std::ranges::transform(total, shard.statements, total.begin(), std::plus());

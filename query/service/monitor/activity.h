@@ -89,6 +89,9 @@ class Activities {
   // Counts the statements of the requests that have ended, by Activity::Kind.
   std::array<std::int64_t, Activity::kind_count> statements_run();
 
+  // Counts a lookup that is too short to be worth listing.
+  void count_unlisted_query() { unlisted_queries_.fetch_add(1, std::memory_order_relaxed); }
+
  private:
   friend class Activity;
 
@@ -103,6 +106,7 @@ class Activities {
   Shard& shard_of(const Activity& activity) { return shards_[activity.id % shard_count]; }
 
   std::atomic<std::uint64_t> listed_ = 0;
+  std::atomic<std::int64_t> unlisted_queries_ = 0;
   Shard shards_[shard_count];
 };
 

@@ -236,7 +236,7 @@ BOOST_AUTO_TEST_CASE(no_rule_index_or_setting_changes_an_answer_and_every_rule_f
     Random random(seed);
     RandomCommands commands(seed);
     txn::EngineOptions options;
-    if (seed % 3 == 0) options.block_cache_bytes = options.key_table_bytes = 1 << 16;
+    if (seed % 3 == 0) options.block_cache_bytes = options.key_table_bytes = options.page_cache_bytes = 1 << 16;
     VariedStore store(options);
     const auto add_indexes = [&] {
       for (const auto& [key, more] : indexes) {

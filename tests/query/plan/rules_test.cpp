@@ -83,7 +83,7 @@ BOOST_FIXTURE_TEST_CASE(a_selective_query_of_any_shape_reads_little, Mail) {
       {"distinct: 'c', key: 'box', query: {box: {$gt: 2}}", 7, 0},
       {"distinct: 'c', key: 'labels'", 3, 3},
       {"distinct: 'c', key: 'note'", 2, 0},
-      {"delete: 'c', deletes: [{q: {$expr: {$lt: ['$seq', 4]}}, limit: 0}]", 4, 0},
+      {"delete: 'c', deletes: [{q: {$expr: {$lt: ['$seq', 4]}}, limit: 0}]", 4, 4},
       {pipeline("{$sort: {box: 1, seq: 1}}, {$group: {_id: '$box', last: {$last: '$$ROOT'}}}"), 10, 10},
       {pipeline("{$group: {_id: '$box', top: {$top: {sortBy: {seq: -1}, output: '$seq'}}}}"), 10, 0},
       {pipeline("{$group: {_id: '$box', n: {$sum: 1}}}"), 20'000, 0},
