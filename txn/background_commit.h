@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <memory>
@@ -24,6 +25,8 @@ class BackgroundCommit {
   // `next`, which is staged or null, and only then ends the transaction before.
   void follow_with(std::unique_ptr<Transaction> next);
 
+  bool is_busy() const { return is_busy_.load(std::memory_order_relaxed); }
+
  private:
   void run();
   void write() noexcept;
@@ -37,7 +40,7 @@ class BackgroundCommit {
 
   Mutex mutex_;  // A leaf.
   std::condition_variable changed_;
-  bool is_busy_ SHEAF_GUARDED_BY(mutex_) = false;
+  std::atomic<bool> is_busy_ = false;  // Written under mutex_.
   bool is_stopping_ SHEAF_GUARDED_BY(mutex_) = false;
   std::optional<Thread> thread_;  // It is the last member, so that it is joined first.
 };

@@ -11,8 +11,8 @@ namespace sheaf::txn {
 // A hash table whose nodes each stand in a queue, for the key table's eviction. Not thread-safe.
 //
 // Abseil's tables are left corrupt when an allocation fails, and the standard one costs a lookup several cache misses.
-// Here a slot holds its key's hash and a node its bytes, so a lookup visits no other node. Only add() allocates, and it
-// changes nothing if it throws.
+// Here a slot holds its key's hash and a node its bytes, so a lookup visits no other node. Only add() and make_room()
+// allocate, and they change nothing if they throw.
 template <class Value>
 class KeyIndex {
  public:
@@ -74,7 +74,7 @@ class KeyIndex {
 
   // Adds a key, which must not be in the table yet.
   Node& add(std::string_view key, std::size_t hash) {
-    if (4 * size_ >= 3 * slots_.size()) grow();
+    make_room();
     Node* const node = new (::operator new(sizeof(Node) + key.size())) Node(hash, key.size());
     key.copy(reinterpret_cast<char*>(node + 1), key.size());
     place({hash, node});
@@ -82,17 +82,21 @@ class KeyIndex {
     return *node;
   }
 
-  // The node stands in no queue. The slots that follow move back as far as their hashes allow, so no search ends at
-  // the hole.
-  void erase(Node* node) {
-    std::size_t hole = wrap(node->hash_);
-    while (slots_[hole].node != node) hole = wrap(hole + 1);
-    for (std::size_t at = wrap(hole + 1); slots_[at].node != nullptr; at = wrap(at + 1)) {
-      if (wrap(at - slots_[at].hash) >= wrap(at - hole)) slots_[std::exchange(hole, at)] = slots_[at];
-    }
-    slots_[hole] = {};
-    --size_;
-    destroy(node);
+  // The node stands in no queue.
+  void erase(Node& node) {
+    unlink(&node);
+    destroy(&node);
+  }
+
+  // Takes a node over from another table. make_room() must come first.
+  void adopt(Node& node, KeyIndex& from) noexcept {
+    from.unlink(&node);
+    place({node.hash_, &node});
+    ++size_;
+  }
+
+  void make_room() {
+    if (4 * size_ >= 3 * slots_.size()) grow();
   }
 
  private:
@@ -114,6 +118,17 @@ class KeyIndex {
     std::size_t at = wrap(slot.hash);
     while (slots_[at].node != nullptr) at = wrap(at + 1);
     slots_[at] = slot;
+  }
+
+  // The slots that follow move back as far as their hashes allow, so no search ends at the hole.
+  void unlink(Node* node) {
+    std::size_t hole = wrap(node->hash_);
+    while (slots_[hole].node != node) hole = wrap(hole + 1);
+    for (std::size_t at = wrap(hole + 1); slots_[at].node != nullptr; at = wrap(at + 1)) {
+      if (wrap(at - slots_[at].hash) >= wrap(at - hole)) slots_[std::exchange(hole, at)] = slots_[at];
+    }
+    slots_[hole] = {};
+    --size_;
   }
 
   void grow() {

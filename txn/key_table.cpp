@@ -19,11 +19,13 @@ struct Entry {
   std::uint8_t patches_left = 0;
 };
 
+using Node = KeyIndex<Entry>::Node;
+
 constexpr std::uint8_t max_successive_patches = 32;
 constexpr std::size_t max_bulk_entries_of_shard = 256;
 
 // What the allocator and the hash table add to the bytes themselves.
-constexpr std::size_t entry_overhead = sizeof(KeyIndex<Entry>::Node) + 48;
+constexpr std::size_t entry_overhead = sizeof(Node) + 48;
 constexpr std::size_t value_overhead = 80;
 
 std::size_t cost_of(const std::optional<SharedBytes>& value) {
@@ -44,7 +46,8 @@ class KeyTable::Shard {
   Shard(const Snapshots& snapshots, std::size_t budget) : snapshots_(snapshots), budget_(budget) {}
 
   Entry* find(const Key& key) SHEAF_REQUIRES(mutex) {
-    auto* const node = entries_.find(key.bytes, key.hash);
+    Node* node = bulk_entries_.find(key.bytes, key.hash);
+    if (node == nullptr) node = entries_.find(key.bytes, key.hash);
     return node != nullptr ? &node->value : nullptr;
   }
 
@@ -52,7 +55,7 @@ class KeyTable::Shard {
     if (Entry* found = find(key)) return *found;
     if (job != nullptr && bulk_queue_.size() >= max_bulk_entries_of_shard) evict_bulk_entry();
     evict();
-    Node& node = entries_.add(key.bytes, key.hash);
+    Node& node = (job != nullptr ? bulk_entries_ : entries_).add(key.bytes, key.hash);
     (job != nullptr ? bulk_queue_ : queue_).push(node);
     node.value.changed_at = forgotten_;
     used_ += key.bytes.size() + entry_overhead;
@@ -79,8 +82,6 @@ class KeyTable::Shard {
   Mutex mutex;
 
  private:
-  using Node = KeyIndex<Entry>::Node;
-
   // The work for one call is bounded, because an old transaction can make every entry one that must stay.
   static constexpr int max_spared = 8;
 
@@ -95,7 +96,7 @@ class KeyTable::Shard {
       Node& node = queue_.pop();
       const bool second_chance = std::exchange(node.value.recently_used, false) && spared + 1 < max_spared;
       if (!second_chance) set_value(node.value, std::nullopt);
-      if (second_chance || !try_erase(node)) {
+      if (second_chance || !try_erase(node, entries_)) {
         queue_.push(node);
         ++spared;
       }
@@ -104,11 +105,14 @@ class KeyTable::Shard {
 
   // An entry that has found a use, or cannot go yet, becomes an ordinary one.
   void evict_bulk_entry() SHEAF_REQUIRES(mutex) {
+    entries_.make_room();
     Node& node = bulk_queue_.pop();
-    if (node.value.value || !try_erase(node)) queue_.push(node);
+    if (!node.value.value && try_erase(node, bulk_entries_)) return;
+    entries_.adopt(node, bulk_entries_);
+    queue_.push(node);
   }
 
-  bool try_erase(Node& node) SHEAF_REQUIRES(mutex) {
+  bool try_erase(Node& node, KeyIndex<Entry>& owner) SHEAF_REQUIRES(mutex) {
     const Entry& entry = node.value;
     SHEAF_ASSERT(!entry.value);
     if (!entry.queue.is_unused() || entry.changed_at > snapshots_.horizon()) return false;
@@ -119,7 +123,7 @@ class KeyTable::Shard {
     }
     forgotten_ = std::max(forgotten_, entry.changed_at);
     used_ -= node.key().size() + entry_overhead;
-    entries_.erase(&node);
+    owner.erase(node);
     return true;
   }
 
@@ -127,6 +131,7 @@ class KeyTable::Shard {
   const std::size_t budget_;
   KeyIndex<Entry> entries_ SHEAF_GUARDED_BY(mutex);
   KeyIndex<Entry>::Queue queue_ SHEAF_GUARDED_BY(mutex);
+  KeyIndex<Entry> bulk_entries_ SHEAF_GUARDED_BY(mutex);
   KeyIndex<Entry>::Queue bulk_queue_ SHEAF_GUARDED_BY(mutex);
   std::size_t used_ SHEAF_GUARDED_BY(mutex) = 0;
   Timestamp forgotten_ SHEAF_GUARDED_BY(mutex) = 0;

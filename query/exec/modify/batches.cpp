@@ -17,6 +17,9 @@ constexpr std::size_t least_batches = 8;
 constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
 constexpr std::int64_t max_batch_ms = 20;
 
+// While the batch before is still being written, a batch may as well go on growing, up to this many times its size.
+constexpr std::size_t max_batch_growth = 4;
+
 struct ItemBatch {
   std::size_t first = 0;
   std::size_t count = 0;       // The items that are done.
@@ -59,16 +62,16 @@ class BatchedRun {
   txn::Engine& engine() const { return context_.catalog.engine(); }
 
   void fill(ItemBatch& batch, std::size_t items, txn::Transaction& transaction) {
-    for (items = std::min(items, end_ - batch.first);;) {
+    for (std::size_t most_items = std::min(max_batch_growth * items, end_ - batch.first);;) {
       batch = {.first = batch.first};
       if (is_bulk_ && !transaction.is_multi_statement()) transaction.join(&work_);
       work_.begin(transaction);
       try {
-        apply_items(batch, items, transaction);
+        apply_items(batch, items, most_items, transaction);
         break;
       } catch (const txn::Conflict&) {
         if (transaction.is_multi_statement() || batch.count == 0) throw;
-        items = batch.count;
+        most_items = batch.count;
         transaction.restart();
       } catch (const Error&) {
         if (batch.count == 0) throw;
@@ -79,15 +82,16 @@ class BatchedRun {
     if (work_.finish) work_.finish(transaction, batch.first, batch.count);
   }
 
-  void apply_items(ItemBatch& batch, std::size_t items, txn::Transaction& transaction) {
+  void apply_items(ItemBatch& batch, std::size_t items, std::size_t most_items, txn::Transaction& transaction) {
     const std::int64_t until_ms = work_.has_slow_items ? steady_ms() + max_batch_ms : 0;
     const auto is_full = [&] {
-      return transaction.written_bytes() >= max_batch_bytes || (work_.has_slow_items && steady_ms() >= until_ms);
+      return (batch.count >= items && !background_.is_busy()) || transaction.written_bytes() >= max_batch_bytes ||
+             (work_.has_slow_items && steady_ms() >= until_ms);
     };
     do {
       context_.interrupt.poll();
       work_.apply(transaction, batch.first + batch.count);
-    } while (++batch.count < items && (transaction.is_multi_statement() || !is_full()));
+    } while (++batch.count < most_items && (transaction.is_multi_statement() || !is_full()));
   }
 
   bool is_worth_overlapping(const ItemBatch& batch, const txn::Transaction& transaction) const {
