@@ -1,5 +1,7 @@
 #include "server/daemon/allocator.h"
 
+#include <algorithm>
+
 #ifdef SHEAF_HAS_JEMALLOC
 
 #include <jemalloc/jemalloc.h>
@@ -9,30 +11,44 @@
 
 // jemalloc reads this as it starts. By default it would not keep the buffer of a large reply for the next, and each
 // connection's thread would cache over 100 KB.
-const char* malloc_conf =
-    "dirty_decay_ms:5000,muzzy_decay_ms:0,oversize_threshold:0,tcache_nslots_small_min:4,tcache_nslots_small_max:32";
-
-namespace sheaf::server {
-
-void set_up_allocator(bool keeps_freed_memory) {
-  if (keeps_freed_memory) return;
-  ssize_t at_once = 0;
-  for (const char* setting : {"arena.0.dirty_decay_ms", "arenas.dirty_decay_ms"})
-    mallctl(setting, nullptr, nullptr, &at_once, sizeof at_once);
-}
-
-void release_freed_memory(bool is_busy) {
-  static_assert(MALLCTL_ARENAS_ALL == 4096);
-  mallctl(is_busy ? "arena.4096.decay" : "arena.4096.purge", nullptr, nullptr, nullptr, 0);
-}
-
-}  // namespace sheaf::server
+const char* malloc_conf = "oversize_threshold:0,tcache_nslots_small_min:4,tcache_nslots_small_max:32";
 
 #else
 
 #include <malloc.h>
 
+#endif
+
 namespace sheaf::server {
+namespace {
+
+constexpr std::int64_t trim_interval_ms = 2000;
+
+// A client that pauses between two large requests should find the memory still there.
+constexpr int idle_runs_before_release = 2;
+
+#ifdef SHEAF_HAS_JEMALLOC
+
+void release_freed_memory(bool releases_all) {
+  static_assert(MALLCTL_ARENAS_ALL == 4096);
+  mallctl(releases_all ? "arena.4096.purge" : "arena.4096.decay", nullptr, nullptr, nullptr, 0);
+}
+
+}  // namespace
+
+void set_up_allocator(bool keeps_freed_memory) {
+  if (keeps_freed_memory) return;
+  ssize_t at_once = 0;
+  for (const char* setting : {"arena.0.dirty_decay_ms", "arenas.dirty_decay_ms"}) {
+    mallctl(setting, nullptr, nullptr, &at_once, sizeof at_once);
+  }
+}
+
+#else
+
+void release_freed_memory(bool /*releases_all*/) { malloc_trim(0); }
+
+}  // namespace
 
 void set_up_allocator(bool keeps_freed_memory) {
   if (!keeps_freed_memory) return;
@@ -40,8 +56,15 @@ void set_up_allocator(bool keeps_freed_memory) {
   mallopt(M_TRIM_THRESHOLD, 8 << 20);  // NOLINT(concurrency-mt-unsafe)
 }
 
-void release_freed_memory(bool /*is_busy*/) { malloc_trim(0); }
+#endif
+
+MemoryTrimmer::MemoryTrimmer(Wakefulness& wakefulness)
+    : task_(
+          "sheaf trim", trim_interval_ms, wakefulness,
+          [this, &wakefulness] {
+            idle_runs_ = wakefulness.is_awake() ? 0 : std::min(idle_runs_ + 1, idle_runs_before_release);
+            release_freed_memory(idle_runs_ == idle_runs_before_release);
+          },
+          [this] { return idle_runs_ < idle_runs_before_release ? 0 : INT64_MAX; }) {}
 
 }  // namespace sheaf::server
-
-#endif

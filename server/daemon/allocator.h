@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/periodic_task.h"
+
 // How sheafd sets up malloc. It uses jemalloc where the build has it, and otherwise glibc's.
 namespace sheaf::server {
 
@@ -7,7 +9,14 @@ namespace sheaf::server {
 // 4 KiB. Call it before any thread starts.
 void set_up_allocator(bool keeps_freed_memory);
 
-// Hands freed memory back to the kernel. A busy server may keep what was freed in the last few seconds.
-void release_freed_memory(bool is_busy);
+// Hands freed memory back to the kernel: what has lain unused for some seconds, and all of it once the store is idle.
+class MemoryTrimmer {
+ public:
+  explicit MemoryTrimmer(Wakefulness& wakefulness);
+
+ private:
+  int idle_runs_ = 0;
+  PeriodicTask task_;
+};
 
 }  // namespace sheaf::server

@@ -7,7 +7,6 @@
 
 #include "engine/base/fail.h"
 #include "engine/base/main_thread.h"
-#include "engine/base/periodic_task.h"
 #include "server/daemon/allocator.h"
 #include "server/daemon/flags.h"
 #include "server/server.h"
@@ -24,8 +23,6 @@ void raise_descriptor_limit() {
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
 }
-
-constexpr std::int64_t trim_interval_ms = 1000;
 
 // Whoever gives the server this little wants a low peak more than speed.
 constexpr std::size_t scarce_working_memory = std::size_t{32} << 20;
@@ -94,9 +91,7 @@ void serve(const Flags& flags) {
       Severity::Information, "CONTROL", "Serving",
       bson::Builder().add("version", SHEAF_VERSION).add("dbPath", flags.path).add("uri", server.uri()).finish_view());
   server.start(*instance);
-  Wakefulness& wakefulness = instance->engine.store().wakefulness();
-  const PeriodicTask trimmer("sheaf trim", trim_interval_ms, wakefulness,
-                             [&] { release_freed_memory(wakefulness.is_awake()); });
+  const MemoryTrimmer trimmer(instance->engine.store().wakefulness());
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGUSR1;) {
     try {
       output.reopen();
