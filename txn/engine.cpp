@@ -176,6 +176,7 @@ void Engine::stage(WriteSet& changes, StagedCommit& staged) {
   }
   for (const auto& [key, addition] : changes.additions) staged.keys.add(key);
   for (const SharedBytes& entry : changes.log_entries) batch.bytes_to_come += entry->size();
+  if (changes.bytes > most_bytes_kept && options_.release_freed_memory != nullptr) options_.release_freed_memory();
 }
 
 std::unique_ptr<StagedCommit> Engine::stage(WriteSet& changes) {

@@ -28,6 +28,9 @@ struct EngineOptions {
   std::size_t max_transaction_bytes = std::size_t{1} << 30;
   std::size_t commit_log_bytes = std::size_t{128} << 20;
   storage::Tuning tuning;
+
+  // If given, a very large commit calls this once it has freed its values, before RocksDB makes its own copy.
+  void (*release_freed_memory)() = nullptr;
 };
 
 // A write set as the store will take it.

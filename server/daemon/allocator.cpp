@@ -9,9 +9,10 @@
 
 #include <initializer_list>
 
-// jemalloc reads this as it starts. By default it would not keep the buffer of a large reply for the next, and each
-// connection's thread would cache over 100 KB.
-const char* malloc_conf = "oversize_threshold:0,tcache_nslots_small_min:4,tcache_nslots_small_max:32";
+// jemalloc reads this as it starts. By default it would neither keep a large piece of freed memory nor cut it up for
+// smaller uses, and each connection's thread would cache over 100 KB.
+const char* malloc_conf =
+    "oversize_threshold:0,lg_extent_max_active_fit:64,tcache_nslots_small_min:4,tcache_nslots_small_max:32";
 
 #else
 
@@ -29,12 +30,13 @@ constexpr int idle_runs_before_release = 2;
 
 #ifdef SHEAF_HAS_JEMALLOC
 
-void release_freed_memory(bool releases_all) {
-  static_assert(MALLCTL_ARENAS_ALL == 4096);
-  mallctl(releases_all ? "arena.4096.purge" : "arena.4096.decay", nullptr, nullptr, nullptr, 0);
-}
+static_assert(MALLCTL_ARENAS_ALL == 4096);
+
+void release_long_unused_memory() { mallctl("arena.4096.decay", nullptr, nullptr, nullptr, 0); }
 
 }  // namespace
+
+void release_freed_memory() { mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0); }
 
 void set_up_allocator(bool keeps_freed_memory) {
   if (keeps_freed_memory) return;
@@ -46,9 +48,11 @@ void set_up_allocator(bool keeps_freed_memory) {
 
 #else
 
-void release_freed_memory(bool /*releases_all*/) { malloc_trim(0); }
+void release_long_unused_memory() { release_freed_memory(); }
 
 }  // namespace
+
+void release_freed_memory() { malloc_trim(0); }
 
 void set_up_allocator(bool keeps_freed_memory) {
   if (!keeps_freed_memory) return;
@@ -63,7 +67,7 @@ MemoryTrimmer::MemoryTrimmer(Wakefulness& wakefulness)
           "sheaf trim", trim_interval_ms, wakefulness,
           [this, &wakefulness] {
             idle_runs_ = wakefulness.is_awake() ? 0 : std::min(idle_runs_ + 1, idle_runs_before_release);
-            release_freed_memory(idle_runs_ == idle_runs_before_release);
+            idle_runs_ == idle_runs_before_release ? release_freed_memory() : release_long_unused_memory();
           },
           [this] { return idle_runs_ < idle_runs_before_release ? 0 : INT64_MAX; }) {}
 

@@ -9,6 +9,8 @@ namespace sheaf::server {
 // 4 KiB. Call it before any thread starts.
 void set_up_allocator(bool keeps_freed_memory);
 
+void release_freed_memory();  // Hands it all back to the kernel now.
+
 // Hands freed memory back to the kernel: what has lain unused for some seconds, and all of it once the store is idle.
 class MemoryTrimmer {
  public:

@@ -79,7 +79,9 @@ void serve(const Flags& flags) {
   flags.set_parameters(trial);
   std::optional<query::Instance> instance;
   Server server(flags.server, log);
-  instance.emplace(flags.path, query::InstanceOptions{.engine = flags.engine,
+  txn::EngineOptions engine = flags.engine;
+  engine.release_freed_memory = release_freed_memory;
+  instance.emplace(flags.path, query::InstanceOptions{.engine = engine,
                                                       .report_failure = report,
                                                       .log = [&](std::string_view line) { log.write_line(line); }});
   flags.set_parameters(instance->parameters);

@@ -17,7 +17,7 @@ namespace {
 using bson::ValueView;
 
 // Adding this many documents to a table takes about as long as the table saves on one search of an index.
-constexpr std::int64_t table_documents_per_search = 4;
+constexpr std::int64_t table_documents_per_search = 8;
 constexpr std::int64_t searches_between_checks = 16;
 
 // The key of a document on which an equality's expression fails. Every probe finds it, and leaves it to the Match.
