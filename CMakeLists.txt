@@ -32,6 +32,8 @@ function(sheaf_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
                                            $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+  # Text scores and the cells of shapes are stored, so their arithmetic must round alike on every processor.
+  target_compile_options(${target} PRIVATE -ffp-contract=off)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${SHEAF_WARNINGS_AS_ERRORS}
                                              UNITY_BUILD ${SHEAF_JOIN_SOURCES} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)

@@ -7,7 +7,11 @@ foreach(layer lang catalog access plan exec service commands)
 endforeach()
 target_link_libraries(sheaf_query_lang
   PUBLIC absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings
-  PRIVATE Sheaf::bidgcc000 absl::time PkgConfig::pcre2 ICU::i18n ICU::uc)
+  PRIVATE Sheaf::bidgcc000 Sheaf::stemmer absl::time PkgConfig::pcre2 ICU::i18n ICU::uc)
+# The library has no version number, so its bytes stand for one.
+file(MD5 ${SHEAF_stemmer_LIBRARY} stemmer_digest)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SHEAF_stemmer_LIBRARY})
+set_source_files_properties(lang/text/language.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_STEMMER_DIGEST="${stemmer_digest}")
 target_link_libraries(sheaf_query_service PRIVATE OpenSSL::Crypto ICU::uc)
 set_source_files_properties(commands/diagnostics/administration.cpp
                             PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${Sheaf_VERSION}")

@@ -121,6 +121,7 @@ void Transaction::require_unchanged(std::string_view key) {
 }
 
 void Transaction::write(std::string key, SharedBytes value, bool tracked, std::size_t replaced_bytes) {
+  ++write_count_;
   SHEAF_ASSERT(!ended_);
   const auto size_of = [](const SharedBytes& bytes) { return bytes ? bytes->size() : 0; };
   if (value) changes_.vacant.remove(key);

@@ -61,7 +61,8 @@ class Transaction {
   bool has_written(std::string_view key) const { return changes_.writes.contains(key); }
   bool has_racing_writes() const { return !racing_keys_.empty(); }
   std::size_t written_bytes() const { return changes_.bytes; }
-  bool has_ended() const { return ended_; }  // Any thread may call this.
+  std::uint64_t write_count() const { return write_count_; }  // It rises with every write.
+  bool has_ended() const { return ended_; }                   // Any thread may call this.
   const SnapshotPtr& snapshot();
 
   // The caller that ran the latest statement, and so is expected to end the transaction. Any thread may ask.
@@ -168,6 +169,7 @@ class Transaction {
   int restarts_ = 0;
   SnapshotPtr snapshot_;  // A multi-statement transaction keeps its snapshot pinned.
   WriteSet changes_;
+  std::uint64_t write_count_ = 0;
   std::unique_ptr<StagedCommit> staged_;
   Timestamp committed_at_ = 0;
   std::unique_ptr<ReadSet> reads_;  // Null unless the transaction is serializable.

@@ -9,7 +9,8 @@ enum class Format {
   Original = 1,
 
   TypedIndexEntries = 2,
-  Newest = TypedIndexEntries,
+  SearchAndSeries = 3,  // Text and geospatial indexes, time series and clustered collections.
+  Newest = SearchAndSeries,
 };
 
 }  // namespace sheaf::storage

@@ -77,6 +77,7 @@
   ROW(AmbiguousIndexKeyPattern, 181) \
   ROW(InvalidViewDefinition, 182) \
   ROW(InvalidIndexSpecificationOption, 197) \
+  ROW(CannotBuildIndexKeys, 201) \
   ROW(InvalidUUID, 207) \
   ROW(IncompleteTransactionHistory, 217) \
   ROW(QueryFeatureNotAllowed, 224) \

@@ -526,6 +526,44 @@
   ROW(CursorNeedsTransaction, 50740) \
   ROW(TxnNumberWithoutTransaction, 50768) \
   ROW(UpdateConstantsWithoutPipeline, 51198) \
+  /* Metadata */ \
+  ROW(MetaArgumentNotString, 17307) \
+  ROW(MetaKindUnknown, 17308) \
+  ROW(MetaSortInvalid, 31138) \
+  ROW(MetadataNotAvailable, 40218) \
+  /* Text search */ \
+  ROW(LanguageOverrideNotString, 17261) \
+  ROW(LanguageOverrideUnknown, 17262) \
+  ROW(TextSearchNotFirst, 17313) \
+  /* Geospatial queries and indexes */ \
+  ROW(FlatCoordinateNotNumber, 13026) \
+  ROW(FlatPointOutOfBounds, 13027) \
+  ROW(FlatPointIncomplete, 13068) \
+  ROW(FlatNearOutOfBounds, 16433) \
+  ROW(GeoNearDistanceFieldNotString, 16606) \
+  ROW(GeoNearIncludeLocsNotString, 16607) \
+  ROW(ShapeNotIndexable, 16755) \
+  ROW(SeveralFlatFields, 16800) \
+  ROW(FlatFieldNotFirst, 16801) \
+  ROW(FlatLocationInvalid, 16804) \
+  ROW(GeoNearMissingDistanceField, 25278) \
+  ROW(NearUnknownOption, 34413) \
+  ROW(GeoNearNotFirst, 40603) \
+  ROW(GeoNearHasLimit, 50858) \
+  ROW(NearNotAllowed, 5626500) \
+  ROW(GeoNearMissingPoint, 5860400) \
+  ROW(GeoNearPointWrongType, 5860401) \
+  ROW(GeoNearPointNotConstant, 5860402) \
+  /* Time series and clustered collections */ \
+  ROW(IndexedMeasurementNotSingle, 5930501) \
+  ROW(ClusteredIndexNotUnique, 5979700) \
+  ROW(ClusteredIndexNotDocument, 5979703) \
+  ROW(ClusteredIndexVersionInvalid, 5979704) \
+  ROW(ClusteredIndexDropped, 5979800) \
+  ROW(ClusteredView, 6026500) \
+  ROW(ClusteredIndexNotCreatable, 6100900) \
+  ROW(OutToOtherThanSeries, 7268700) \
+  ROW(OutSeriesOptionsDiffer, 7406103) \
   /* Users */ \
   ROW(PasswordEmpty, 50687) \
   ROW(PasswordHasForbiddenCharacter, 50692) \

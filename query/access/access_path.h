@@ -49,7 +49,8 @@ struct AccessPath {
   const Index* index = nullptr;
   std::vector<KeyField> fields;
   storage::Direction direction = storage::Direction::Forward;
-  std::optional<storage::KeyRange> range;  // From `min` and `max`.
+  std::optional<storage::KeyRange> range;         // From `min` and `max`.
+  std::shared_ptr<const Predicate::Test> search;  // The words or the region that the cursor of its type looks for.
 
   ConditionSet used = 0;         // The conditions that narrow the scan.
   ConditionSet settled = 0;      // Those that every document that it finds passes.

@@ -1,6 +1,7 @@
 #include "query/access/index_entry.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/base/fail.h"
 #include "query/access/index_type.h"
@@ -23,6 +24,13 @@ IndexEntries entries_of(const Index& index, bson::DocumentView document, Interru
     if (!index.partial_filter().matches(document, environment)) return found;
   }
   type_of(index).add_entries(index, document, found);
+  for (std::uint32_t fields = index.spec().measured_fields; fields != 0; fields &= fields - 1) {
+    const int field = std::countr_zero(fields);
+    if (found.arrays[field] == 0) continue;
+    fail(ErrorCode::IndexedMeasurementNotSingle,
+         "the measurement '{}' is indexed, so it can be neither an array nor a shape other than a point",
+         index.spec().paths[field]);
+  }
   if (found.entries.size() < 2) return found;
   std::ranges::sort(found.entries);
   const auto repeats = std::ranges::unique(found.entries, {}, &IndexEntry::key);

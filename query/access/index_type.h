@@ -25,7 +25,8 @@ class IndexCursor {
   virtual ~IndexCursor() = default;
 
   virtual Step next() = 0;
-  const StoredEntry& entry() const { return entry_; }  // Valid until the next step.
+  const StoredEntry& entry() const { return entry_; }        // Valid until the next step.
+  bson::DocumentView metadata() const { return metadata_; }  // Of the entry's document, and valid as long.
 
   // Makes next() pass over the entries that agree with the current one in their first `count` fields.
   virtual void skip_past(std::size_t count) = 0;
@@ -35,6 +36,7 @@ class IndexCursor {
 
  protected:
   StoredEntry entry_;
+  bson::DocumentView metadata_;
 };
 
 // A kind of index: which entries a document has, which queries those can serve, and how they are read. It has no state.
@@ -71,6 +73,9 @@ class IndexType {
  protected:
   ~IndexType() = default;
 };
+
+// Whether the top-level field in which `path` starts is the same in both.
+bool have_same_field(std::string_view path, bson::DocumentView before, bson::DocumentView after);
 
 const IndexType& type_of(const Index& index);
 

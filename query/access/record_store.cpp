@@ -89,7 +89,10 @@ std::vector<RecordId> RecordStore::sample(std::size_t count, Interrupt& interrup
 }
 
 RecordId RecordStore::insert(const bson::Document& document) const {
-  const RecordId record = ++last_record();
+  const std::optional<Series>& series = collection_.options.series;
+  const RecordId record = series && series->has_sources() ? collection_.state->source_runs().next_id(
+                                                                document[series->meta_field].bytes(), last_record())
+                                                          : ++last_record();
   std::string key(key_of(record).bytes());
   if (record <= last_tracked_record) {
     transaction_.write_claimed(std::move(key), document.shared_bytes());  // No one else has the id.

@@ -19,7 +19,7 @@ Statistics Statistics::of(txn::Transaction& transaction, const Collection& colle
   Statistics statistics{.documents = size.count,
                         .document_bytes = size.bytes,
                         .stored_bytes = stored_size(transaction, RecordStore::key_range(collection)),
-                        .indexes = std::ssize(collection.indexes)};
+                        .indexes = collection.count_separate_indexes()};
   for (const Index& index : collection.indexes) statistics.index_bytes += stored_size(transaction, index);
   return statistics;
 }
@@ -52,7 +52,8 @@ void add_storage_statistics(txn::Transaction& transaction, const Collection* col
   add("totalSize", (totals.stored_bytes + totals.index_bytes) / scale);
   out.open_document("indexSizes");
   if (collection != nullptr) {
-    for (const Index& index : collection->indexes) add(index.spec().name, stored_size(transaction, index) / scale);
+    for (const Index& index : collection->listed_indexes())
+      add(index.spec().name, stored_size(transaction, index) / scale);
   }
   out.close();
   add("scaleFactor", scale);

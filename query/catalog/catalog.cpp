@@ -6,6 +6,8 @@
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "query/catalog/collection_state.h"
+#include "query/lang/match/parser.h"
+#include "query/lang/text/language.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {
@@ -25,6 +27,8 @@ bson::Document encode(const Collection& collection) {
   for (const Index& index : collection.indexes) {
     out.open_document().add("id", static_cast<std::int64_t>(index.id())).add("spec", index.spec().to_bson());
     if (index.layout() != EntryLayout::KeysOnly) out.add("layout", static_cast<int>(index.layout()));
+    if (index.spec().text) out.add("terms", index.spec().term_version);
+    if (index.spec().is_unlisted) out.add("unlisted", true);
     out.close();
   }
   return out.close().finish();
@@ -35,15 +39,45 @@ Filter compile_validator(const CollectionOptions& options) {
   return Filter::parse(options.validator, scope);
 }
 
-// The first index is _id's. Any other that has no collation has the simple one, whatever its collection has.
+// The first index follows from the options. Any other that has no collation has the simple one, whatever its collection
+// has.
 IndexSpec parse_stored_index(bson::DocumentView stored, const Collection& collection, std::string_view owner) try {
   if (!collection.indexes.empty()) return IndexSpec::parse(stored, nullptr);
-  Arguments fields(stored, "the _id index");
+  Arguments fields(stored, "the first index");
   fields.ignore({"v", "key", "name", "collation"});
+  if (collection.options.clustered_index) fields.ignore({"unique", "expireAfterSeconds", "clustered"});
   fields.finish();
-  return IndexSpec::for_id(collection.options.collator);
+  return IndexSpec::first_of(collection.options);
 } catch (const Error& error) {
   fail(ErrorCode::UnsupportedFormat, "{}: {}", owner, error.what());
+}
+
+bool has_geospatial_filter(const Index& index) {
+  return any_node(index.partial_filter().root(),
+                  [](const Predicate& node) { return node.kind == Predicate::Kind::Other; });
+}
+
+storage::Format format_needed_by(const Collection& collection) {
+  const auto is_for_search = [](const Index& index) {
+    return index.spec().is_for_search() || has_geospatial_filter(index);
+  };
+  if (collection.options.series || collection.options.clustered_index ||
+      std::ranges::any_of(collection.indexes, is_for_search)) {
+    return storage::Format::SearchAndSeries;
+  }
+  return std::ranges::count(collection.indexes, EntryLayout::Typed, &Index::layout) > 0
+             ? storage::Format::TypedIndexEntries
+             : storage::Format::Original;
+}
+
+// The view through which a time series is read as MongoDB's buckets.
+CollectionPtr make_bucket_view(const Namespace& name, const Collection& series) {
+  bson::Builder pipeline(bson::Type::Array);
+  pipeline.open_document().add("$_internalPackBuckets", bson::DocumentView()).close();
+  Collection view{.name = name};
+  view.options.collator = series.options.collator;
+  view.options.view = {.source = std::string(series.name.collection()), .pipeline = pipeline.finish_value()};
+  return std::make_shared<const Collection>(std::move(view));
 }
 
 EntryLayout parse_layout(std::optional<std::int64_t> stored, std::string_view owner) {
@@ -105,20 +139,32 @@ Catalog::~Catalog() = default;
 
 CollectionPtr Catalog::for_read(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
   if (transaction.is_multi_statement()) transaction.lock_shared(name.full_name(), interrupt);
-  return find(transaction, name);
+  CollectionPtr collection = find(transaction, name);
+  const CollectionPtr series = collection ? nullptr : find_series_behind(transaction, name);
+  return series ? make_bucket_view(name, *series) : collection;
+}
+
+CollectionPtr Catalog::find_series_behind(txn::Transaction& transaction, const Namespace& buckets) {
+  const std::optional<Namespace> name = buckets.series_of_buckets();
+  const CollectionPtr found = name ? find(transaction, *name) : nullptr;
+  return found && found->options.series ? found : nullptr;
 }
 
 CollectionPtr Catalog::for_write(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
   transaction.lock_shared(name.full_name(), interrupt);
   CollectionPtr collection = find(transaction, name);
+  if (!collection && find_series_behind(transaction, name)) {
+    fail(ErrorCode::CommandNotSupportedOnView, "{} only takes inserts: change the time series itself",
+         name.full_name());
+  }
   if (!collection) return nullptr;
   collection->require_not_view();
   // A plain write took its snapshot under the lock.
   if (!transaction.is_multi_statement()) return collection;
   if (!is_uncommitted(transaction, name)) transaction.require_unchanged(definition_key(name));
-  if (collection->options.cap) {
-    fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot write to the capped collection {}",
-         name.full_name());
+  if (collection->options.cap || collection->options.series) {
+    fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot write to the {} {}",
+         collection->options.cap ? "capped collection" : "time series", name.full_name());
   }
   return collection;
 }
@@ -180,6 +226,11 @@ CollectionPtr Catalog::decode(txn::Transaction& transaction, const Namespace& na
     const auto id = static_cast<std::uint64_t>(entry.required("id").as_int64());
     IndexSpec spec = parse_stored_index(entry.required("spec", &Arguments::document), collection, owner);
     const EntryLayout layout = parse_layout(entry.integer("layout"), owner);
+    if (spec.text) spec.term_version = entry.required("terms", &Arguments::string);
+    if (const std::optional<Series>& series = collection.options.series) {
+      if (entry.flag("unlisted")) spec.unlist();
+      spec.measured_fields = series->measured_fields_of(spec);
+    }
     entry.finish(ErrorCode::UnsupportedFormat);
     collection.indexes.emplace_back(id, std::move(spec), layout, cache_->multikey_state(transaction, id));
   }
@@ -203,20 +254,19 @@ Collection Catalog::define(txn::Transaction& transaction, const Namespace& name,
   collection.id = engine_.allocate_id();
   collection.state = cache_->collection_state(transaction, collection);
   if (!collection.is_view()) {
-    collection.indexes.push_back(define_index(transaction, IndexSpec::for_id(collection.options.collator)));
+    collection.indexes.push_back(define_index(transaction, IndexSpec::first_of(collection.options)));
   }
   return collection;
 }
 
 Index Catalog::define_index(txn::Transaction& transaction, IndexSpec spec) {
+  if (spec.text) spec.term_version = text::term_version();
   const std::uint64_t id = engine_.allocate_id();
   return {id, std::move(spec), EntryLayout::Typed, cache_->multikey_state(transaction, id)};
 }
 
 CollectionPtr Catalog::store(txn::Transaction& transaction, const Collection& collection) {
-  if (std::ranges::count(collection.indexes, EntryLayout::Typed, &Index::layout) > 0) {
-    transaction.require_format(storage::Format::TypedIndexEntries);
-  }
+  transaction.require_format(format_needed_by(collection));
   transaction.write_racing(definition_key(collection.name), encode(collection).shared_bytes());
   return find(transaction, collection.name);
 }

@@ -21,7 +21,8 @@ class Catalog {
 
   txn::Engine& engine() const { return engine_; }
 
-  // A multi-statement transaction keeps the definition from changing until it ends. A plain read needs no lock.
+  // A multi-statement transaction keeps the definition from changing until it ends. A plain read needs no lock. The
+  // buckets of a time series come as a view of it.
   CollectionPtr for_read(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt);
   // Throws Conflict if the definition has changed since the snapshot, and CommandNotSupportedOnView for a view.
   CollectionPtr for_write(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt);
@@ -58,6 +59,7 @@ class Catalog {
   struct Cache;
 
   CollectionPtr decode(txn::Transaction& transaction, const Namespace& name, bson::DocumentView definition);
+  CollectionPtr find_series_behind(txn::Transaction& transaction, const Namespace& buckets);  // Null if there is none.
   void erase_definition(txn::Transaction& transaction, const Namespace& name);
 
   txn::Engine& engine_;

@@ -5,6 +5,8 @@
 
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
+#include "engine/bson/order.h"
+#include "query/catalog/index_spec.h"
 
 namespace sheaf::query {
 namespace {
@@ -70,6 +72,47 @@ std::optional<CollectionOptions::Cap> read_cap(Arguments& arguments) {
   return {{.bytes = checked_cap_bytes(*bytes), .documents = documents ? checked_cap_documents(*documents) : 0}};
 }
 
+std::optional<std::string> read_clustered_index(Arguments& arguments) {
+  const bson::ValueView given = arguments.any("clusteredIndex");
+  if (!given.is_truthy()) return std::nullopt;
+  if (!given.is_document())
+    fail(ErrorCode::ClusteredIndexNotDocument, "clusteredIndex is {{key: {{_id: 1}}, unique: true}}");
+  Arguments fields(given.as_document(), "clusteredIndex");
+  const bson::DocumentView key = fields.required("key", &Arguments::document);
+  const bool is_unique = fields.required("unique", &Arguments::truth);
+  const std::string_view name = fields.string("name").value_or("_id_");
+  const std::int64_t version = fields.integer("v").value_or(2);
+  fields.finish();
+  if (!bson::equal(key.as_value(), bson::Builder().add("_id", 1).finish_value())) {
+    fail(ErrorCode::InvalidIndexSpecificationOption, "the key of a clustered index is {{_id: 1}}");
+  }
+  if (!is_unique) fail(ErrorCode::ClusteredIndexNotUnique, "a clustered index must be unique");
+  if (version != 2) fail(ErrorCode::ClusteredIndexVersionInvalid, "a clustered index has the version 2");
+  if (name.empty() || name.find('\0') != std::string_view::npos)
+    fail(ErrorCode::CannotCreateIndex, "an index's name cannot be empty or have a zero byte");
+  return std::string(name);
+}
+
+void read_collection_expiry(bson::ValueView seconds, CollectionOptions& options) {
+  if (seconds.is_missing()) return;
+  if (!options.series && !options.clustered_index) {
+    fail(ErrorCode::InvalidOptions,
+         "expireAfterSeconds is for a time series or a clustered collection: others take a TTL index");
+  }
+  if (!seconds.is_number()) fail(ErrorCode::TypeMismatch, "expireAfterSeconds must be a number");
+  options.expire_after_seconds = parse_expiry(seconds, ErrorCode::InvalidOptions);
+}
+
+void check_kind_of_collection(const CollectionOptions& options, bool validates) {
+  if (options.series && (options.cap || options.view || options.clustered_index || options.keeps_images || validates)) {
+    fail(ErrorCode::InvalidOptions,
+         "a time series cannot be capped, clustered or a view, and has no validator and no images for change streams");
+  }
+  if (options.clustered_index && options.view) fail(ErrorCode::ClusteredView, "a view cannot be clustered");
+  if (options.clustered_index && options.cap)
+    fail(ErrorCode::InvalidOptions, "a clustered collection cannot be capped");
+}
+
 }  // namespace
 
 CollectionOptions CollectionOptions::parse(Arguments& arguments) {
@@ -87,11 +130,16 @@ CollectionOptions CollectionOptions::parse(Arguments& arguments) {
                     .pipeline = bson::Value::copy_of(pipeline.value_or(bson::ArrayView()).as_value())};
   }
   read_images(arguments, options);
+  if (const auto series = arguments.document("timeseries")) options.series = Series::parse(*series);
+  options.clustered_index = read_clustered_index(arguments);
+  read_collection_expiry(arguments.any("expireAfterSeconds"), options);
+  check_kind_of_collection(options, validates);
   return options;
 }
 
 void CollectionOptions::modify(Arguments& arguments) {
-  if (read_validation(arguments, *this)) {
+  const bool validates = read_validation(arguments, *this);
+  if (validates) {
     if (view) fail(ErrorCode::InvalidOptions, "a view cannot have a validator");
     validation_level = validation_level.value_or(ValidationLevel::Strict);
     validation_action = validation_action.value_or(ValidationAction::Error);
@@ -111,6 +159,19 @@ void CollectionOptions::modify(Arguments& arguments) {
   if (source) view->source = checked_view_source(*source);
   if (pipeline) view->pipeline = bson::Value::copy_of(pipeline->as_value());
   read_images(arguments, *this);
+
+  if (const auto bucketing = arguments.document("timeseries")) {
+    if (!series) fail(ErrorCode::InvalidOptions, "the option timeseries needs a time series");
+    series->modify(*bucketing);
+  }
+  const bson::ValueView expiry = arguments.any("expireAfterSeconds");
+  if (expiry.is_string() && (series || clustered_index)) {
+    if (expiry.as_string() != "off") fail(ErrorCode::InvalidOptions, "expireAfterSeconds is a number or 'off'");
+    expire_after_seconds.reset();
+  } else {
+    read_collection_expiry(expiry, *this);
+  }
+  check_kind_of_collection(*this, validates);
 }
 
 bson::Document CollectionOptions::to_bson() const {
@@ -123,6 +184,12 @@ bson::Document CollectionOptions::to_bson() const {
   if (validation_action) out.add("validationAction", action_names[static_cast<int>(*validation_action)]);
   if (view) out.add("viewOn", view->source).add("pipeline", view->pipeline);
   if (collator) out.add("collation", collator->specification());
+  if (clustered_index) {
+    out.open_document("clusteredIndex").add("v", 2).open_document("key").add("_id", 1).close();
+    out.add("name", *clustered_index).add("unique", true).close();
+  }
+  if (expire_after_seconds) out.add("expireAfterSeconds", *expire_after_seconds);
+  if (series) out.add("timeseries", series->to_bson());
   return out.finish();
 }
 

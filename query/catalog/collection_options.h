@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/bson/collator.h"
+#include "query/catalog/series.h"
 #include "query/lang/common/arguments.h"
 
 namespace sheaf::query {
@@ -37,6 +38,9 @@ struct CollectionOptions {
   std::optional<ValidationAction> validation_action;
   bson::CollatorPtr collator;
   std::optional<View> view;
+  std::optional<Series> series;
+  std::optional<std::string> clustered_index;        // Its name. Such a collection is scanned in the order of _id.
+  std::optional<std::int64_t> expire_after_seconds;  // After the time of a measurement, or a clustered _id.
   bool keeps_images = false;  // Its entries in the change log hold each document before and after its change.
 };
 

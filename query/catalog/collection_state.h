@@ -8,6 +8,7 @@
 #include "query/catalog/index.h"
 #include "query/catalog/running_builds.h"
 #include "query/catalog/seen_keys.h"
+#include "query/catalog/source_runs.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::query {
@@ -43,6 +44,7 @@ class CollectionState {
   void note_change(txn::Transaction& writer, RecordId record) const;
 
   SeenKeys& seen_keys() { return seen_keys_; }
+  SourceRuns& source_runs() { return source_runs_; }
   RunningBuilds& running_builds() { return running_builds_; }
 
  private:
@@ -50,6 +52,7 @@ class CollectionState {
   std::atomic<RecordId> oldest_record_ = 0;
   std::vector<std::weak_ptr<ChangeCapture>> captures_;  // Guarded by the collection's lock.
   SeenKeys seen_keys_;
+  SourceRuns source_runs_;
   RunningBuilds running_builds_;
 };
 

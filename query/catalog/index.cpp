@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/fail.h"
+#include "query/lang/match/search_operators.h"
 #include "txn/key_space.h"
 #include "txn/transaction.h"
 
@@ -29,9 +30,11 @@ void check_partial_filter(const Predicate& predicate) {
     case Type:
       return;
     default:
+      if (test_of<RegionTest>(predicate) != nullptr) return;
       fail(predicate.kind != Not && predicate.path.empty() ? ErrorCode::QueryFeatureNotAllowed
                                                            : ErrorCode::CannotCreateIndex,
-           "a partialFilterExpression takes only comparisons, $in, $type, $exists: true, $and and $or");
+           "a partialFilterExpression takes only comparisons, $in, $type, $exists: true, $geoWithin, $geoIntersects, "
+           "$and and $or");
   }
 }
 

@@ -14,7 +14,8 @@ class Transaction;
 
 namespace sheaf::query {
 
-// The place of a document in its collection. They rise in the order of insertion.
+// The place of a document in its collection. They rise in the order of insertion, or in a time series in
+// that of each source.
 using RecordId = std::uint64_t;
 
 // The parts of an index's paths at which any document has ever had an array. Thread-safe.

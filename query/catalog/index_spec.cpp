@@ -6,6 +6,8 @@
 #include "engine/bson/builder.h"
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
+#include "query/catalog/collection_options.h"
+#include "query/catalog/search_index_spec.h"
 #include "query/lang/common/arguments.h"
 #include "query/lang/common/key_tuples.h"
 #include "query/lang/common/path.h"
@@ -26,17 +28,13 @@ FieldKind parse_kind(bson::ValueView value) {
     if (bson::is_nan(value) || !value.is_truthy()) cannot_create("a direction cannot be 0 or NaN");
     return bson::to_double(value) < 0 ? FieldKind::Descending : FieldKind::Ascending;
   }
-  if (!value.is_string()) cannot_create("a key field takes a direction or 'hashed'");
+  if (!value.is_string()) cannot_create("a key field takes a direction or the name of an index type");
   const std::string_view type = value.as_string();
-  if (type == "text" || type == "2d" || type == "2dsphere") {
-    fail(ErrorCode::NotImplemented, "Sheaf does not support {} indexes", type);
-  }
+  if (type == "text") return FieldKind::Text;
+  if (type == "2dsphere") return FieldKind::Sphere;
+  if (type == "2d") return FieldKind::Plane;
   if (type != "hashed") fail(ErrorCode::CannotCreateIndex, "there is no index type '{}'", type);
   return FieldKind::Hashed;
-}
-
-void check_key_path(std::string_view path) try { check_field_path(path); } catch (const Error& error) {
-  cannot_create(error.what());
 }
 
 void parse_key(IndexSpec& spec) {
@@ -45,8 +43,8 @@ void parse_key(IndexSpec& spec) {
     if (spec.paths.size() == max_key_fields) cannot_create("a key has at most 32 fields");
     FieldKind kind = parse_kind(value);
     const bool everything = path == wildcard_part;
-    if (everything || path.ends_with(".$**")) {
-      if (kind == FieldKind::Hashed) cannot_create("a wildcard cannot be hashed");
+    if ((everything && kind != FieldKind::Text) || path.ends_with(".$**")) {
+      if (kind >= FieldKind::Hashed) cannot_create("a wildcard takes a direction");
       kind = FieldKind::Wildcard;
       path.remove_suffix(wildcard_part.size() + (everything ? 0 : 1));
     }
@@ -79,7 +77,7 @@ void check_wildcard(const IndexSpec& spec) {
 
 void check_combination(const IndexSpec& spec) {
   if (spec.is_sparse() && spec.partial_filter) cannot_create("it cannot be both sparse and partial");
-  if (spec.expire_after_seconds && spec.paths.size() > 1) cannot_create("a TTL index has one field");
+  if (spec.expire_after_seconds && spec.paths.size() > (spec.text ? 2 : 1)) cannot_create("a TTL index has one field");
   if (spec.is_unique() && spec.find_field(FieldKind::Hashed))
     fail(ErrorCode::HashedIndexUnique, "a hashed index cannot be unique");
   check_wildcard(spec);
@@ -110,6 +108,10 @@ bool same_option(const std::optional<bson::Document>& left, const std::optional<
 }
 
 }  // namespace
+
+void check_key_path(std::string_view path) try { check_field_path(path); } catch (const Error& error) {
+  cannot_create(error.what());
+}
 
 std::int64_t parse_expiry(bson::ValueView seconds, ErrorCode code) {
   const std::int64_t whole = bson::truncate_to_integer(seconds).value_or(-1);
@@ -148,36 +150,60 @@ IndexSpec IndexSpec::parse(bson::DocumentView given, const bson::CollatorPtr& de
 
   // MongoDB no longer acts on these either.
   options.ignore({"ns", "dropDups"});
-  options.refuse({"prepareUnique", "clustered", "storageEngine", "weights", "default_language", "language_override",
-                  "textIndexVersion", "2dsphereIndexVersion", "bits", "min", "max"});
+  options.refuse({"prepareUnique", "storageEngine"});
+  read_search_options(options, spec);
+  if (options.truth("clustered").value_or(false)) {
+    fail(ErrorCode::ClusteredIndexNotCreatable,
+         "a clustered index is made with its collection, by the option clusteredIndex");
+  }
   if (!ignore_unknown_options) options.finish(ErrorCode::InvalidIndexSpecificationOption);
   check_id_index(spec, default_collator);
   check_combination(spec);
   return spec;
 }
 
-IndexSpec IndexSpec::for_id(bson::CollatorPtr collator) {
-  IndexSpec spec{.name = "_id_", .key = bson::Builder().add("_id", 1).finish(), .collator = std::move(collator)};
+IndexSpec IndexSpec::first_of(const CollectionOptions& options) {
+  IndexSpec spec{.name = options.clustered_index.value_or("_id_"), .collator = options.collator};
+  bson::Builder key;
+  if (const std::optional<Series>& series = options.series) {
+    if (series->has_sources()) key.add(series->meta_field, 1);
+    key.add(series->time_field, 1);
+    spec.name = fmt::format("{}_1_{}_1", series->meta_field, series->time_field);
+    if (!series->has_sources()) spec.unlist();
+  } else {
+    key.add("_id", 1);
+    spec.is_clustered = options.clustered_index.has_value();
+    spec.expire_after_seconds = options.expire_after_seconds;
+  }
+  spec.key = key.finish();
   parse_key(spec);
   return spec;
+}
+
+void IndexSpec::unlist() {
+  is_unlisted = true;
+  name = "$time";
 }
 
 bson::Document IndexSpec::to_bson() const {
   bson::Builder out;
   out.add("v", version).add("key", key).add("name", name);
   if (background) out.add("background", *background);
-  if (unique.value_or(false)) out.add("unique", true);
+  if (unique.value_or(false) || is_clustered) out.add("unique", true);
   if (hidden) out.add("hidden", true);
   if (partial_filter) out.add("partialFilterExpression", *partial_filter);
   if (sparse) out.add("sparse", *sparse);
   if (expire_after_seconds) out.add("expireAfterSeconds", bson::Value::narrowest(*expire_after_seconds));
+  out.add_fields(type_options);
   if (collator) out.add("collation", collator->specification());
   if (wildcard_projection) out.add("wildcardProjection", *wildcard_projection);
+  if (is_clustered) out.add("clustered", true);
   return out.finish();
 }
 
 bool IndexSpec::is_identified_by(bson::ValueView name_or_key) const {
-  return name_or_key.is_string() ? name == name_or_key.as_string() : bson::equal(key.as_value(), name_or_key);
+  return name_or_key.is_string() ? name == name_or_key.as_string()
+                                 : !is_unlisted && bson::equal(key.as_value(), name_or_key);
 }
 
 std::optional<std::size_t> IndexSpec::find_field(FieldKind kind) const {

@@ -9,21 +9,32 @@
 
 namespace sheaf::query {
 
+namespace text {
+struct IndexedText;
+}
+struct CollectionOptions;
+
 // An index as its creator describes it.
 struct IndexSpec {
-  enum class FieldKind { Ascending, Descending, Hashed, Wildcard };
+  enum class FieldKind { Ascending, Descending, Hashed, Wildcard, Text, Sphere, Plane };
 
   // Checks an entry of createIndexes. One without a collation gets `default_collator`.
   static IndexSpec parse(bson::DocumentView given, const bson::CollatorPtr& default_collator,
                          bool ignore_unknown_options = false);
-  static IndexSpec for_id(bson::CollatorPtr collator);
+
+  // The index that a collection has from the start: that on _id, or on the source and the time of a time series.
+  static IndexSpec first_of(const CollectionOptions& options);
 
   // As listIndexes shows it, and as it is stored.
   bson::Document to_bson() const;
 
-  bool is_id() const { return name == "_id_"; }
+  void unlist();
+
+  bool is_id() const { return name == "_id_" || is_clustered; }
   bool is_unique() const { return unique.value_or(false) || is_id(); }
   bool is_sparse() const { return sparse.value_or(false); }
+  bool is_geospatial() const { return find_field(FieldKind::Sphere) || find_field(FieldKind::Plane); }
+  bool is_for_search() const { return text || is_geospatial(); }  // Its keys are not the values at its paths.
   bool is_identified_by(bson::ValueView name_or_key) const;
   std::optional<std::size_t> find_field(FieldKind kind) const;
 
@@ -45,7 +56,17 @@ struct IndexSpec {
   bson::CollatorPtr collator;
   std::optional<bson::Document> wildcard_projection;
   int version = 2;
+
+  bson::Document type_options;  // Those of a text or a geospatial index, as they are listed.
+  std::shared_ptr<const text::IndexedText> text;
+  std::string term_version;  // The text::term_version() that a text index was built with.
+
+  std::uint32_t measured_fields = 0;  // A bit for each field that is a measurement of a time series.
+  bool is_clustered = false;
+  bool is_unlisted = false;  // A time series needs its first index even if no user sees it.
 };
+
+void check_key_path(std::string_view path);  // Throws CannotCreateIndex unless it is a valid field path.
 
 // Throws `code` unless the value is a number of seconds that a TTL index takes.
 std::int64_t parse_expiry(bson::ValueView seconds, ErrorCode code);

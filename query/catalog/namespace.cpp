@@ -47,6 +47,12 @@ void Namespace::check_collection_name() const {
   }
 }
 
+std::optional<Namespace> Namespace::series_of_buckets() const {
+  constexpr std::string_view prefix = "system.buckets.";
+  if (!collection().starts_with(prefix) || collection() == prefix) return std::nullopt;
+  return Namespace(database(), collection().substr(prefix.size()));
+}
+
 void Namespace::check_creatable() const {
   if (full_name_.size() > max_full_name) {
     fail(ErrorCode::InvalidNamespace, "a collection's name and its database's may have {} bytes together",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,9 @@ class Namespace {
   void check_collection_name() const;
   // Reading under a reserved or overlong name finds nothing, but creating it throws InvalidNamespace.
   void check_creatable() const;
+
+  // The database tools read and write the time series NAME as system.buckets.NAME. Nothing for any other name.
+  std::optional<Namespace> series_of_buckets() const;
 
   bool operator==(const Namespace&) const = default;
 

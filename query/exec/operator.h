@@ -89,13 +89,13 @@ class Operator {
   // that needs much room on the stack is kept out of line.
   virtual bool fill(RowBatch& batch) = 0;
 
-  // For an operator that makes one document at a time, which `produce` gives until it has no more.
+  // For an operator that makes one document or one Row at a time, which `produce` gives until it has no more.
   template <class Produce>
   bool fill_with(RowBatch& batch, Produce produce) {
     while (!batch.is_full()) {
-      const std::optional<bson::DocumentView> document = produce();
-      if (!document) return false;
-      batch.add(*document);
+      const auto made = produce();
+      if (!made) return false;
+      batch.add(*made);
     }
     return true;
   }

@@ -18,6 +18,9 @@ OperatorPtr open_operator(const node::KeyLookup& node, OperatorSite& site);
 OperatorPtr open_operator(const node::IndexScan& node, OperatorSite& site);
 OperatorPtr open_operator(const node::Fetch& node, OperatorSite& site);
 
+// scan/nearest_scan.cpp
+OperatorPtr open_operator(const node::NearestScan& node, OperatorSite& site);
+
 // scan/index_union.cpp
 OperatorPtr open_operator(const node::IndexUnion& node, OperatorSite& site);
 
@@ -37,6 +40,7 @@ OperatorPtr open_operator(const node::Limit& node, OperatorSite& site);
 // stream/reshapers.cpp
 OperatorPtr open_operator(const node::Project& node, OperatorSite& site);
 OperatorPtr open_operator(const node::Present& node, OperatorSite& site);
+OperatorPtr open_operator(const node::Annotate& node, OperatorSite& site);
 OperatorPtr open_operator(const node::AddImages& node, OperatorSite& site);
 OperatorPtr open_operator(const node::Redact& node, OperatorSite& site);
 OperatorPtr open_operator(const node::Unwind& node, OperatorSite& site);
@@ -48,6 +52,9 @@ OperatorPtr open_operator(const node::Sample& node, OperatorSite& site);
 // group/group.cpp
 OperatorPtr open_operator(const node::Count& node, OperatorSite& site);
 OperatorPtr open_operator(const node::Group& node, OperatorSite& site);
+
+// group/pack_buckets.cpp
+OperatorPtr open_operator(const node::PackBuckets& node, OperatorSite& site);
 
 // group/bucket_auto.cpp
 OperatorPtr open_operator(const node::BucketAuto& node, OperatorSite& site);

@@ -46,15 +46,20 @@ std::string_view RowBatch::keep(std::string_view bytes) {
   return {at, bytes.copy(at, bytes.size())};
 }
 
+inline void RowBatch::keep(RowMeta& meta) {
+  if (!meta.key.empty()) meta.key = keep(meta.key);
+  meta.metadata = meta.metadata.empty() ? bson::DocumentView() : bson::DocumentView(keep(meta.metadata.bytes()).data());
+}
+
 void RowBatch::add(bson::DocumentView document, RowMeta meta) {
   make_room(rows_);
-  if (!meta.key.empty()) meta.key = keep(meta.key);
+  keep(meta);
   rows_.push_back({document.empty() ? bson::DocumentView() : bson::DocumentView(keep(document.bytes()).data()), meta});
 }
 
 void RowBatch::add(std::string_view document, const SharedBytes& owner, RowMeta meta) {
   make_room(rows_);
-  if (!meta.key.empty()) meta.key = keep(meta.key);
+  keep(meta);
   if (shared_.empty() || shared_.back() != owner) {
     make_room(shared_);
     shared_.push_back(owner);

@@ -10,8 +10,9 @@ namespace sheaf::query {
 
 // What a row carries besides its document. Operators that reshape a document pass this on, and so does a sort.
 struct RowMeta {
-  std::uint64_t record = 0;  // The RecordId, if the row comes from a collection.
-  std::string_view key;      // The index key by which it was found, if its scan keeps keys.
+  std::uint64_t record = 0;     // The RecordId, if the row comes from a collection.
+  std::string_view key;         // The index key by which it was found, if its scan keeps keys.
+  bson::DocumentView metadata;  // What $meta reads.
 };
 
 struct Row {
@@ -34,11 +35,13 @@ class RowBatch {
   // How many more rows the caller is sure to read.
   std::size_t still_wanted() const { return wanted_ == all_rows ? all_rows : wanted_ - rows_.size(); }
 
-  // Each copies the meta's key. The first also copies the document, and the others share the bytes that it lies in.
+  // Each copies what the meta refers to. The first also copies the document, and the others share the bytes that it
+  // lies in.
   void add(bson::DocumentView document, RowMeta meta = {});
   void add(std::string_view document, const SharedBytes& owner, RowMeta meta);
   void add(const SharedBytes& document, RowMeta meta) { add(*document, document, meta); }
 
+  void add(const Row& row) { add(row.document, row.meta); }
   void add_view(const Row& row) { rows_.push_back(row); }  // For a row that the operator keeps as long.
 
   using Rows = absl::InlinedVector<Row, 1>;
@@ -46,6 +49,7 @@ class RowBatch {
 
  private:
   std::string_view keep(std::string_view bytes);
+  void keep(RowMeta& meta);
 
   Rows rows_;
   absl::InlinedVector<SharedBytes, 1> shared_;

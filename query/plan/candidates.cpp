@@ -137,6 +137,16 @@ Plan SearchHead::scanning_collection() const {
   return candidate;
 }
 
+Plan SearchHead::scanning_in_natural_order(const Needs& needs) const {
+  if (!collection().options.clustered_index || sort != nullptr || (needs.ignores_order && slice.node_count == 0))
+    return scanning_collection();
+  const Index& by_id = collection().indexes[0];
+  std::vector<AccessPath> paths;
+  type_of(by_id).propose(by_id, {}, paths);
+  paths[0].direction = search.hints.natural_order.value_or(storage::Direction::Forward);
+  return scanning_indexes(std::move(paths), 0, true, needs);
+}
+
 // A hinted index is followed even if it is too sparse or partial to have every match.
 void add_hinted_candidate(Plan& plan, const RuleContext& context) {
   const SearchHead head(plan);

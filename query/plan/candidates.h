@@ -29,6 +29,9 @@ struct SearchHead {
   Plan scanning_indexes(std::vector<AccessPath> paths, ConditionSet settled, bool is_sorted, const Needs& needs) const;
   Plan scanning_index(AccessPath path, const Needs& needs) const;  // In the order of the Sort, if it can.
   Plan scanning_collection() const;
+  Plan scanning_in_natural_order(const Needs& needs) const;  // That is the order of _id in a clustered collection.
+
+  void add_order_and_slice(Plan& candidate, bool is_sorted) const;
 
   const node::Search& search;
   const Collection& collection() const { return *search.collection; }
@@ -37,9 +40,6 @@ struct SearchHead {
   Nodes slice_nodes;
   RowSlice slice{{}};
   std::size_t size = 1;  // In nodes.
-
- private:
-  void add_order_and_slice(Plan& candidate, bool is_sorted) const;
 };
 
 // A hint leaves no choice, so this is no rule. Throws if the hint, `min` or `max` cannot be followed.

@@ -175,6 +175,8 @@ void hand_down(const PlanNode& node, Needs& needs) {
     needs = {.reads_all = true};
   } else if (const auto* present = node.as<node::Present>()) {
     needs.shows_keys = present->shows_key;
+  } else if (node.is<node::Annotate>()) {
+    needs = {.shows_keys = true};
   } else if (is_one_to_one(node)) {
     if (needs.first_per) needs.first_per = before(node, *std::move(needs.first_per));
   } else if (node.is<node::Match, node::Unwind, node::Join, node::Redact, node::UnionWith>()) {

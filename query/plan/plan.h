@@ -19,11 +19,12 @@ using Plan = std::vector<PlanNode>;
 struct PlanNode {
   using Action =
       std::variant<node::Search, node::NoRows, node::CollectionScan, node::TailScan, node::RandomScan, node::KeyLookup,
-                   node::IndexScan, node::IndexUnion, node::Fetch, node::Trial, node::Input, node::Probe,
-                   node::Documents, node::Values, node::CollectionStatistics, node::Match, node::Project, node::Present,
-                   node::AddImages, node::Redact, node::Unwind, node::Sort, node::Skip, node::Limit, node::Sample,
-                   node::Count, node::TallyCount, node::Group, node::BucketAuto, node::Window, node::Densify,
-                   node::Join, node::UnionWith, node::Facet, node::Out, node::MergeInto>;
+                   node::IndexScan, node::NearestScan, node::IndexUnion, node::Fetch, node::Trial, node::Input,
+                   node::Probe, node::Documents, node::Values, node::CollectionStatistics, node::Match, node::Project,
+                   node::Present, node::Annotate, node::PackBuckets, node::AddImages, node::Redact, node::Unwind,
+                   node::Sort, node::Skip, node::Limit, node::Sample, node::Count, node::TallyCount, node::Group,
+                   node::BucketAuto, node::Window, node::Densify, node::Join, node::UnionWith, node::Facet, node::Out,
+                   node::MergeInto>;
 
   template <class Node>
     requires(!std::is_same_v<Node, PlanNode>)

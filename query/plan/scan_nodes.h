@@ -9,6 +9,8 @@ namespace sheaf::query {
 
 // The nodes that find rows. Lowering writes only a Search, and the rules put the others in its place.
 
+class NearTest;
+
 // How a command wants a collection to be searched.
 struct SearchHints {
   bool has_bounds() const { return !min.empty() || !max.empty(); }
@@ -27,6 +29,7 @@ namespace node {
 struct Search {
   CollectionPtr collection;
   SearchHints hints;
+  bool needs_index = false;  // The Match after it has $text or $near: see required_index.h.
 };
 
 struct NoRows {};
@@ -74,6 +77,17 @@ struct IndexScan {
   Conditions filter;  // It reads only decoded fields.
   bool keeps_keys = false;
   Skipping skipping;
+
+  // For a time series: conditions on the source alone. One measurement shows whether to pass over all of its source.
+  Conditions source_filter;
+};
+
+// The documents in the order of their distance from a point, with that distance as metadata.
+struct NearestScan {
+  CollectionPtr collection;
+  AccessPath path;
+  std::shared_ptr<const NearTest> near;
+  Conditions filter;
 };
 
 // The rows of its branches, each of which is one IndexScan, with each document once. With an order it merges them.

@@ -51,6 +51,18 @@ struct Present {
   bool shows_record_id = false;
 };
 
+// Adds to the metadata of each row what $meta asks for and no search gives.
+struct Annotate {
+  CollectionPtr collection;  // If set, the rows come from it, and get their record ids and index keys.
+  SortPattern order;         // If not empty, they get their sort keys.
+  bool is_sampled = false;   // If so, they get random values.
+};
+
+// Makes MongoDB's buckets of the measurements of a time series, which come by source and time.
+struct PackBuckets {
+  CollectionPtr collection;
+};
+
 // Adds the images of documents to change events. The function reads the event that the plan's input gave last.
 struct AddImages {
   std::function<bson::DocumentView()> latest_event;
@@ -180,6 +192,7 @@ struct Facet {
 struct Out {
   Namespace target;
   bool bypass_validation = false;
+  std::optional<Series> series;  // What the target must be, if the stage says so.
 };
 
 struct MergeInto {

@@ -8,17 +8,23 @@
 namespace sheaf::query {
 namespace {
 
-bson::Document expired_filter(const IndexSpec& spec, std::int64_t now_ms) {
+// The first index of a time series, which ends with the time, serves the collection's own expiry.
+std::optional<std::int64_t> expiry_of(const Collection& collection, const Index& index) {
+  if (collection.options.series && &index == collection.indexes.data()) return collection.options.expire_after_seconds;
+  return index.spec().is_for_search() ? std::nullopt : index.spec().expire_after_seconds;
+}
+
+bson::Document expired_filter(const IndexSpec& spec, std::int64_t limit_ms) {
   bson::Builder filter;
-  filter.open_array("$and").open_document().open_document(spec.paths[0]);
-  filter.add("$lte", bson::Value(bson::Date{now_ms - *spec.expire_after_seconds * 1000})).close().close();
+  filter.open_array("$and").open_document().open_document(spec.paths.back());
+  filter.add("$lte", bson::Value(bson::Date{limit_ms})).close().close();
   if (spec.partial_filter) filter.push(*spec.partial_filter);
   return filter.close().finish();
 }
 
-bool has_same_expiry(const Collection& collection, const Index& index) {
+bool has_same_expiry(const Collection& collection, const Index& index, std::int64_t seconds) {
   return std::ranges::any_of(collection.indexes, [&](const Index& current) {
-    return current.id() == index.id() && current.spec().expire_after_seconds == index.spec().expire_after_seconds;
+    return current.id() == index.id() && expiry_of(collection, current) == seconds;
   });
 }
 
@@ -41,18 +47,20 @@ void delete_expired_documents(Catalog& catalog, const Interrupt& shutdown, std::
   for (const CollectionPtr& collection : collections) {
     for (const Index& index : collection->indexes) {
       const IndexSpec& spec = index.spec();
-      if (!spec.expire_after_seconds) continue;
+      const std::optional<std::int64_t> seconds = expiry_of(*collection, index);
+      if (!seconds) continue;
       Interrupt interrupt(&shutdown);
       interrupt.set_time_limit(time_limit_ms);
-      const bson::Document filter = expired_filter(spec, now_ms);
+      const bson::Document filter = expired_filter(spec, now_ms - *seconds * 1000);
       const bson::Value hint = spec.hidden ? bson::Value() : bson::Value(spec.name);
       try {
-        run_statement({.catalog = catalog, .interrupt = interrupt}, collection->name,
-                      {.filter = filter,
-                       .hint = hint,
-                       .collation = spec.collator ? spec.collator->specification() : simple_collation,
-                       .multi = true,
-                       .still_applies = [&](const Collection& current) { return has_same_expiry(current, index); }});
+        run_statement(
+            {.catalog = catalog, .interrupt = interrupt}, collection->name,
+            {.filter = filter,
+             .hint = hint,
+             .collation = spec.collator ? spec.collator->specification() : simple_collation,
+             .multi = true,
+             .still_applies = [&](const Collection& current) { return has_same_expiry(current, index, *seconds); }});
       } catch (const Error& error) {
         if (!is_left_to_the_next_pass(error.code())) throw;
       }

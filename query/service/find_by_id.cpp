@@ -22,7 +22,7 @@ std::optional<SharedBytes> try_find_by_id(Instance& instance, std::string_view d
   instance.shutdown.check();
   txn::Transaction reader(instance.engine);
   const CollectionPtr found = instance.catalog.find(reader, Namespace(database, collection));
-  if (!found || found->is_view()) return std::nullopt;
+  if (!found || found->is_view() || found->options.series) return std::nullopt;
 
   const Index& index = found->indexes.front();
   const std::string key = *type_of(index).key_for(index, {&id, 1});

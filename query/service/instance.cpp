@@ -27,6 +27,7 @@ Instance::Instance(const std::string& path, InstanceOptions options)
       ttl_monitor_("sheaf ttl", tick_ms, engine.store().wakefulness(), reporting_failure([this] { run_ttl_if_due(); }),
                    [this] { return ms_until_ttl_pass(); }) {
   refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
+  refresh_text_indexes({.catalog = catalog, .interrupt = shutdown});
   last_ttl_pass_ms_ = steady_ms();
 }
 

@@ -7,10 +7,10 @@ function(add_server_test name check)
 endfunction()
 
 add_server_test(conformance conformance)
-# The cases have few documents, which would all take the shortcut for a small collection. Bit 16 switches that rule off.
+# The cases have few documents, which would all take the shortcut for a small collection. Bit 17 switches that rule off.
 add_server_test(conformance-as-large conformance)
 set_tests_properties(conformance-as-large PROPERTIES ENVIRONMENT
-  "SHEAFD_FLAGS=--setParameter internalQueryDisabledRules=65536 --setParameter internalQueryBatchRows=3")
+  "SHEAFD_FLAGS=--setParameter internalQueryDisabledRules=131072 --setParameter internalQueryBatchRows=3")
 add_server_test(applications apps/run)
 add_server_test(ecosystem apps/run streams jobs gridfs odm sessions)
 add_server_test(database-tools apps/run tools)

@@ -9,7 +9,9 @@ pkg_check_modules(bson REQUIRED IMPORTED_TARGET libbson-1.0)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(mongoc IMPORTED_TARGET libmongoc-1.0)  # Only for Sheaf::remote.
 
-foreach(sheaf_library rocksdb bidgcc000)
+# The stemmers are linked statically, because a text index records which ones it was built with.
+find_library(SHEAF_stemmer_LIBRARY libstemmer.a REQUIRED)
+foreach(sheaf_library rocksdb bidgcc000 stemmer)
   find_library(SHEAF_${sheaf_library}_LIBRARY ${sheaf_library} REQUIRED)
   if(NOT TARGET Sheaf::${sheaf_library})
     add_library(Sheaf::${sheaf_library} UNKNOWN IMPORTED)

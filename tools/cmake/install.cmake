@@ -35,6 +35,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 # dpkg adds the libraries that ours load.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   libabsl-dev libbson-dev libfmt-dev libicu-dev libintelrdfpmath-dev libmongoc-dev libpcre2-dev librocksdb-dev
-  libssl-dev nlohmann-json3-dev pkg-config tzdata)
+  libssl-dev libstemmer-dev nlohmann-json3-dev pkg-config tzdata)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

@@ -159,6 +159,10 @@ bool implies(const Predicate& query, const Predicate& condition, const bson::Col
   if (condition.kind == Kind::Or && std::ranges::any_of(condition.children, is_implied)) return true;
   if (query.kind == Kind::And) return std::ranges::any_of(query.children, suffices);
   if (condition.kind == Kind::Or) return false;
+  if (condition.kind == Kind::Other) {
+    return query.kind == Kind::Other && query.path == condition.path &&
+           query.operand.is_identical_to(condition.operand);
+  }
   // Documents outside the index may have arrays anywhere.
   const IndexedField field{.array_parts = ~0U, .collator = collator, .has_query_collation = same_collation};
   return leaf_implies(query, condition, field);

@@ -60,17 +60,6 @@ bool can_combine(const KeyField& earlier, const Bounds& earlier_bounds, const Ke
   return true;
 }
 
-bool implies_partial_filter(const Index& index, const AccessRequest& request, bool same_collation) {
-  if (!index.spec().partial_filter) return true;
-  const auto is_implied = [&](const Predicate& required) {
-    return std::ranges::any_of(request.conditions, [&](const Predicate* condition) {
-      return implies(*condition, required, index.spec().collator.get(), same_collation);
-    });
-  };
-  const Predicate& filter = index.partial_filter().root();
-  return filter.kind == Predicate::Kind::And ? std::ranges::all_of(filter.children, is_implied) : is_implied(filter);
-}
-
 // A collated key does not hold its string, and gives no order to a query with another collation.
 void allow_for_collation(KeyField& field, bool same_collation) {
   if (field.collator == nullptr && same_collation) return;
@@ -117,6 +106,17 @@ void choose_bounds(AccessPath& path, Options options, ConditionSet preferred, bo
 }
 
 }  // namespace
+
+bool implies_partial_filter(const Index& index, const AccessRequest& request, bool same_collation) {
+  if (!index.spec().partial_filter) return true;
+  const auto is_implied = [&](const Predicate& required) {
+    return std::ranges::any_of(request.conditions, [&](const Predicate* condition) {
+      return implies(*condition, required, index.spec().collator.get(), same_collation);
+    });
+  };
+  const Predicate& filter = index.partial_filter().root();
+  return filter.kind == Predicate::Kind::And ? std::ranges::all_of(filter.children, is_implied) : is_implied(filter);
+}
 
 void add_bounded_paths(const Index& index, std::vector<KeyField> fields, const AccessRequest& request,
                        const BoundsTest& is_usable, std::vector<AccessPath>& paths) {

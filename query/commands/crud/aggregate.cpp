@@ -145,7 +145,8 @@ OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& req
   }
   Query hinted;
   hinted.set_order({}, request.hint);
-  if (auto* search = plan[0].as<node::Search>()) search->hints = std::move(hinted.hints);
+  if (auto* search = plan[0].as<node::Search>(); search != nullptr && search->hints.is_empty())
+    search->hints = std::move(hinted.hints);
   if (source && streams_from_collection(plan)) opened.cursor->collection_id = source->id;
   opened.cursor->closes_when_exhausted = false;
   opened.cursor->query.emplace(context, std::move(plan), RunningQuery::Options{.records_statistics = explains});

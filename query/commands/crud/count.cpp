@@ -29,7 +29,7 @@ class Summary {
     QueryContext& context = cursor_->context;
     const CollectionPtr collection = context.catalog.for_read(context.transaction, name_, operation.interrupt);
     context.set_scope(collection.get(), collation);
-    query.filter = Filter::parse(filter_, context.scope);
+    query.filter = parse_query_filter(filter_, collection.get(), context.scope);
     query.set_order({}, hint);
     plan_ = lower_query(context, collection, std::move(query));
   }

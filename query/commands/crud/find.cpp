@@ -56,8 +56,8 @@ struct FindRequest {
   bool tailable = false, await_data = false, no_timeout = false;
 };
 
-Query compile(const FindRequest& request, QueryContext& context) {
-  Query query{.filter = Filter::parse(request.filter, context.scope)};
+Query compile(const FindRequest& request, const Collection* collection, QueryContext& context) {
+  Query query{.filter = parse_query_filter(request.filter, collection, context.scope)};
   query.set_order(request.sort, request.hint);
   if (!request.min.empty()) query.hints.min = bson::Document::copy_of(request.min);
   if (!request.max.empty()) query.hints.max = bson::Document::copy_of(request.max);
@@ -108,17 +108,22 @@ std::unique_ptr<Cursor> open_find(Operation& operation, const FindRequest& reque
   const CollectionPtr collection = context.catalog.for_read(context.transaction, request.name, operation.interrupt);
   context.allow_disk_use = request.allow_disk_use;
   context.set_scope(collection.get(), request.collation, request.let);
-  Query query = compile(request, context);
-  ProjectionPtr projection = parse_find_projection(request.projection, query.filter, context.scope);
+  Query query = compile(request, collection.get(), context);
+  const Filter filter = query.filter;
   cursor->collection_id = collection ? collection->id : 0;
   cursor->owner.never_times_out = request.no_timeout;
 
   const bool is_view = collection && collection->is_view();
-  if (is_view && (request.tailable || request.return_key || request.show_record_id)) {
-    fail(ErrorCode::InvalidPipelineOperator, "a view takes none of tailable, returnKey and showRecordId");
+  if ((is_view || (collection && collection->options.series)) &&
+      (request.tailable || request.return_key || request.show_record_id)) {
+    fail(ErrorCode::InvalidPipelineOperator,
+         "a view or a time series takes none of tailable, returnKey and showRecordId");
   }
   if (request.tailable) check_tailable(request, query, collection.get(), operation.in_transaction);
+  if (request.tailable && context.scope.known_metadata.is_from_search())
+    fail(ErrorCode::BadValue, "a tailable cursor cannot have $text or $near");
   Plan plan = lower_query(context, collection, std::move(query));
+  ProjectionPtr projection = parse_find_projection(request.projection, filter, context.scope);
   // As in MongoDB, there is nothing to follow in an empty collection, and the cursor closes at once.
   if (request.tailable && collection && RecordStore(context.transaction, *collection).size().count > 0) {
     cursor->is_tailable = true;

@@ -22,7 +22,7 @@ class WriteCommand {
         batch(read_batch(operation, batch_field)),
         operation_(operation),
         runner_(operation, operation.arguments.boolean("ordered").value_or(true)) {
-    name.check_creatable();
+    name.series_of_buckets().value_or(name).check_creatable();
   }
 
   template <class Run>

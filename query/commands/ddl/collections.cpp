@@ -17,7 +17,9 @@ namespace {
 void check_id_index(Arguments& arguments, const CollectionOptions& options) {
   const auto given = arguments.document("idIndex");
   if (!given) return;
-  if (options.view) fail(ErrorCode::InvalidOptions, "a view has no idIndex");
+  if (options.view || options.series || options.clustered_index) {
+    fail(ErrorCode::InvalidOptions, "a view, a time series or a clustered collection has no idIndex");
+  }
   if (!IndexSpec::parse(*given, options.collator).is_id()) {
     fail(ErrorCode::BadValue, "idIndex must have the key {{_id: 1}}");
   }
@@ -25,7 +27,7 @@ void check_id_index(Arguments& arguments, const CollectionOptions& options) {
 
 void drop(Catalog& catalog, txn::Transaction& transaction, const Collection& collection) {
   catalog.drop(transaction, collection);
-  if (!collection.is_view()) log_drop(transaction, collection.name);
+  if (!collection.is_view() && !collection.options.series) log_drop(transaction, collection.name);
 }
 
 void check_rename_target(const Namespace& name) try { name.check_creatable(); } catch (const Error& error) {
@@ -44,14 +46,13 @@ void run_create(Operation& operation, bson::Builder& /*reply*/) {
   Arguments& arguments = operation.arguments;
   const CollectionOptions options = CollectionOptions::parse(arguments);
   check_id_index(arguments, options);
-  arguments.refuse({"timeseries", "expireAfterSeconds", "clusteredIndex", "encryptedFields", "storageEngine",
-                    "indexOptionDefaults"});
+  arguments.refuse({"encryptedFields", "storageEngine", "indexOptionDefaults"});
   if (!arguments.truth("autoIndexId").value_or(true)) fail(ErrorCode::BadValue, "every collection has an _id index");
   arguments.ignore({"flags"});
   arguments.finish();
   operation.check_may_create();
-  if (operation.in_transaction && options.view) {
-    fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot create a view");
+  if (operation.in_transaction && (options.view || options.series)) {
+    fail(ErrorCode::OperationNotSupportedInTransaction, "a transaction cannot create a view or a time series");
   }
 
   Catalog& catalog = operation.instance.catalog;
@@ -78,9 +79,11 @@ void run_coll_mod(Operation& operation, bson::Builder& reply) {
     Arguments& arguments = operation.arguments = given;
     Collection modified = *catalog.require(transaction, name);
     modified.options.modify(arguments);
+    if (modified.options.clustered_index)
+      modified.respecify(modified.indexes[0], IndexSpec::first_of(modified.options));
     changes.reset();
     if (const auto index = arguments.document("index")) modify_index(modified, *index, changes);
-    arguments.refuse({"timeseries", "expireAfterSeconds", "dryRun"});
+    arguments.refuse({"dryRun"});
     arguments.finish();
     catalog.store(transaction, modified);
     if (modified.is_view()) check_views(catalog, transaction, operation.interrupt, name.database());
@@ -89,14 +92,16 @@ void run_coll_mod(Operation& operation, bson::Builder& reply) {
 }
 
 void run_drop(Operation& operation, bson::Builder& reply) {
-  const Namespace name = operation.target();
+  const std::optional<Namespace> series_name = operation.target().series_of_buckets();
+  const Namespace name = series_name.value_or(operation.target());
   operation.arguments.finish();
   CollectionPtr dropped;
   operation.writer().run_exclusively({name}, [&](txn::Transaction& transaction) {
     dropped = operation.instance.catalog.find(transaction, name);
+    if (dropped && series_name && !dropped->options.series) dropped.reset();
     if (dropped) drop(operation.instance.catalog, transaction, *dropped);
   });
-  if (dropped && !dropped->is_view()) reply.add("nIndexesWas", static_cast<std::int32_t>(dropped->indexes.size()));
+  if (dropped && !dropped->is_view()) reply.add("nIndexesWas", dropped->count_separate_indexes());
   if (dropped) reply.add("ns", name.full_name());
 }
 
@@ -136,8 +141,10 @@ void run_rename_collection(Operation& operation, bson::Builder& /*reply*/) {
   operation.writer().run_exclusively({from, to}, [&](txn::Transaction& transaction) {
     const CollectionPtr source = catalog.require(transaction, from);
     source->require_not_view();
+    source->require_not_series("renamed");
     if (const CollectionPtr target = catalog.find(transaction, to)) {
-      if (!drop_target || target->is_view()) fail(ErrorCode::NamespaceExists, "{} exists already", to.full_name());
+      if (!drop_target || target->is_view() || target->options.series)
+        fail(ErrorCode::NamespaceExists, "{} exists already", to.full_name());
       catalog.drop(transaction, *target);
     }
     catalog.rename(transaction, *source, to);

@@ -15,7 +15,7 @@ namespace {
 // Finds an index by its name or its key.
 const Index& identify(const Collection& collection, bson::ValueView which) {
   const Index* found = nullptr;
-  for (const Index& index : collection.indexes) {
+  for (const Index& index : collection.listed_indexes()) {
     if (!index.spec().is_identified_by(which)) continue;
     if (found != nullptr) fail(ErrorCode::AmbiguousIndexKeyPattern, "two indexes have that key: give the name of one");
     found = &index;
@@ -30,12 +30,17 @@ std::vector<std::uint64_t> ids_to_drop(const Collection& collection, bson::Value
   std::vector<std::uint64_t> ids;
   const auto add = [&](bson::ValueView one) {
     const Index& index = identify(collection, one);
-    if (index.spec().is_id()) fail(ErrorCode::InvalidOptions, "the _id index cannot be dropped");
+    if (index.spec().is_id()) {
+      fail(index.spec().is_clustered ? ErrorCode::ClusteredIndexDropped : ErrorCode::InvalidOptions,
+           "the _id index cannot be dropped");
+    }
     ids.push_back(index.id());
   };
   const bson::ValueView only = which.is_array() && which.as_array().size() == 1 ? which.as_array()[0] : which;
   if (only.is_string() && only.as_string() == "*") {
-    for (const Index& index : std::span(collection.indexes).subspan(1)) ids.push_back(index.id());
+    for (const Index& index : collection.listed_indexes()) {
+      if (!index.spec().is_id()) ids.push_back(index.id());
+    }
   } else if (which.is_array()) {
     for (const bson::ValueView name : which.as_array()) add(name);
   } else {
@@ -86,8 +91,11 @@ void modify_index(Collection& collection, bson::DocumentView option, bson::Build
     changes.add("hidden_old", spec.hidden).add("hidden_new", *hidden);
     spec.hidden = *hidden;
   }
-  collection.indexes[&index - collection.indexes.data()] =
-      Index(index.id(), std::move(spec), index.layout(), index.multikey().shared_from_this());
+  if (collection.options.series && !expiry.is_missing()) collection.options.series->check_index(spec);
+  if (collection.options.series && spec.hidden && &index == collection.indexes.data()) {
+    fail(ErrorCode::NotImplemented, "Sheaf does not support hidden for the first index of a time series");
+  }
+  collection.respecify(index, std::move(spec));
 }
 
 void run_create_indexes(Operation& operation, bson::Builder& reply) {
@@ -114,18 +122,24 @@ void run_drop_indexes(Operation& operation, bson::Builder& reply) {
   operation.arguments.finish();
 
   Catalog& catalog = operation.instance.catalog;
-  std::size_t indexes_before = 0;
+  std::int32_t indexes_before = 0;
   operation.writer().run_exclusively({name}, [&](txn::Transaction& transaction) {
     Collection collection = *catalog.require(transaction, name);
     collection.require_not_view();
-    indexes_before = collection.indexes.size();
+    indexes_before = collection.count_separate_indexes();
     for (const std::uint64_t id : ids_to_drop(collection, which)) {
+      if (id == collection.indexes[0].id()) {
+        IndexSpec of_series = collection.indexes[0].spec();
+        of_series.unlist();
+        collection.respecify(collection.indexes[0], std::move(of_series));
+        continue;
+      }
       std::erase_if(collection.indexes, [&](const Index& index) { return index.id() == id; });
       catalog.erase_data(transaction, id);
     }
     catalog.store(transaction, collection);
   });
-  reply.add("nIndexesWas", static_cast<std::int32_t>(indexes_before));
+  reply.add("nIndexesWas", indexes_before);
 }
 
 void run_list_indexes(Operation& operation, bson::Builder& reply) {
@@ -135,7 +149,7 @@ void run_list_indexes(Operation& operation, bson::Builder& reply) {
   const CollectionPtr collection = operation.instance.catalog.require(*operation.reader(), name);
   collection->require_not_view();
   std::vector<bson::Document> specifications;
-  for (const Index& index : collection->indexes) specifications.push_back(index.spec().to_bson());
+  for (const Index& index : collection->listed_indexes()) specifications.push_back(index.spec().to_bson());
   add_first_batch(operation, name.full_name(), std::move(specifications), batch_size, reply);
 }
 

@@ -15,12 +15,16 @@ using bson::Builder;
 
 bson::Document describe(const Collection& collection, bool name_only) {
   Builder out;
-  out.add("name", collection.name.collection()).add("type", collection.is_view() ? "view" : "collection");
+  out.add("name", collection.name.collection())
+      .add("type", collection.is_view()        ? "view"
+                   : collection.options.series ? "timeseries"
+                                               : "collection");
   if (name_only) return out.finish();
   out.add("options", collection.options.to_bson()).open_document("info").add("readOnly", collection.is_view());
-  if (collection.is_view()) return out.close().finish();
+  if (collection.is_view() || collection.options.series) return out.close().finish();
   out.add("uuid", bson::uuid_value(collection.uuid)).close();
-  return out.add("idIndex", collection.indexes[0].spec().to_bson()).finish();
+  if (!collection.options.clustered_index) out.add("idIndex", collection.indexes[0].spec().to_bson());
+  return out.finish();
 }
 
 std::int64_t read_scale(Arguments& arguments) {

@@ -100,8 +100,8 @@ class PlanWriter {
     const auto add = [&](std::string_view name, std::int64_t number) { out_.add(name, Value::narrowest(number)); };
     add("nReturned", statistics.rows);
     add("executionTimeMillisEstimate", statistics.nanoseconds / nanoseconds_per_ms);
-    if (node.is<node::IndexScan, node::KeyLookup>()) add("keysExamined", statistics.examined.keys);
-    if (node.is<node::CollectionScan, node::RandomScan, node::KeyLookup, node::Fetch>() ||
+    if (node.is<node::IndexScan, node::NearestScan, node::KeyLookup>()) add("keysExamined", statistics.examined.keys);
+    if (node.is<node::CollectionScan, node::RandomScan, node::NearestScan, node::KeyLookup, node::Fetch>() ||
         (node.is<node::IndexScan>() && statistics.examined.fetched > 0)) {
       add("docsExamined", statistics.examined.documents());
     }

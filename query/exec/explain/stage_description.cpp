@@ -38,6 +38,8 @@ struct StageName {
   std::string_view operator()(const node::CollectionStatistics& /*node*/) const { return "COLL_STATS"; }
   std::string_view operator()(const node::Match& /*node*/) const { return "MATCH"; }
   std::string_view operator()(const node::AddImages& /*node*/) const { return "ADD_IMAGES"; }
+  std::string_view operator()(const node::Annotate& /*node*/) const { return "METADATA"; }
+  std::string_view operator()(const node::PackBuckets& /*node*/) const { return "PACK_BUCKETS"; }
   std::string_view operator()(const node::Redact& /*node*/) const { return "REDACT"; }
   std::string_view operator()(const node::Unwind& /*node*/) const { return "UNWIND"; }
   std::string_view operator()(const node::Sort& /*node*/) const { return "SORT"; }
@@ -64,7 +66,11 @@ struct StageName {
     return has_documents(Nodes(plan).first(position)) ? "PROJECTION_DEFAULT" : "PROJECTION_COVERED";
   }
 
+  std::string_view operator()(const node::NearestScan& scan) const {
+    return scan.path.index->spec().kinds[0] == IndexSpec::FieldKind::Plane ? "GEO_NEAR_2D" : "GEO_NEAR_2DSPHERE";
+  }
   std::string_view operator()(const node::IndexScan& scan) const {
+    if (scan.path.search) return "IXSCAN";
     if (scan.skipping.fields > 0) return "DISTINCT_SCAN";
     const bool only_counts =
         plan.size() > 1 && plan[1].is<node::Count>() && scan.filter.empty() && !KeyBounds(scan.path).has_gaps();
@@ -97,6 +103,11 @@ class StageFields {
     out_.add("keyPattern", lookup.index->spec().key).add("indexName", lookup.index->spec().name);
   }
 
+  void operator()(const node::NearestScan& scan) const {
+    add_filter(scan.filter);
+    out_.add("keyPattern", scan.path.index->spec().key).add("indexName", scan.path.index->spec().name);
+  }
+
   void operator()(const node::IndexUnion& all) const {
     if (!all.order.empty()) out_.add("sortPattern", all.order.to_bson());
   }
@@ -110,6 +121,7 @@ class StageFields {
     const AccessPath& path = scan.path;
     const IndexSpec& spec = path.index->spec();
     add_filter(scan.filter);
+    if (!scan.source_filter.empty()) out_.add("sourceFilter", to_bson(scan.source_filter));
     out_.add("keyPattern", spec.key).add("indexName", spec.name);
     out_.add("isMultiKey", std::ranges::any_of(path.fields, &KeyField::array_parts)).add("isUnique", spec.is_unique());
     out_.add("isSparse", spec.is_sparse()).add("isPartial", spec.partial_filter.has_value());
@@ -150,6 +162,8 @@ void add_pipeline_stage(const PlanNode& node, Builder& out) {
     out.open_document("$sort").add("sortKey", sort->order.to_bson());
     if (sort->limit) out.add("limit", number(*sort->limit));
     out.close();
+  } else if (node.is<node::Annotate>()) {
+    out.add("$_internalMetadata", bson::DocumentView());
   } else if (join != nullptr && join->unwind) {
     const bson::Field stage = node.specification.front();
     out.open_document(stage.name).add_fields(stage.value.as_document());

@@ -58,6 +58,7 @@ class BucketAutoOperator final : public Operator {
   void sort_input() {
     std::uint64_t count = 0;
     for (; const Row* row = input().next(all_rows); ++count) {
+      const MetadataInUse metadata(environment(), row->meta.metadata);
       Value value = buckets_.value->evaluate(row->document, context().environment);
       if (value.is_missing()) value = Value::null();
       if (buckets_.granularity) Granularity::check(value);

@@ -53,7 +53,7 @@ class GroupOperator final : public Operator {
 
   std::optional<DocumentView> next_document() {
     if (input().is_open()) {
-      while (const Row* row = input().next(all_rows)) add(row->document);
+      while (const Row* row = input().next(all_rows)) add(*row);
       input().release();
       if (overflow_) record_ = overflow_->next();
       if (statistics() != nullptr) statistics()->has_spilled = overflow_.has_value();
@@ -79,7 +79,9 @@ class GroupOperator final : public Operator {
   // The table's slot at its lowest load, and what the allocator adds.
   static constexpr std::size_t group_overhead = sizeof(Group) + 128;
 
-  [[gnu::noinline]] void add(DocumentView document) {
+  [[gnu::noinline]] void add(const Row& row) {
+    const DocumentView document = row.document;
+    const MetadataInUse metadata(environment(), row.meta.metadata);
     context().interrupt().poll();
     Value id = grouping_.key->evaluate(document, environment());
     if (id.is_missing()) id = Value::null();

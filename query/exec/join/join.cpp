@@ -24,7 +24,7 @@ class JoinOperator final : public Operator {
     return fill_with(batch, [&] { return unwound_ ? next_unwound(batch) : next_with_array(batch); });
   }
 
-  std::optional<DocumentView> next_with_array(const RowBatch& batch) {
+  std::optional<Row> next_with_array(const RowBatch& batch) {
     if (!start_row(batch.still_wanted())) return std::nullopt;
     array_.reset(bson::Type::Array);
     while (const std::optional<DocumentView> inner = next_inner(all_rows)) {
@@ -32,16 +32,18 @@ class JoinOperator final : public Operator {
       fail(ErrorCode::LookupResultTooLarge,
            "one document is joined to more than {} bytes; an $unwind as the next stage has no limit", max_joined_bytes);
     }
-    return with_value_at(outer_->document, join_.as, bson::ArrayView(array_.finish_view()).as_value(), output_);
+    return Row{with_value_at(outer_->document, join_.as, bson::ArrayView(array_.finish_view()).as_value(), output_),
+               outer_->meta};
   }
 
-  std::optional<DocumentView> next_unwound(const RowBatch& batch) {
+  std::optional<Row> next_unwound(const RowBatch& batch) {
     while (outer_ != nullptr || start_row(wanted_singly(batch))) {
       if (const std::optional<DocumentView> inner = next_inner(batch.still_wanted())) {
-        return unwound_->with_element(outer_->document, inner->as_value(), position_++);
+        return Row{unwound_->with_element(outer_->document, inner->as_value(), position_++), outer_->meta};
       }
-      const DocumentView outer = std::exchange(outer_, nullptr)->document;
-      if (position_ == 0 && join_.unwind->preserves_empty) return unwound_->with_element(outer, {}, {});
+      const Row& outer = *std::exchange(outer_, nullptr);
+      if (position_ == 0 && join_.unwind->preserves_empty)
+        return Row{unwound_->with_element(outer.document, {}, {}), outer.meta};
     }
     return std::nullopt;
   }
@@ -56,6 +58,7 @@ class JoinOperator final : public Operator {
   }
 
   [[gnu::noinline]] void open_inner() {
+    const MetadataInUse metadata(environment(), outer_->meta.metadata);
     if (join_.graph) {
       graph_.emplace(execution(), node_, outer_->document);
       return;

@@ -29,6 +29,18 @@ class UnionWithOperator final : public Operator {
   OperatorPtr other_;
 };
 
+class SpooledRowsOperator final : public Operator {
+ public:
+  SpooledRowsOperator(const Spool& spool, OperatorSite& site) : Operator(site), rows_(spool) {}
+
+ private:
+  bool fill(RowBatch& batch) override {
+    return fill_with(batch, [&] { return rows_.next_row(); });
+  }
+
+  Spool::Reader rows_;
+};
+
 // Spools its input, and runs one branch after another over that.
 class FacetOperator final : public Operator {
  public:
@@ -50,9 +62,10 @@ class FacetOperator final : public Operator {
 
   [[gnu::noinline]] void start_branch(std::size_t at) {
     const bool is_shared = branches_.size() > 1;
-    while (const Row* row = is_shared ? input().next(all_rows) : nullptr) spool_.append(row->document.bytes());
+    while (const Row* row = is_shared ? input().next(all_rows) : nullptr) spool_.append_row(*row);
     OperatorPtr source = input().release();
-    if (is_shared) source = open_input(execution(), branches_[at][0], spool_.documents());
+    if (OperatorSite site{execution(), branches_[at].data()}; is_shared)
+      source = std::make_unique<SpooledRowsOperator>(spool_, site);
     rows_ = RowReader(execution().open(branches_[at], std::move(source)));
     output_.open_array(facet_.names[at]);
   }

@@ -9,6 +9,7 @@
 #include "query/catalog/collection_state.h"
 #include "query/exec/modify/record_writer.h"
 #include "query/exec/modify/sorted_entries.h"
+#include "query/lang/text/language.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {
@@ -24,10 +25,15 @@ constexpr int max_catch_ups = 8;
 bool is_new(const IndexSpec& wanted, std::span<const Index> existing) {
   for (const Index& index : existing) {
     const IndexSpec& other = index.spec();
+    if (other.is_unlisted && other.name != wanted.name) continue;
+    if (other.is_id() && wanted.is_id()) return false;
     const bool same_entries = other.indexes_the_same_as(wanted);
     if (other.name == wanted.name && !same_entries) {
       fail(ErrorCode::IndexKeySpecsConflict, "there is an index named '{}' with another key or other options",
            other.name);
+    }
+    if (!same_entries && other.text && wanted.text) {
+      fail(ErrorCode::CannotCreateIndex, "a collection takes one text index, and '{}' already exists", other.name);
     }
     if (!same_entries) continue;
     if (other.name != wanted.name) {
@@ -36,6 +42,10 @@ bool is_new(const IndexSpec& wanted, std::span<const Index> existing) {
     if (other.expire_after_seconds != wanted.expire_after_seconds || other.hidden != wanted.hidden) {
       fail(ErrorCode::IndexOptionsConflict, "the index '{}' differs in expiry or visibility: collMod changes those",
            other.name);
+    }
+    if (other.find_field(IndexSpec::FieldKind::Sphere) == std::nullopt &&
+        other.type_options.bytes() != wanted.type_options.bytes()) {
+      fail(ErrorCode::IndexOptionsConflict, "the index '{}' already exists, with other options", other.name);
     }
     return false;
   }
@@ -203,7 +213,14 @@ std::vector<Index> define_missing(const WriteContext& context, txn::Transaction&
                                   bool ignore_unknown_options, IndexBuildResult& result) {
   Collection extended = collection;
   for (const bson::DocumentView given : specifications) {
+    if (collection.options.clustered_index && given["clustered"].is_truthy() &&
+        collection.indexes[0].spec().is_identified_by(given["key"]))
+      continue;
     IndexSpec spec = IndexSpec::parse(given, collection.options.collator, ignore_unknown_options);
+    if (const std::optional<Series>& series = collection.options.series) {
+      series->check_index(spec);
+      spec.measured_fields = series->measured_fields_of(spec);
+    }
     // Not part of parse(), so that a stored index with such a key still opens.
     for (const auto [path, kind] : spec.key) {
       if (std::ranges::count(spec.key, path, &bson::Field::name) > 1) {
@@ -312,6 +329,21 @@ void refresh_collated_indexes(const WriteContext& context) {
   }
   transaction.write_untracked(key, share(bson::Collator::sort_key_version()));
   transaction.commit();
+}
+
+void refresh_text_indexes(const WriteContext& context) {
+  if (context.catalog.engine().store().format() < storage::Format::SearchAndSeries) return;
+  txn::Transaction transaction(context.catalog.engine());
+  for (const Namespace& name : Catalog::list(transaction)) {
+    const CollectionPtr collection = context.catalog.find(transaction, name);
+    for (const Index& index : collection->indexes) {
+      if (!index.spec().text || index.spec().term_version == text::term_version()) continue;
+      IndexBuilder builder(context, collection, {context.catalog.define_index(transaction, index.spec())});
+      builder.start();
+      builder.load();
+      builder.replace_namesakes();
+    }
+  }
 }
 
 void rebuild_indexes(const WriteContext& context, const CollectionPtr& collection) {

@@ -31,6 +31,9 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
 // has a collation again. It runs before anything else uses the store.
 void refresh_collated_indexes(const WriteContext& context);
 
+// The same for the text indexes that were built with other stemmers or Unicode tables.
+void refresh_text_indexes(const WriteContext& context);
+
 // Builds every index of the collection again from its documents. Nothing else may be using the store.
 void rebuild_indexes(const WriteContext& context, const CollectionPtr& collection);
 

@@ -1,5 +1,7 @@
 #include "query/exec/modify/insert.h"
 
+#include "engine/base/fail.h"
+#include "query/access/series/unpack_bucket.h"
 #include "query/exec/modify/batches.h"
 #include "query/exec/modify/record_writer.h"
 
@@ -7,17 +9,24 @@ namespace sheaf::query {
 
 void insert_documents(const WriteContext& context, const Namespace& name, std::span<const bson::DocumentView> documents,
                       std::size_t& next, const std::function<void(std::size_t)>& inserted) {
+  const std::optional<Namespace> series_name = name.series_of_buckets();
   CollectionPtr collection;
   std::optional<RecordWriter> writer;
   BatchedWork work{.has_independent_items = true};
   work.begin = [&](txn::Transaction& transaction) {
-    collection = context.catalog.for_write(transaction, name, context.interrupt);
+    collection = context.catalog.for_write(transaction, series_name ? *series_name : name, context.interrupt);
+    if (series_name && (!collection || !collection->options.series)) {
+      fail(ErrorCode::IllegalOperation, "{} takes buckets only once {} has been created as a time series",
+           name.full_name(), series_name->full_name());
+    }
     if (!collection) collection = context.catalog.create(transaction, name);
     writer.emplace(context, transaction, *collection);
   };
   work.apply = [&](txn::Transaction& /*transaction*/, std::size_t item) {
     if (item + 2 < documents.size()) prefetch(documents[item + 2].bytes());
-    writer->insert(prepare_for_insert(documents[item], context));
+    if (series_name)
+      return writer->insert_all(unpack_bucket(*collection->options.series, documents[item], context.interrupt));
+    writer->insert(writer->prepare(documents[item]));
   };
   if (context.retryable != nullptr) {
     work.finish = [&](txn::Transaction& transaction, std::size_t first, std::size_t count) {

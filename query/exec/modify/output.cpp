@@ -40,7 +40,7 @@ void write_all(const WriteContext& context, RowReader& input, const std::functio
 // destructor erases them, or after a crash the next opening of the store.
 class Replacement {
  public:
-  Replacement(const WriteContext& write, const Namespace& name)
+  Replacement(const WriteContext& write, const Namespace& name, const std::optional<Series>& series)
       : write_(write),
         catalog_(write.catalog),
         stand_in_(name.database(), fmt::format("tmp.agg_out.{}", catalog_.engine().allocate_id())) {
@@ -49,7 +49,13 @@ class Replacement {
       original_ = catalog_.for_write(transaction, name, write.interrupt);
       if (original_ && original_->options.cap)
         fail(ErrorCode::OutToCappedCollection, "$out cannot replace a capped collection");
-      next_ = catalog_.define(transaction, name, original_ ? original_->options : CollectionOptions());
+      if (original_ && series && original_->options.series != series) {
+        fail(original_->options.series ? ErrorCode::OutSeriesOptionsDiffer : ErrorCode::OutToOtherThanSeries,
+             "{} exists, and is not the time series that $out describes", name.full_name());
+      }
+      next_ = catalog_.define(transaction, name, original_ ? original_->options : CollectionOptions{.series = series});
+      if (original_ && original_->indexes[0].spec().is_unlisted)
+        next_->respecify(next_->indexes[0], original_->indexes[0].spec());
       for (std::size_t at = 1; original_ && at < original_->indexes.size(); ++at) {
         next_->indexes.push_back(catalog_.define_index(transaction, original_->indexes[at].spec()));
       }
@@ -81,9 +87,7 @@ class Replacement {
     };
     write_all(
         write_, input, begin,
-        [&](txn::Transaction& /*transaction*/, const Document& document) {
-          writer->insert(prepare_for_insert(document, write_));
-        },
+        [&](txn::Transaction& /*transaction*/, const Document& document) { writer->insert(writer->prepare(document)); },
         /*are_independent=*/true);
   }
 
@@ -135,6 +139,7 @@ class Merger {
         write_, input,
         [&](txn::Transaction& transaction) {
           collection_ = write_.catalog.for_write(transaction, merge_.target, write_.interrupt);
+          if (collection_) collection_->require_not_series("merged into");
           if (!collection_ && merge_.when_not_matched == WhenNotMatched::Insert)
             collection_ = write_.catalog.create(transaction, merge_.target);
         },
@@ -234,7 +239,7 @@ class WritingOperator final : public Operator {
 OperatorPtr open_operator(const node::Out& node, OperatorSite& site) {
   return std::make_unique<WritingOperator>(site, node.bypass_validation,
                                            [&node](const WriteContext& write, RowReader& input) {
-                                             Replacement replacement(write, node.target);
+                                             Replacement replacement(write, node.target, node.series);
                                              replacement.fill(input);
                                              replacement.commit();
                                            });

@@ -7,6 +7,7 @@
 #include "engine/bson/json.h"
 #include "engine/bson/validate.h"
 #include "query/access/index_type.h"
+#include "query/access/series/measurement.h"
 #include "query/access/subject.h"
 #include "query/catalog/collection_state.h"
 #include "query/lang/match/explain_failure.h"
@@ -116,12 +117,17 @@ RecordWriter::RecordWriter(const WriteContext& context, txn::Transaction& transa
       collection_(collection),
       records_(transaction, collection),
       logged_as_(context.logged_as != nullptr ? context.logged_as : &collection.name) {
-  if (!logs_changes(transaction, *logged_as_)) logged_as_ = nullptr;
+  if (!logs_changes(transaction, *logged_as_) || collection.options.series) logged_as_ = nullptr;
   // One writer at a time, so that the size is exact and record ids are in commit order.
   if (collection.options.cap) claim(records_.size_key(), {});
 }
 
-void RecordWriter::insert(const bson::Document& document) {
+bson::Document RecordWriter::prepare(bson::DocumentView document) const {
+  const std::optional<Series>& series = collection_.options.series;
+  return series ? prepare_measurement(*series, document) : prepare_for_insert(document, context_);
+}
+
+RecordId RecordWriter::insert(const bson::Document& document) {
   check_limits(document);
   validate(document, nullptr);
   std::vector<IndexChange> changes;
@@ -136,6 +142,20 @@ void RecordWriter::insert(const bson::Document& document) {
   const RecordId record = records_.insert(document);
   write_entries(changes, record);
   if (collection_.options.cap) enforce_cap(record);
+  return record;
+}
+
+void RecordWriter::insert_all(std::span<const bson::Document> documents) {
+  std::vector<RecordId> inserted;
+  inserted.reserve(documents.size());
+  try {
+    for (const bson::Document& document : documents) inserted.push_back(insert(document));
+  } catch (const txn::Conflict&) {
+    throw;
+  } catch (const Error&) {
+    for (std::size_t at = 0; at < inserted.size(); ++at) erase(inserted[at], documents[at]);
+    throw;
+  }
 }
 
 void RecordWriter::replace(RecordId record, bson::DocumentView before, const bson::Document& after,
@@ -209,6 +229,13 @@ bool RecordWriter::is_taken(const std::string& key, const Index& index) {
   return false;
 }
 
+// A clustered collection names the _id that it has, which may be of another numeric type.
+void RecordWriter::fail_taken(const std::string& key, const Index& index, bson::DocumentView document) {
+  const SharedBytes entry = index.spec().is_clustered ? transaction_.get(key) : nullptr;
+  const SharedBytes holder = entry ? records_.fetch(StoredEntry::parse(index, key, *entry).record) : nullptr;
+  fail_duplicate_key(collection_, index, key, holder ? bson::DocumentView(holder->data()) : document);
+}
+
 // A duplicate that the snapshot shows is reported before any conflict on its key.
 void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document) {
   for (const auto& [index, removed, added, rewritten] : changes) {
@@ -219,7 +246,7 @@ void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson:
     }
     for (const IndexEntry& entry : rewritten) claim(entry.key, document, index);
     for (const IndexEntry& entry : added.entries) {
-      if (is_taken(entry.key, *index)) fail_duplicate_key(collection_, *index, entry.key, document);
+      if (is_taken(entry.key, *index)) fail_taken(entry.key, *index, document);
       claim(entry.key, document, index);
     }
   }

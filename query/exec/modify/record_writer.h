@@ -17,7 +17,11 @@ class RecordWriter {
  public:
   RecordWriter(const WriteContext& context, txn::Transaction& transaction, const Collection& collection);
 
-  void insert(const bson::Document& document);  // It has its _id: see prepare_for_insert().
+  // The document as this collection stores it: see prepare_for_insert() and prepare_measurement().
+  bson::Document prepare(bson::DocumentView document) const;
+
+  RecordId insert(const bson::Document& document);  // It comes from prepare().
+  void insert_all(std::span<const bson::Document> documents);
   void replace(RecordId record, bson::DocumentView before, const bson::Document& after, const Update& cause);
   void erase(RecordId record, bson::DocumentView document);
 
@@ -36,6 +40,7 @@ class RecordWriter {
   void validate(bson::DocumentView document, const bson::DocumentView* before) const;
   void claim(std::string_view key, bson::DocumentView document, const Index* index = nullptr);
   bool is_taken(const std::string& key, const Index& index);
+  [[noreturn]] void fail_taken(const std::string& key, const Index& index, bson::DocumentView document);
   void claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document);
   void write_entries(std::span<IndexChange> changes, RecordId record);
   bson::ValueView image_of(bson::DocumentView document) const;  // Missing unless the collection keeps images.

@@ -10,6 +10,7 @@
 #include "query/exec/execution.h"
 #include "query/exec/modify/batches.h"
 #include "query/exec/modify/record_writer.h"
+#include "query/exec/modify/series_update.h"
 #include "query/lang/project/projection.h"
 #include "query/lang/update/update.h"
 
@@ -49,9 +50,10 @@ class CompiledStatement {
       : statement_(statement), context_(write.catalog, transaction, write.interrupt, write.settings) {
     Query query = query_of(statement, context_, collection.get(), write.let);
     filter_ = query.filter;
-    matches_.emplace(context_, lower_query(context_, collection, std::move(query)),
-                     RunningQuery::Options{needs_of(statement)});
+    Plan plan = lower_query(context_, collection, std::move(query));
     if (!statement.is_delete()) update_ = Update::parse(statement.update, statement.array_filters, context_.scope);
+    if (update_ && collection && collection->options.series)
+      check_series_update(*collection->options.series, statement, filter_);
     if (statement.multi && update_ && update_->is_replacement()) {
       fail(ErrorCode::FailedToParse, "a replacement applies to one document: multi needs operators or a pipeline");
     }
@@ -61,6 +63,7 @@ class CompiledStatement {
     if (projection_ && projection_->is_positional() && statement.image == Statement::Image::After) {
       fail(ErrorCode::BadValue, "a positional projection cannot show the new document");
     }
+    matches_.emplace(context_, std::move(plan), RunningQuery::Options{needs_of(statement)});
   }
 
   const Row* next_match(std::size_t wanted) { return matches_->next(wanted); }
@@ -80,6 +83,7 @@ class CompiledStatement {
     const std::optional<bson::Document> changed =
         update_ ? update_->apply(record.document, filter_, context_.environment) : std::nullopt;
     if (statement_.image != Statement::Image::None) {
+      const MetadataInUse metadata(context_.environment, record.meta.metadata);
       result.image = project(changed && statement_.image == Statement::Image::After ? *changed : record.document);
     }
     if (changed) writer.replace(record.meta.record, record.document, *changed, *update_);
@@ -166,8 +170,8 @@ void change_many(const WriteContext& write, const Namespace& name, const Stateme
   const bool in_transaction = write.open_transaction != nullptr;
   txn::Transaction own_reader(write.catalog.engine());
   txn::Transaction& reader = in_transaction ? *write.open_transaction : own_reader;
-  const CollectionPtr searched =
-      in_transaction ? write.catalog.for_write(reader, name, write.interrupt) : write.catalog.find(reader, name);
+  const CollectionPtr searched = in_transaction ? write.catalog.for_write(reader, name, write.interrupt)
+                                                : write.catalog.for_read(reader, name, write.interrupt);
   if (searched) searched->require_not_view();
   CompiledStatement compiled(write, reader, searched, statement);
 
@@ -265,7 +269,7 @@ Query query_of(const Statement& statement, QueryContext& context, const Collecti
   if (statement.multi && !statement.sort.empty()) {
     fail(ErrorCode::FailedToParse, "a write to many documents takes no sort");
   }
-  Query query{.filter = Filter::parse(statement.filter, context.scope)};
+  Query query{.filter = parse_query_filter(statement.filter, collection, context.scope)};
   if (statement.upsert && query.filter.has_expr()) {
     fail(ErrorCode::QueryFeatureNotAllowed, "an upsert cannot use $expr");
   }

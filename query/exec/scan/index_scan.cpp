@@ -33,6 +33,7 @@ SharedSlice fetch(QueryContext& context, const Collection& collection, RecordId 
 void apply_filter(QueryContext& context, const Conditions& filter, bool is_unique, RowBatch& batch) {
   if (filter.empty()) return;
   const auto fails = [&](const Row& row) {
+    const MetadataInUse metadata(context.environment, row.meta.metadata);
     if (matches_all(filter, row.document, context.environment)) return false;
     if (is_unique) context.near_miss = bson::Value::copy_of(row.document["_id"]);
     return true;
@@ -94,13 +95,24 @@ class IndexScanOperator final : public Operator {
   }
 
   void add(const StoredEntry& entry, RowBatch& batch) {
+    if (!scan_.source_filter.empty() && !is_of_wanted_source(entry)) return cursor_->skip_past(1);
     if (may_repeat_ && !seen_.insert(entry.record).second) return;
     std::optional<bson::DocumentView> document = decoder_ ? decoder_->decode(entry) : bson::DocumentView();
     const SharedSlice stored = document ? SharedSlice() : fetch(context(), *scan_.collection, entry.record);
     if (stored) document.emplace(stored.bytes.data());
     if (!matches_all(scan_.filter, *document, environment())) return;
-    batch.add(*document, {entry.record, scan_.keeps_keys ? entry.key : std::string_view()});
+    batch.add(*document, {entry.record, scan_.keeps_keys ? entry.key : std::string_view(), cursor_->metadata()});
     if (scan_.skipping.fields > 0 && stands_for_group(entry, *document)) cursor_->skip_past(scan_.skipping.fields);
+  }
+
+  bool is_of_wanted_source(const StoredEntry& entry) {
+    if (!wanted_source_.empty() && entry.key.starts_with(wanted_source_)) return true;
+    const SharedSlice measurement = fetch(context(), *scan_.collection, entry.record);
+    if (!matches_all(scan_.source_filter, bson::DocumentView(measurement.bytes.data()), environment())) return false;
+    FieldKeys keys;
+    split_key(scan_.path, entry.key, 1, keys);
+    wanted_source_.assign(entry.key.data(), keys[0].end());
+    return true;
   }
 
   bool stands_for_group(const StoredEntry& entry, bson::DocumentView decoded) const {
@@ -123,6 +135,7 @@ class IndexScanOperator final : public Operator {
   std::unique_ptr<IndexCursor> cursor_;
   std::unique_ptr<KeyDecoder> decoder_;
   absl::flat_hash_set<RecordId> seen_;
+  std::string wanted_source_;  // How the keys of the latest source that passed begin.
 };
 
 class FetchOperator final : public Operator {

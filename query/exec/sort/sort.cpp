@@ -29,7 +29,9 @@ class SortOperator final : public Operator {
       if (!pair) return false;
       const bson::DocumentView document(pair->value.data());
       const std::string_view meta = pair->value.substr(document.bytes().size());
-      batch.add(document, {.record = load<RecordId>(meta.data()), .key = meta.substr(sizeof(RecordId))});
+      const bson::DocumentView metadata(meta.data() + sizeof(RecordId));
+      batch.add(document,
+                {load<RecordId>(meta.data()), meta.substr(sizeof(RecordId) + metadata.bytes().size()), metadata});
     }
     return true;
   }
@@ -46,7 +48,7 @@ class SortOperator final : public Operator {
     if (!sorter_.may_keep(key_)) return;
     value_ = row.document.bytes();
     append_little_endian(value_, row.meta.record);
-    sorter_.add(key_, value_.append(row.meta.key));
+    sorter_.add(key_, value_.append(row.meta.metadata.bytes()).append(row.meta.key));
   }
 
   SortKeyFunction key_of_;
@@ -66,7 +68,7 @@ OperatorPtr open_sort(OperatorSite& site, SortKeyFunction key_of, std::optional<
 
 OperatorPtr open_operator(const node::Sort& node, OperatorSite& site) {
   const auto key_of = [&node, collator = site.execution.context.collator()](const Row& row, std::string& key) {
-    node.order.append_key(row.document, collator, key);
+    node.order.append_key(row.document, collator, key, row.meta.metadata);
     if (node.breaks_ties_by_id) append_big_endian(key, row.meta.record);
   };
   return open_sort(site, key_of, node.limit, node.narrowing.get());

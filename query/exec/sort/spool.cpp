@@ -26,6 +26,15 @@ std::uint64_t Spool::append(std::string_view bytes) {
   return offset;
 }
 
+// A row starts with its size, as a document does.
+void Spool::append_row(const Row& row) {
+  const std::string_view document = row.document.bytes();
+  const std::string_view metadata = row.meta.metadata.bytes();
+  row_.clear();
+  append_little_endian(row_, static_cast<std::uint32_t>(sizeof(std::uint32_t) + document.size() + metadata.size()));
+  append(row_.append(document).append(metadata));
+}
+
 void Spool::clear() {
   file_.reset();
   std::string().swap(head_);
@@ -59,6 +68,13 @@ bson::DocumentView Spool::Reader::document_at(std::uint64_t offset) {
   const auto size = load<std::uint32_t>(read(offset, sizeof(std::uint32_t)).data());
   next_offset_ = offset + size;
   return bson::DocumentView(read(offset, size).data());
+}
+
+std::optional<Row> Spool::Reader::next_row() {
+  const std::optional<bson::DocumentView> stored = next();
+  if (!stored) return std::nullopt;
+  const bson::DocumentView document(stored->bytes().data() + sizeof(std::uint32_t));
+  return Row{document, {.metadata = bson::DocumentView(document.bytes().end())}};
 }
 
 std::optional<bson::DocumentView> Spool::Reader::next() {

@@ -5,6 +5,7 @@
 
 #include "engine/base/file.h"
 #include "query/exec/document_source.h"
+#include "query/exec/row_batch.h"
 #include "query/exec/sort/memory_budget.h"
 
 namespace sheaf::query {
@@ -25,6 +26,8 @@ class Spool {
     bson::DocumentView document_at(std::uint64_t offset);
     std::optional<bson::DocumentView> next();
 
+    std::optional<Row> next_row();  // Needs a spool of rows. A row's metadata lies right after its document.
+
    private:
     const Spool& spool_;
     std::size_t read_ahead_;
@@ -37,6 +40,7 @@ class Spool {
 
   // Returns the offset of the bytes.
   std::uint64_t append(std::string_view bytes);
+  void append_row(const Row& row);  // With its metadata.
   void clear();
 
   std::uint64_t size() const { return tail_offset_ + tail_.size(); }
@@ -52,6 +56,7 @@ class Spool {
   std::optional<File> file_;
   std::string tail_;
   std::uint64_t tail_offset_ = 0;
+  std::string row_;
 };
 
 }  // namespace sheaf::query

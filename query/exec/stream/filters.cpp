@@ -20,7 +20,10 @@ class MatchOperator final : public Operator {
   bool fill(RowBatch& batch) override {
     if (!input().source().next(batch, batch.still_wanted())) return false;
     RowBatch::Rows& rows = batch.rows();
-    const auto fails = [&](const Row& row) { return !matches_all(conditions_, row.document, environment()); };
+    const auto fails = [&](const Row& row) {
+      const MetadataInUse metadata(environment(), row.meta.metadata);
+      return !matches_all(conditions_, row.document, environment());
+    };
     rows.erase(std::remove_if(rows.begin(), rows.end(), fails), rows.end());
     return true;
   }

@@ -1,5 +1,7 @@
 // The operators that make new documents of each input by itself.
+#include <cmath>
 #include "engine/base/fail.h"
+#include "engine/base/random.h"
 #include "engine/bson/json.h"
 #include "query/access/index_type.h"
 #include "query/exec/operators.h"
@@ -24,6 +26,7 @@ class RowMapper : public Operator {
     if (!input().load(batch.still_wanted())) return false;
     while (input().has_row() && !batch.is_full()) {
       const Row& row = input().take();
+      const MetadataInUse metadata(environment(), row.meta.metadata);
       output_.reset();
       if (const std::optional<DocumentView> document = map(row, output_)) batch.add(*document, row.meta);
     }
@@ -47,6 +50,49 @@ class ProjectOperator final : public RowMapper {
   const Projection& projection_;
 };
 
+// Empty if the row was not found by an index.
+bson::Document index_key_of(const Collection& collection, const Row& row) {
+  for (const Index& index : collection.indexes) {
+    if (row.meta.key.starts_with(index.prefix()))
+      return type_of(index).values_behind(index, row.meta.key, row.document);
+  }
+  return {};
+}
+
+class AnnotateOperator final : public Operator {
+ public:
+  AnnotateOperator(const node::Annotate& annotate, OperatorSite& site) : Operator(site), annotate_(annotate) {}
+
+  bool is_exhausted() override { return is_input_exhausted(); }
+
+ private:
+  bool fill(RowBatch& batch) override {
+    if (!input().load(batch.still_wanted())) return false;
+    while (input().has_row() && !batch.is_full()) batch.add(annotated(input().take()));
+    return true;
+  }
+
+  // What is new comes first, and so hides an earlier value of its kind.
+  [[gnu::noinline]] Row annotated(Row row) {
+    metadata_.reset();
+    if (annotate_.collection) {
+      metadata_.add(path_of(Metadata::RecordId), static_cast<std::int64_t>(row.meta.record));
+      if (const bson::Document key = index_key_of(*annotate_.collection, row); !key.empty())
+        metadata_.add(path_of(Metadata::IndexKey), key);
+    }
+    if (!annotate_.order.empty())
+      metadata_.add(path_of(Metadata::SortKey),
+                    annotate_.order.values_of(row.document, context().collator(), row.meta.metadata));
+    if (annotate_.is_sampled)
+      metadata_.add(path_of(Metadata::RandomValue), std::ldexp(static_cast<double>(random_bits() >> 11), -53));
+    row.meta.metadata = metadata_.add_fields(row.meta.metadata).finish_view();
+    return row;
+  }
+
+  const node::Annotate& annotate_;
+  bson::Builder metadata_;
+};
+
 class PresentOperator final : public RowMapper {
  public:
   PresentOperator(const node::Present& present, OperatorSite& site) : RowMapper(site), present_(present) {}
@@ -54,10 +100,7 @@ class PresentOperator final : public RowMapper {
  private:
   std::optional<DocumentView> map(const Row& row, bson::Builder& out) override {
     if (present_.shows_key) {
-      for (const Index& index : present_.collection->indexes) {
-        if (row.meta.key.starts_with(index.prefix()))
-          out.add_fields(type_of(index).values_behind(index, row.meta.key, row.document));
-      }
+      out.add_fields(index_key_of(*present_.collection, row));
     } else if (present_.projection) {
       present_.projection->apply(row.document, environment(), out);
     } else {
@@ -133,6 +176,10 @@ OperatorPtr open_operator(const node::Project& node, OperatorSite& site) {
 
 OperatorPtr open_operator(const node::Present& node, OperatorSite& site) {
   return std::make_unique<PresentOperator>(node, site);
+}
+
+OperatorPtr open_operator(const node::Annotate& node, OperatorSite& site) {
+  return std::make_unique<AnnotateOperator>(node, site);
 }
 
 OperatorPtr open_operator(const node::AddImages& node, OperatorSite& site) {

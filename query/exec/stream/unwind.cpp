@@ -32,10 +32,10 @@ class UnwindOperator final : public Operator {
       const bson::ValueView element = *element_;
       ++element_;
       if (is_splicing_) {
-        batch.add_view({splice(element)});
+        batch.add_view({splice(element), meta_});
         break;
       }
-      batch.add(output_.with_element(document_, element, position_++));
+      batch.add(output_.with_element(document_, element, position_++), meta_);
     }
     return true;
   }
@@ -46,11 +46,12 @@ class UnwindOperator final : public Operator {
     const Row* row = input().next(wanted_singly(batch));
     if (row == nullptr) return false;
     document_ = row->document;
+    meta_.metadata = row->meta.metadata;
     const bson::ValueView value = value_at(document_, path_);
     if (!value.is_array()) {
-      if (!value.is_nullish() || unwind_.preserves_empty) batch.add(output_.with_position(document_, {}));
+      if (!value.is_nullish() || unwind_.preserves_empty) batch.add(output_.with_position(document_, {}), meta_);
     } else if (value.as_array().empty()) {
-      if (unwind_.preserves_empty) batch.add(output_.with_element(document_, {}, {}));
+      if (unwind_.preserves_empty) batch.add(output_.with_element(document_, {}, {}), meta_);
     } else {
       element_ = value.as_array().begin();
       position_ = 0;
@@ -81,6 +82,7 @@ class UnwindOperator final : public Operator {
   SplicedDocument spliced_;
   bool is_splicing_ = false;
   bson::DocumentView document_;
+  RowMeta meta_;
   bson::ArrayView::Iterator element_;
   std::int64_t position_ = 0;
 };

@@ -11,9 +11,10 @@ namespace {
 using bson::DocumentView;
 using bson::Value;
 
-std::string partition_key(const node::Window& windows, DocumentView document, Environment& environment) {
+std::string partition_key(const node::Window& windows, const Row& row, Environment& environment) {
   if (!windows.partition) return {};
-  const Value value = windows.partition->evaluate(document, environment);
+  const MetadataInUse metadata(environment, row.meta.metadata);
+  const Value value = windows.partition->evaluate(row.document, environment);
   if (value.is_array()) fail(ErrorCode::TypeMismatch, "partitionBy cannot be an array: {}", bson::describe(value));
   return bson::sort_key(value.is_missing() ? bson::null : value, environment.collator);
 }
@@ -31,7 +32,10 @@ class SpooledPartition final : public window::PartitionRows {
    public:
     explicit SpoolReader(const Spool& rows) : reader_(rows) {}
 
-    std::optional<DocumentView> next() override { return reader_.next(); }
+    std::optional<DocumentView> next() override {
+      const std::optional<Row> row = reader_.next_row();
+      return row ? std::optional(row->document) : std::nullopt;
+    }
 
    private:
     Spool::Reader reader_;
@@ -49,15 +53,16 @@ class WindowOperator final : public Operator {
     return fill_with(batch, [&] { return next_document(windows_.partition ? wanted_singly(batch) : all_rows); });
   }
 
-  std::optional<DocumentView> next_document(std::size_t wanted) {
+  std::optional<Row> next_document(std::size_t wanted) {
     if (!rows_) upcoming_ = input().next(wanted);
-    std::optional<DocumentView> row = rows_ ? rows_->next() : std::nullopt;
+    std::optional<Row> row = rows_ ? rows_->next_row() : std::nullopt;
     if (!row) {
       start_partition(wanted);
-      row = rows_->next();
+      row = rows_->next_row();
       if (!row) return std::nullopt;
     }
-    return with_outputs(*row);
+    row->document = with_outputs(row->document);
+    return row;
   }
 
   [[gnu::noinline]] DocumentView with_outputs(DocumentView row) {
@@ -76,16 +81,16 @@ class WindowOperator final : public Operator {
   void start_partition(std::size_t wanted) {
     columns_.clear();
     partition_.rows.clear();
-    while (upcoming_ != nullptr && try_add(upcoming_->document)) upcoming_ = input().next(wanted);
+    while (upcoming_ != nullptr && try_add(*upcoming_)) upcoming_ = input().next(wanted);
     start_columns();
   }
 
   // Returns false if the row belongs to the next partition.
-  [[gnu::noinline]] bool try_add(DocumentView row) {
+  [[gnu::noinline]] bool try_add(const Row& row) {
     std::string key = partition_key(windows_, row, environment());
     if (partition_.rows.size() > 0 && key != key_) return false;
     key_ = std::move(key);
-    partition_.rows.append(row.bytes());
+    partition_.rows.append_row(row);
     return true;
   }
 
@@ -113,8 +118,8 @@ OperatorPtr open_operator(const node::Window& node, OperatorSite& site) {
     OperatorSite sorting{site.execution, nullptr, std::move(site.input)};
     site.input = open_sort(
         sorting, [&node, &environment = site.execution.context.environment](const Row& row, std::string& key) {
-          key = partition_key(node, row.document, environment);
-          if (!node.order.empty()) node.order.append_key(row.document, environment.collator, key);
+          key = partition_key(node, row, environment);
+          if (!node.order.empty()) node.order.append_key(row.document, environment.collator, key, row.meta.metadata);
         });
   }
   return std::make_unique<WindowOperator>(node, site);

@@ -98,7 +98,7 @@ class RankedOutput final : public Expression {
   }
 
   Value evaluate(bson::DocumentView root, Environment& environment) const override {
-    const std::string key = order_.key_of(root, environment.collator);
+    const std::string key = order_.key_of(root, environment.collator, environment.metadata);
     Builder pair(Type::Array);
     pair.push(Value(bson::Binary{0, key})).push(null_if_missing(output_->evaluate(root, environment)));
     return pair.finish_value();
@@ -118,8 +118,9 @@ AccumulatorArguments parse_ranking(std::string_view name, ValueView argument, Co
   const std::vector<ValueView> fields = match_parameters(
       name, named(taken, ErrorCode::TopBottomArgumentNotDocument, ErrorCode::TopBottomUnknownParameter), argument);
   if (!fields[1].is_container()) fail(ErrorCode::ExpectedDocument, "the sortBy of {} must be a document", name);
-  return {.input = std::make_shared<RankedOutput>(SortPattern::parse(fields[1].as_document()),
-                                                  parse_expression(fields[0], scope)),
+  const SortPattern order = SortPattern::parse(fields[1].as_document());
+  scope.want_for(order);
+  return {.input = std::make_shared<RankedOutput>(order, parse_expression(fields[0], scope)),
           .limit = shape == Shape::Array ? parse_expression(fields[2], scope) : nullptr};
 }
 

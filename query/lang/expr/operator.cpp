@@ -73,7 +73,7 @@ const OperatorSpec& find_operator(std::string_view name) {
     return all;
   }();
   if (const auto found = by_name.find(name); found != by_name.end()) return *found->second;
-  if (name == "$function" || name == "$meta") fail(ErrorCode::NotImplemented, "{} is not supported", name);
+  if (name == "$function") fail(ErrorCode::NotImplemented, "{} is not supported", name);
   fail(ErrorCode::InvalidPipelineOperator, "there is no expression operator {}", name);
 }
 
@@ -127,6 +127,7 @@ std::size_t Call::position_or(std::size_t position, std::size_t fallback) const 
 }
 
 ExpressionPtr parse_call(std::string_view name, ValueView argument, CompileScope& scope) {
+  if (name == "$meta") return parse_meta(argument, scope);
   if (name == "$literal" || name == "$const") return make_constant(Value::borrow(argument));
   const OperatorSpec& op = find_operator(name);
   return make_call(op, (op.parse != nullptr ? op.parse : parse_operands)(op, argument, scope), scope);

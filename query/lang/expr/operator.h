@@ -153,6 +153,7 @@ inline constexpr std::string_view document_literal_name = "a document";
 
 // Compiles {name: argument}.
 ExpressionPtr parse_call(std::string_view name, ValueView argument, CompileScope& scope);
+ExpressionPtr parse_meta(ValueView argument, CompileScope& scope);
 ExpressionPtr make_call(const OperatorSpec& op, Operands operands, CompileScope& scope);
 
 // Reads an argument as the operator's Syntax says.

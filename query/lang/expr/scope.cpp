@@ -4,6 +4,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
+#include "query/lang/common/sort_pattern.h"
 
 namespace sheaf::query {
 
@@ -23,6 +24,24 @@ std::size_t CompileScope::declare(std::string_view name) {
   check_variable_name(name);
   variables.push_back({.name = std::string(name)});
   return variables.size() - 1;
+}
+
+void CompileScope::want(Metadata kind) {
+  if (kind <= Metadata::GeoNearPoint && !known_metadata.has(kind)) {
+    fail(ErrorCode::MetadataNotAvailable, "$meta has {} only after {}", path_of(kind).substr(1),
+         kind == Metadata::TextScore ? "a search with $text" : "a search with $near or $geoNear");
+  }
+  if (kind == Metadata::SortKey && !known_metadata.has(kind))
+    fail(ErrorCode::BadValue, "$meta has sortKey only after a sort");
+  wanted_metadata.add(kind);
+}
+
+void CompileScope::want_for(const SortPattern& order) {
+  if (!order.empty()) known_metadata.add(Metadata::SortKey);
+  if (!order.reads_metadata()) return;
+  for (const std::string& path : order.paths()) {
+    if (const std::optional<Metadata> kind = metadata_at(path)) want(*kind);
+  }
 }
 
 void CompileScope::define_constant(std::string_view name, const bson::Value& value) {

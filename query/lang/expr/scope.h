@@ -9,9 +9,13 @@
 #include "engine/base/interrupt.h"
 #include "engine/bson/collator.h"
 #include "engine/bson/value.h"
+#include "query/lang/common/metadata.h"
 #include "query/lang/expr/array_offsets.h"
 
 namespace sheaf::query {
+
+class SortPattern;
+struct SearchPermit;
 
 // What a filter, expression or update may refer to while it is being compiled.
 struct CompileScope {
@@ -28,7 +32,15 @@ struct CompileScope {
   // Adds a constant. It takes any name, so it also serves built-in ones such as $redact's KEEP.
   void define_constant(std::string_view name, const bson::Value& value);
 
+  // Both note that the command reads metadata. They throw if it needs a search or a sort that has not been.
+  void want(Metadata kind);
+  void want_for(const SortPattern& order);
+
   bson::CollatorPtr collator;
+
+  const SearchPermit* search = nullptr;  // Set while a filter is parsed that may hold $text or $near.
+  MetadataSet known_metadata;            // What searches and sorts have given the rows, up to the stage being compiled.
+  MetadataSet wanted_metadata;
 
   // The variables in reach, innermost last. A variable's position here is its slot in the Environment.
   std::vector<Variable> variables;
@@ -58,6 +70,21 @@ struct Environment {
   bson::Value now;  // The time of $$NOW and $currentDate. It is missing until first asked for, and then fixed.
   bson::Timestamp cluster_time{};  // The value of $$CLUSTER_TIME.
   ArrayOffsets array_offsets;
+  bson::DocumentView metadata;  // What $meta reads: see MetadataInUse.
+};
+
+// Shows $meta the metadata of one row, for as long as this object lives.
+class MetadataInUse {
+ public:
+  MetadataInUse(Environment& environment, bson::DocumentView metadata)
+      : environment_(environment), outer_(std::exchange(environment.metadata, metadata)) {}
+  MetadataInUse(const MetadataInUse&) = delete;
+  MetadataInUse& operator=(const MetadataInUse&) = delete;
+  ~MetadataInUse() { environment_.metadata = outer_; }
+
+ private:
+  Environment& environment_;
+  bson::DocumentView outer_;
 };
 
 }  // namespace sheaf::query

@@ -12,6 +12,7 @@
 #include "query/lang/expr/expression.h"
 #include "query/lang/match/leaf_operators.h"
 #include "query/lang/match/schema.h"
+#include "query/lang/match/search_operators.h"
 #include "query/lang/match/test.h"
 
 namespace sheaf::query {
@@ -132,27 +133,28 @@ constexpr FilterOperatorSpec path_operators[] = {
     {"$elemMatch", parse_elem_match},
     {"$eq", parse_comparison<Kind::Equal>},
     {"$exists", parse_exists},
-    {"$geoIntersects", refuse_unsupported},
-    {"$geoNear", refuse_unsupported},
-    {"$geoWithin", refuse_unsupported},
+    {"$geoIntersects", parse_region},
+    {"$geoNear", parse_near},
+    {"$geoWithin", parse_region},
     {"$gt", parse_comparison<Kind::Greater>},
     {"$gte", parse_comparison<Kind::GreaterOrEqual>},
     {"$in", parse_in},
     {"$lt", parse_comparison<Kind::Less>},
     {"$lte", parse_comparison<Kind::LessOrEqual>},
-    {"$maxDistance", refuse_unsupported},
-    {"$minDistance", refuse_unsupported},
+    {"$maxDistance", parse_near_option},
+    {"$minDistance", parse_near_option},
     {"$mod", parse_mod},
     {"$ne", parse_negated<parse_comparison<Kind::Equal>>},
-    {"$near", refuse_unsupported},
-    {"$nearSphere", refuse_unsupported},
+    {"$near", parse_near},
+    {"$nearSphere", parse_near},
     {"$nin", parse_negated<parse_in>},
     {"$not", parse_negated<parse_argument_of_not>},
     {"$options", parse_options},
     {"$regex", parse_regex},
     {"$size", parse_size},
     {"$type", parse_type},
-    {"$within", refuse_unsupported},
+    {"$uniqueDocs", parse_near_option},
+    {"$within", parse_region},
 };
 static_assert(std::ranges::is_sorted(path_operators, {}, &FilterOperatorSpec::name));
 
@@ -255,7 +257,7 @@ constexpr FilterOperatorSpec document_operators[] = {
     {"$nor", parse_negated<parse_or>},
     {"$or", parse_or},
     {"$sampleRate", parse_sample_rate},
-    {"$text", refuse_unsupported},
+    {"$text", parse_text},
     {"$where", refuse_unsupported},
 };
 static_assert(std::ranges::is_sorted(document_operators, {}, &FilterOperatorSpec::name));

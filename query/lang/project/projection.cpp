@@ -82,7 +82,8 @@ class ProjectionParser {
     const std::size_t id = root_.find("_id");
     const bool names_id = id != root_.children().size();
     const bool includes_id = names_id && root_.children()[id].action == Action::Include;
-    if (!includes_.value_or(includes_id || (has_elem_match_ && !has_slice_))) {
+    if (!includes_.value_or(includes_id || (has_elem_match_ && !has_slice_) ||
+                            (has_meta_ && find_filter_ == nullptr))) {
       return make_tree_projection(std::move(root_), ProjectionMode::Amendment);
     }
     if (!names_id) root_.add_leaf("_id", Action::Include, path_collision);
@@ -147,12 +148,15 @@ class ProjectionParser {
     positional_path_ = path;
   }
 
-  // $slice and $elemMatch go with either kind. Left to themselves, $slice excludes and $elemMatch alone includes.
+  // $slice, $elemMatch and $meta go with either kind. Left to themselves, $slice excludes, $elemMatch alone includes,
+  // and $meta includes in a pipeline but not in find.
   void parse_operator(std::string_view path, ValueView value) {
     const auto [name, argument] = value.as_document().front();
-    if (name == "$meta") fail(ErrorCode::NotImplemented, "projecting $meta is not supported");
     const bool may_be_of_find = find_filter_ != nullptr && value.as_document().size() == 1;
-    if (may_be_of_find && name == "$elemMatch") {
+    if (name == "$meta" && value.as_document().size() == 1) {
+      root_.add_leaf(path, Action::Compute, path_collision).expression = parse_expression(value, scope_);
+      has_meta_ = true;
+    } else if (may_be_of_find && name == "$elemMatch") {
       if (!PathView(path).is_last()) {
         fail(ErrorCode::ElemMatchProjectionNested, "$elemMatch projects only top-level fields, not '{}'", path);
       }
@@ -184,6 +188,7 @@ class ProjectionParser {
   ProjectionNode root_;
   std::optional<bool> includes_;
   bool has_elem_match_ = false;
+  bool has_meta_ = false;
   bool has_slice_ = false;
   std::string positional_path_;
 };

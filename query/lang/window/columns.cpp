@@ -49,6 +49,7 @@ class MovingColumn final : public Column {
       if (inputs_.empty() && is_behind(head_)) {
         tail_.advance();
       } else {
+        const MetadataInUse metadata(environment_, PartitionRows::metadata_of(*head_.row));
         add(input_(*head_.row, environment_).owned());
       }
     }
@@ -119,7 +120,7 @@ class RankColumn final : public Column {
 
   Value at(DocumentView row, std::int64_t position) override {
     if (ranking_ == RankKind::ByPosition) return Value::narrowest(position + 1);
-    if (std::string key = sort_.key_of(row, collator_); key != last_key_) {
+    if (std::string key = sort_.key_of(row, collator_, PartitionRows::metadata_of(row)); key != last_key_) {
       rank_ = (ranking_ == RankKind::Dense ? rank_ : position) + 1;
       last_key_ = std::move(key);
     }
@@ -170,6 +171,7 @@ class InterpolatingColumn final : public Column {
   };
 
   Point point_of(DocumentView row) {
+    const MetadataInUse metadata(environment_, PartitionRows::metadata_of(row));
     Point point{.x = x_.evaluate(row, environment_).owned(), .y = y_.evaluate(row, environment_).owned()};
     if (!point.y.is_nullish() && !point.y.is_number()) {
       fail(ErrorCode::TypeMismatch, "$linearFill needs numbers, not {}", bson::describe(point.y));

@@ -32,6 +32,7 @@ struct FunctionUse {
   // Returns the only field of sortBy, in the form of an expression. Throws `otherwise` unless there is exactly one.
   Value sort_field(ErrorCode otherwise) const {
     if (sort.paths().size() != 1) fail(otherwise, "{} needs a sortBy of exactly one field", name);
+    if (sort.reads_metadata()) return bson::Builder().add("$meta", sort.paths()[0].substr(1)).finish_value();
     return Value("$" + sort.paths()[0]);
   }
 

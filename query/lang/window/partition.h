@@ -16,6 +16,9 @@ class PartitionRows {
     virtual std::optional<bson::DocumentView> next() = 0;  // The row is valid until the next call.
   };
 
+  // A row's metadata lies right after it.
+  static bson::DocumentView metadata_of(bson::DocumentView row) { return bson::DocumentView(row.bytes().end()); }
+
   virtual std::unique_ptr<Reader> read() const = 0;  // Opens a reader that starts at the first row.
 
  protected:

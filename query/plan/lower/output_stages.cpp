@@ -109,7 +109,8 @@ void parse_merge_actions(Arguments& options, CompileScope& scope, node::MergeInt
 void require_unique_index(const node::MergeInto& merge, const Collection* target, const bson::Collator* collator) {
   const auto is_on_the_fields = [&](const Index& index) {
     const IndexSpec& spec = index.spec();
-    return spec.is_unique() && !spec.partial_filter && std::set(spec.paths.begin(), spec.paths.end()) == merge.on &&
+    return spec.is_unique() && !spec.is_for_search() && !spec.partial_filter &&
+           std::set(spec.paths.begin(), spec.paths.end()) == merge.on &&
            bson::Collator::same(spec.collator.get(), collator);
   };
   if (merge.on == std::set<std::string>{"_id"}) return;
@@ -125,19 +126,20 @@ namespace stages {
 void parse_out(const StageSite& site) {
   std::string_view database = site.source.database();
   std::string_view collection;
+  std::optional<Series> series;
   if (site.argument.is_string()) {
     collection = site.argument.as_string();
   } else {
     Arguments options(site.options(ErrorCode::OutArgumentWrongType), site.name);
     database = options.required("db", &Arguments::string);
     collection = options.required("coll", &Arguments::string);
-    options.refuse({"timeseries"});
+    if (const auto given = options.document("timeseries")) series = Series::parse(*given);
     options.finish();
   }
   const Namespace target =
       checked_target(database, collection, ErrorCode::OutToSystemCollection, ErrorCode::OutToInternalDatabase);
   site.lowering.host.require(PipelineHost::Access::Write, target.database());
-  site.add(node::Out{target, site.lowering.host.bypasses_validation()});
+  site.add(node::Out{target, site.lowering.host.bypasses_validation(), std::move(series)});
 }
 
 void parse_merge(const StageSite& site) {
@@ -153,6 +155,7 @@ void parse_merge(const StageSite& site) {
   QueryContext& context = site.lowering.context;
   const CollectionPtr target = context.catalog.find(context.transaction, merge.target);
   if (target) target->require_not_view();
+  if (target) target->require_not_series("merged into");
   require_unique_index(merge, target.get(), context.collator());
   site.add(std::move(merge));
 }

@@ -46,6 +46,7 @@ void refuse_unsupported(const StageSite& site) {
 using enum StageKind::Trait;
 
 constexpr StageKind stage_kinds[] = {
+    {"$_internalPackBuckets", parse_pack_buckets, OutsideFacet},
     {"$addFields", parse_reshaping, InStream},
     {"$bucket", parse_bucket},
     {"$bucketAuto", parse_bucket_auto},
@@ -58,7 +59,7 @@ constexpr StageKind stage_kinds[] = {
     {"$documents", parse_documents, First | NoCollection | OutsideFacet},
     {"$facet", parse_facet, OutsideFacet},
     {"$fill", parse_fill},
-    {"$geoNear", refuse_unsupported},
+    {"$geoNear", parse_geo_near, OutsideFacet},
     {"$graphLookup", parse_graph_lookup},
     {"$group", parse_group},
     {"$indexStats", refuse_unsupported},
@@ -158,6 +159,8 @@ LoweredPipeline PipelineLowering::lower(std::string_view database, std::optional
   }
   ++depth_;
   const Namespace name(database, source.value_or(no_collection));
+  MetadataSet& metadata = context.scope.known_metadata;
+  const MetadataSet of_outer_rows = place == Place::Facet ? metadata : std::exchange(metadata, {});
   LoweredPipeline pipeline;
   if (source) {
     host.require(reads_documents(stages) ? PipelineHost::Access::Read : PipelineHost::Access::Describe, database);
@@ -167,6 +170,7 @@ LoweredPipeline PipelineLowering::lower(std::string_view database, std::optional
   }
   pipeline.source_nodes = pipeline.plan.size();
   add_stages(name, stages, place, pipeline);
+  if (place != Place::Command) metadata = place == Place::Union ? MetadataSet() : of_outer_rows;
   --depth_;
   return pipeline;
 }

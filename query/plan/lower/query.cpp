@@ -3,6 +3,7 @@
 #include "engine/base/fail.h"
 #include "engine/bson/number.h"
 #include "query/catalog/catalog.h"
+#include "query/lang/match/search_operators.h"
 #include "query/plan/lower/pipeline.h"
 
 namespace sheaf::query {
@@ -26,6 +27,18 @@ Plan lower_view(QueryContext& context, const Collection& view) {
 }
 
 }  // namespace
+
+Filter parse_query_filter(bson::DocumentView specification, const Collection* collection, CompileScope& scope) {
+  const bool allows_near = collection == nullptr || (!collection->is_view() && !collection->options.series);
+  return parse_search_filter(specification, scope, {.text = indexed_text_of(collection), .allows_near = allows_near});
+}
+
+std::shared_ptr<const text::IndexedText> indexed_text_of(const Collection* collection) {
+  for (const Index& index : collection != nullptr ? collection->indexes : std::span<const Index>()) {
+    if (index.spec().text) return index.spec().text;
+  }
+  return nullptr;
+}
 
 void check_hint(bson::ValueView hint) {
   if (!hint.is_missing() && !hint.is_string() && !hint.is_document()) {
@@ -58,9 +71,12 @@ Plan lower_query(QueryContext& context, CollectionPtr collection, Query query) {
     plan = lower_view(context, *collection);
   } else {
     plan.reserve(3);
-    plan.emplace_back(node::Search{std::move(collection)});
+    plan.emplace_back(node::Search{.collection = std::move(collection),
+                                   .needs_index = context.scope.known_metadata.is_from_search()});
   }
-  if (auto* search = plan[0].as<node::Search>()) search->hints = std::move(query.hints);
+  context.scope.want_for(query.sort);
+  if (auto* search = plan[0].as<node::Search>(); search != nullptr && search->hints.is_empty())
+    search->hints = std::move(query.hints);
   if (!query.filter.matches_everything()) plan.emplace_back(node::Match{conditions_of(query.filter)});
   if (!query.sort.empty()) plan.emplace_back(node::Sort{std::move(query.sort)});
   if (query.skip > 0) plan.emplace_back(node::Skip{query.skip});

@@ -18,6 +18,11 @@ struct Query {
   std::optional<std::size_t> limit;
 };
 
+// Parses the filter of a command, which may search `collection` with $text or $near. That is null if it does not exist.
+Filter parse_query_filter(bson::DocumentView specification, const Collection* collection, CompileScope& scope);
+
+std::shared_ptr<const text::IndexedText> indexed_text_of(const Collection* collection);  // Null without a text index.
+
 // Throws unless the value is missing or could be a hint.
 void check_hint(bson::ValueView hint);
 

@@ -4,6 +4,8 @@
 #include "engine/bson/number.h"
 #include "query/lang/common/arguments.h"
 #include "query/lang/common/document_paths.h"
+#include "query/lang/match/search_operators.h"
+#include "query/plan/lower/query.h"
 #include "query/plan/lower/stages.h"
 
 namespace sheaf::query {
@@ -56,13 +58,20 @@ node::Unwind read_unwind(ValueView argument) {
 namespace stages {
 
 void parse_match(const StageSite& site) {
-  Conditions conditions = conditions_of(Filter::parse(site.options(ErrorCode::MatchArgumentNotDocument), site.scope()));
+  node::Search* search = site.search_before();
+  const SearchPermit permit{.text = search != nullptr ? indexed_text_of(search->collection.get()) : nullptr,
+                            .allows_text = search != nullptr,
+                            .allows_near = false};
+  Conditions conditions =
+      conditions_of(parse_search_filter(site.options(ErrorCode::MatchArgumentNotDocument), site.scope(), permit));
+  if (search != nullptr) search->needs_index = site.scope().known_metadata.is_from_search();
   if (!conditions.empty()) site.add(node::Match{std::move(conditions)});
 }
 
 void parse_sort(const StageSite& site) {
   const SortPattern sort = SortPattern::parse(site.options(ErrorCode::SortArgumentNotDocument));
   if (sort.empty()) fail(ErrorCode::SortEmpty, "$sort needs at least one field");
+  site.scope().want_for(sort);
   site.add(node::Sort{sort});
 }
 

@@ -65,9 +65,18 @@ void parse_change_stream(const StageSite& site) {
   const std::string_view collection = site.source.collection() == no_collection ? "" : site.source.collection();
   site.lowering.host.watch(site.options(ErrorCode::ChangeStreamArgumentNotDocument), site.source.database(),
                            collection);
-  source_collection(site);
+  if (const CollectionPtr source = source_collection(site)) source->require_not_series("watched");
   site.pipeline.watches = true;
   site.add_source(node::Input());
+}
+
+void parse_pack_buckets(const StageSite& site) {
+  node::Search* search = site.search_before();
+  if (search == nullptr || !search->collection || !search->collection->options.series) {
+    fail(ErrorCode::BadValue, "{} can only be the first stage on a time series", site.name);
+  }
+  search->hints.index = bson::Value(search->collection->indexes[0].spec().name);
+  site.add(node::PackBuckets{search->collection});
 }
 
 void parse_union_with(const StageSite& site) {

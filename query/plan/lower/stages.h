@@ -22,6 +22,11 @@ struct StageSite {
 
   CompileScope& scope() const { return lowering.context.scope; }
 
+  // Null unless the stage reads a collection directly.
+  node::Search* search_before() const {
+    return pipeline.plan.size() == 1 ? pipeline.plan[0].as<node::Search>() : nullptr;
+  }
+
   // The argument, which must be a document.
   bson::DocumentView options(ErrorCode otherwise) const;
 
@@ -61,7 +66,11 @@ using StageParser = void(const StageSite& site);
 StageParser parse_match, parse_sort, parse_skip, parse_limit, parse_count, parse_reshaping, parse_unwind, parse_sample,
     parse_redact;
 // source_stages.cpp
-StageParser parse_documents, parse_coll_stats, parse_current_op, parse_change_stream, parse_union_with, parse_facet;
+StageParser parse_documents, parse_coll_stats, parse_current_op, parse_change_stream, parse_union_with, parse_facet,
+    parse_pack_buckets;
+
+// geo_near_stage.cpp
+StageParser parse_geo_near;
 // group_stages.cpp
 StageParser parse_group, parse_sort_by_count, parse_bucket, parse_bucket_auto;
 // join_stages.cpp

@@ -122,6 +122,7 @@ void parse_set_window_fields(const StageSite& site) {
   options.finish();
 
   node::Window windows{.order = SortPattern::parse(sort)};
+  scope.want_for(windows.order);
   if (!partition.is_missing()) windows.partition = parse_expression(partition, scope);
   if (const Value* constant = windows.partition ? windows.partition->constant() : nullptr) {
     if (constant->is_array()) fail(ErrorCode::TypeMismatch, "partitionBy cannot be an array");

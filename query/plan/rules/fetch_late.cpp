@@ -10,9 +10,11 @@ bool rules::fetch_late(Plan& plan, const RuleContext& context) {
   if (fetch == nullptr || !fetch->filter.empty()) return false;
   std::size_t after = 2;
   if (const auto* sort = plan[2].as<node::Sort>()) {
+    std::vector<std::string> fields = sort->order.paths();
+    std::erase_if(fields, [](const std::string& path) { return metadata_at(path).has_value(); });
     // Between two batches a transaction may change documents, which would then no longer fit their sorted keys.
     if (!sort->limit || context.query.transaction.is_multi_statement() ||
-        !decode_from_keys(index_scans_of(plan), sort->order.paths()))
+        !decode_from_keys(index_scans_of(plan), fields))
       return false;
     ++after;
   }

@@ -46,12 +46,15 @@ bool is_covered_by(const Index& index, Nodes nodes, const Needs& of_output) {
 
 bool rules::look_up_key(Plan& plan, const RuleContext& context) {
   const SearchHead head(plan);
-  if (!head.search.hints.is_empty() || plan.back().is<node::Present>()) return false;
+  if (!head.search.hints.is_empty() || plan.back().is<node::Present>() ||
+      context.query.scope.wanted_metadata.has(Metadata::IndexKey))
+    return false;
   NamedKey key;
   for (const Index& index : head.collection().indexes) {
     const IndexSpec& spec = index.spec();
     // Unless just one document is asked for, a compound index is scanned, so that explain shows bounds as in MongoDB.
-    if (!index.is_unique() || spec.hidden || spec.partial_filter || (spec.paths.size() > 1 && head.slice.end != 1U) ||
+    if (!index.is_unique() || spec.hidden || spec.is_for_search() || spec.partial_filter ||
+        (spec.paths.size() > 1 && head.slice.end != 1U) ||
         !bson::Collator::same(spec.collator.get(), context.query.collator()) ||
         !find_key(index, head.conditions, key)) {
       continue;

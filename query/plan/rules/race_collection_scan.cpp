@@ -14,7 +14,9 @@ bool rules::race_collection_scan(Plan& plan, const RuleContext& context) {
   const auto may_fetch_in_vain = [&](const Plan& candidate) {
     const auto* fetch = candidate.size() > 1 ? candidate[1].as<node::Fetch>() : nullptr;
     const auto* scan = candidate[0].as<node::IndexScan>();
-    if (fetch == nullptr || fetch->is_unique || (scan != nullptr && scan->skipping.fields > 0)) return false;
+    if (fetch == nullptr || fetch->is_unique ||
+        (scan != nullptr && (scan->skipping.fields > 0 || !scan->source_filter.empty())))
+      return false;
     if (is_blocking(candidate)) return true;
     // Most queries that stream from one value of an index are small, and a trial would be much of their cost.
     const bool is_range = scan == nullptr || !is_single_point(scan->path.fields[0].intervals);

@@ -19,6 +19,7 @@ constexpr Rule table[] = {
     {"count_from_tally", Shortcut, count_from_tally},
     {"sample_directly", Shortcut, sample_directly},
     {"use_indexes", Candidates, use_indexes},
+    {"skip_other_sources", Candidates, skip_other_sources},
     {"skip_through_index", Candidates, skip_through_index},
     {"scan_covering_index", Candidates, scan_covering_index},
     {"filter_on_keys", Keys, filter_on_keys},

@@ -40,7 +40,7 @@ void apply_rules(Rule::Phase phase, Plan& plan, const RuleContext& context);
 namespace rules {
 RuleFunction fold_constants, absorb_unwinds, push_filters, push_sorts, drop_unneeded_fields, push_limits;
 RuleFunction look_up_key, count_from_tally, sample_directly;
-RuleFunction use_indexes, skip_through_index, scan_covering_index;
+RuleFunction use_indexes, skip_other_sources, skip_through_index, scan_covering_index;
 RuleFunction filter_on_keys, answer_from_keys, fetch_late;
 RuleFunction race_collection_scan, scan_small_collection;
 }  // namespace rules

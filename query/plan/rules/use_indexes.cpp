@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "query/lang/match/parser.h"
+#include "query/lang/match/search_operators.h"
 #include "query/plan/candidates.h"
 #include "query/plan/rules/rules.h"
 
@@ -58,6 +59,10 @@ class IndexChooser {
 
   // The conjuncts before `first_own` come from outside the $or that is being planned.
   std::vector<Option> options_for(Conjuncts conjuncts, std::size_t first_own, bool is_branch) const {
+    const auto holds_text = [](const Predicate* conjunct) { return any_node(*conjunct, is_text_search); };
+    const auto text = head_.search.needs_index ? std::ranges::find_if(conjuncts, holds_text) : conjuncts.end();
+    if (text != conjuncts.end()) return options_for_text(conjuncts, text - conjuncts.begin());
+
     std::vector<Option> kept;
     std::vector<AccessPath> paths;
     for (const Index* index : indexes_) {
@@ -86,6 +91,24 @@ class IndexChooser {
   }
 
  private:
+  // The conjunct at `text` is a $text or an $or that holds one. Nothing else may take the place of the text index.
+  std::vector<Option> options_for_text(Conjuncts conjuncts, std::size_t text) const {
+    if (conjuncts[text]->kind == Predicate::Kind::Or) {
+      std::optional<Option> joined = union_of_branches(conjuncts, text);
+      if (!joined) return {};
+      // A document that several branches find comes from the first, which must be the one that scores it.
+      std::ranges::stable_partition(joined->paths,
+                                    [](const AccessPath& path) { return path.index->spec().text != nullptr; });
+      return {*std::move(joined)};
+    }
+    std::vector<AccessPath> paths;
+    for (const Index* index : indexes_) {
+      if (index->spec().text) type_of(*index).propose(*index, {conjuncts, context_.query.collator()}, paths);
+    }
+    if (paths.empty() || !paths[0].is_complete) return {};
+    return {option_from(std::move(paths[0]), true)};
+  }
+
   // A branch of a merge needs the sorted fields in its keys, even if it finds only one document.
   Option option_from(AccessPath path, bool is_branch) const {
     Option option{.used = path.used,

@@ -11,7 +11,9 @@ void check_counts(const txn::StoreCopy& copy, txn::Transaction& source, const Co
   const txn::Tally expected = RecordStore(source, collection).size();
   const txn::Tally copied = copy.tally_of(collection.id);
   const std::int64_t ids = copy.tally_of(collection.indexes.front().id()).count;
-  if (copied.count == expected.count && copied.bytes == expected.bytes && ids == expected.count) return;
+  // A measurement whose source is an array has several entries in the first index.
+  const bool has_all_ids = collection.options.series ? ids >= expected.count : ids == expected.count;
+  if (copied.count == expected.count && copied.bytes == expected.bytes && has_all_ids) return;
   fail(ErrorCode::StoreDamaged,
        "the count of {} says {} documents of {} bytes, and the backup found {} of {}, with {} _id entries: see sheaf "
        "check and sheaf salvage",
