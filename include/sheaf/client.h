@@ -28,6 +28,13 @@ class Database {
   /// Only makes a handle, and reads nothing.
   Collection operator[](std::string_view collection_name) const;
 
+  /// A write creates an ordinary collection by itself, so this is for one with options. It does nothing if the
+  /// collection exists with those options, and throws NamespaceExists if it has others.
+  Collection create_collection(Scope scope, std::string_view collection_name, const CreateOptions& options = {}) const;
+  Collection create_collection(std::string_view collection_name, const CreateOptions& options = {}) const {
+    return create_collection(Scope::none(), collection_name, options);
+  }
+
   /// Runs any command and returns its reply. Throws if that has `ok: 0`, but leaves `writeErrors` to the caller.
   Document run_command(Scope scope, const Document& command) const;
   Document run_command(const Document& command) const { return run_command(Scope::none(), command); }

@@ -73,6 +73,30 @@ struct IndexOptions {
   Document partial_filter{};
   std::optional<std::int32_t> expire_after_seconds{};
   Document collation{};
+
+  /// These three are for a text index.
+  Document weights{};
+  std::string default_language{};
+  std::string language_override{};
+
+  /// The range of each coordinate in a 2d index.
+  std::optional<double> min{};
+  std::optional<double> max{};
+};
+
+struct TimeSeriesOptions {
+  std::string time_field{};   ///< Empty if the collection is no time series.
+  std::string meta_field{};   ///< The field that names the source of a measurement, if any does.
+  std::string granularity{};  ///< "seconds", "minutes" or "hours".
+};
+
+struct CreateOptions {
+  TimeSeriesOptions time_series{};
+  bool clustered = false;  ///< Whether a scan gives the documents in the order of `_id`.
+  std::optional<std::int32_t>
+      expire_after_seconds{};  ///< After a measurement's time, or a clustered `_id` that is a date.
+  Document validator{};
+  Document collation{};
 };
 
 }  // namespace sheaf

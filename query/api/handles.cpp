@@ -65,6 +65,10 @@ std::string default_index_name(const Document& keys) {
   return name;
 }
 
+void add_unless_empty(std::string_view name, std::string_view text, bson::Builder& out) {
+  if (!text.empty()) out.add(name, text);
+}
+
 bool writes_results(const Array& pipeline) {
   const Value last = pipeline[pipeline.size() - 1];
   return !last["$out"].is_missing() || !last["$merge"].is_missing();
@@ -102,6 +106,24 @@ Client Database::client() const { return Access::client(target_->backend); }
 Collection Database::operator[](std::string_view collection_name) const {
   return Collection(std::make_shared<const Target>(
       Target{.backend = target_->backend, .database = name(), .collection = std::string(collection_name)}));
+}
+
+Collection Database::create_collection(Scope scope, std::string_view collection_name,
+                                       const CreateOptions& options) const {
+  Collection collection = (*this)[collection_name];
+  CommandCall call(*target_, CommandKind::Write);
+  bson::Builder& body = call.body().add("create", collection_name);
+  if (const auto& [time_field, meta_field, granularity] = options.time_series;
+      !(time_field + meta_field + granularity).empty()) {
+    body.open_document("timeseries").add("timeField", time_field);
+    add_unless_empty("metaField", meta_field, body);
+    add_unless_empty("granularity", granularity, body);
+    body.close();
+  }
+  if (options.clustered) call.option("clusteredIndex", Document{{"key", {{"_id", 1}}}, {"unique", true}});
+  if (options.expire_after_seconds) body.add("expireAfterSeconds", *options.expire_after_seconds);
+  call.option("validator", options.validator).option("collation", options.collation).write(scope);
+  return collection;
 }
 
 Document Database::run_command(Scope scope, const Document& command) const {
@@ -202,6 +224,11 @@ std::string Collection::create_index(Scope scope, const Document& keys, const In
   call.option("unique", options.unique).option("sparse", options.sparse);
   call.option("partialFilterExpression", options.partial_filter).option("collation", options.collation);
   if (options.expire_after_seconds) call.body().add("expireAfterSeconds", *options.expire_after_seconds);
+  call.option("weights", options.weights);
+  add_unless_empty("default_language", options.default_language, call.body());
+  add_unless_empty("language_override", options.language_override, call.body());
+  if (options.min) call.body().add("min", *options.min);
+  if (options.max) call.body().add("max", *options.max);
   call.body().close().close();
   call.write(scope);
   return index_name;

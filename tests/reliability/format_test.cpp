@@ -62,7 +62,7 @@ struct Stored : TemporaryDatabase {
 
 BOOST_FIXTURE_TEST_SUITE(format, Stored)
 
-BOOST_DATA_TEST_CASE(a_store_of_each_format_opens_whole, boost::unit_test::data::xrange(1, 3), version) {
+BOOST_DATA_TEST_CASE(a_store_of_each_format_opens_whole, boost::unit_test::data::xrange(1, 4), version) {
   open_stored(version);
   BOOST_TEST(key_spaces() == "cdilmnostuwz");
   BOOST_TEST(find() == value(fmt::format("[{}, {}]", every_type, large(2))));
@@ -110,6 +110,34 @@ BOOST_AUTO_TEST_CASE(an_index_of_format_1_goes_on_fetching_and_only_a_new_index_
   BOOST_TEST(fetched("{int: -1}") == value("0"));
   BOOST_TEST((instance().engine.store().format() == storage::Format::TypedIndexEntries));
   BOOST_TEST(run("{validate: 'c', full: true}")["errors"] == value("[]"));
+}
+
+BOOST_AUTO_TEST_CASE(the_indexes_and_collections_of_format_3_are_as_this_release_would_make_them) {
+  open_stored(3);
+  for (const char* name : {"searched", "series", "clustered"}) {
+    BOOST_TEST(run(fmt::format("{{validate: '{}'}}", name))["errors"] == value("[]"), name);
+  }
+  for (const char* filter : {"{$text: {$search: 'cake'}}", "{g: {$nearSphere: [5, 5]}}", "{flat: {$near: [1, 2]}}"}) {
+    BOOST_TEST(results(fmt::format("{{find: 'searched', filter: {}, projection: {{_id: 1}}, limit: 1}}", filter)) ==
+                   value("[{_id: 2}]"),
+               filter);
+  }
+  BOOST_TEST(results("{find: 'series', filter: {m.a: 1}}") == value("[{t: Date(5), m: {a: 1}, v: 2}]"));
+  BOOST_TEST(results("{find: 'clustered'}") == value("[{_id: 1}, {_id: 2}]"));
+}
+
+BOOST_DATA_TEST_CASE(the_first_use_of_a_feature_of_format_3_raises_the_format, boost::unit_test::data::xrange(5),
+                     feature) {
+  const char* commands[] = {"createIndexes: 'c', indexes: [{key: {a: 'text'}, name: 'a'}]",
+                            "createIndexes: 'c', indexes: [{key: {a: '2d'}, name: 'a'}]",
+                            "createIndexes: 'c', indexes: [{key: {a: 1}, name: 'a', partialFilterExpression: {g: "
+                            "{$geoWithin: {$center: [[0, 0], 1]}}}}]",
+                            "create: 'd', timeseries: {timeField: 't'}",
+                            "create: 'd', clusteredIndex: {key: {_id: 1}, unique: true}"};
+  insert("{}");
+  BOOST_TEST((instance().engine.store().format() == storage::Format::TypedIndexEntries));
+  run(fmt::format("{{{}}}", commands[feature]));
+  BOOST_TEST((instance().engine.store().format() == storage::Format::SearchAndSeries));
 }
 
 BOOST_AUTO_TEST_CASE(a_definition_or_a_user_with_a_field_that_is_not_known_is_refused) {
@@ -190,6 +218,15 @@ BOOST_AUTO_TEST_CASE(make, *boost::unit_test::disabled()) {
   run("{insert: 'capped', documents: [{_id: 'a'}, {_id: 'b'}]}");
   run("{create: 'view', viewOn: 'capped', pipeline: [{$limit: 5}], collation: {locale: 'de', strength: 2}}");
   run("{createUser: 'ada', pwd: 'pencil', roles: ['readWrite']}");
+  run("{createIndexes: 'searched', indexes: [{key: {t: 'text'}, name: 't'}, {key: {g: '2dsphere', n: -1}, name: 'g'}, "
+      "{key: {flat: '2d'}, name: 'flat', min: -5, max: 5}]}");
+  run("{insert: 'searched', documents: [{_id: 1, t: 'Tea', g: [13.4, 52.5], flat: [[0, 0], [-5, 5]]}, "
+      "{_id: 2, t: 'Cakes, cafés', g: {type: 'Polygon', coordinates: [[[0, 0], [9, 0], [9, 9], [0, 0]]]}, flat: [1, "
+      "2]}]}");
+  run("{create: 'series', timeseries: {timeField: 't', metaField: 'm'}}");
+  run("{insert: 'series', documents: [{t: Date(5), m: {a: 1}, v: 2}]}");
+  run("{create: 'clustered', clusteredIndex: {key: {_id: 1}, unique: true}}");
+  run("{insert: 'clustered', documents: [{_id: 2}, {_id: 1}]}");
   reopen();  // What came before is now in a table, and the rest stays in the log.
 
   const bson::Value token =

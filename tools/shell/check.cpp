@@ -18,7 +18,7 @@ int run_check(const std::string& target) {
   for (const std::string& name : client.list_database_names()) {
     const Database database = client[name];
     for (const Document& entry :
-         database.run_cursor_command({{"listCollections", 1}, {"filter", {{"type", "collection"}}}})) {
+         database.run_cursor_command({{"listCollections", 1}, {"filter", {{"type", {{"$ne", "view"}}}}}})) {
       // One full validation reads every file of the store.
       const Document found = database.run_command({{"validate", entry["name"]}, {"full", collections++ == 0}});
       print(fmt::format("{}: {}, {}", found["ns"].as_string(), counted(found["nrecords"].as_int64(), "document"),

@@ -1,7 +1,8 @@
 #include "query/access/series/measurement.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
-#include <vector>
 
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
@@ -15,7 +16,7 @@ void add_sorted(bson::Field field, bson::Builder& out) {
     out.add(field);
     return;
   }
-  std::vector<bson::Field> members(field.value.as_document().begin(), field.value.as_document().end());
+  absl::InlinedVector<bson::Field, 8> members(field.value.as_document().begin(), field.value.as_document().end());
   if (field.value.is_document() && !std::ranges::is_sorted(members, {}, &bson::Field::name))
     std::ranges::stable_sort(members, {}, &bson::Field::name);
   out.open(field.name, field.value.type());

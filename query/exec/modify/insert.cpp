@@ -3,12 +3,14 @@
 #include "engine/base/fail.h"
 #include "query/access/series/unpack_bucket.h"
 #include "query/exec/modify/batches.h"
+#include "query/exec/modify/insert_by_source.h"
 #include "query/exec/modify/record_writer.h"
 
 namespace sheaf::query {
 
 void insert_documents(const WriteContext& context, const Namespace& name, std::span<const bson::DocumentView> documents,
                       std::size_t& next, const std::function<void(std::size_t)>& inserted) {
+  if (next == 0) insert_by_source(context, name, documents, next, inserted);
   const std::optional<Namespace> series_name = name.series_of_buckets();
   CollectionPtr collection;
   std::optional<RecordWriter> writer;

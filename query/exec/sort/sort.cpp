@@ -22,6 +22,10 @@ class SortOperator final : public Operator {
       while (input().has_row()) add(input().take());
       return true;
     }
+    return give_sorted(batch);
+  }
+
+  [[gnu::noinline]] bool give_sorted(RowBatch& batch) {
     input().release();
     if (statistics() != nullptr) statistics()->has_spilled = sorter_.has_spilled();
     while (!batch.is_full()) {
@@ -37,7 +41,8 @@ class SortOperator final : public Operator {
   }
 
   // The sorter's value is the document, and then its RowMeta.
-  [[gnu::noinline]] void add(Row row) {
+  [[gnu::noinline]] void add(const Row& given) {
+    Row row = given;
     if (narrowing_ != nullptr) {
       narrowed_.reset();
       narrowing_->apply(row.document, environment(), narrowed_);

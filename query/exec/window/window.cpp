@@ -50,22 +50,24 @@ class WindowOperator final : public Operator {
 
  private:
   bool fill(RowBatch& batch) override {
-    return fill_with(batch, [&] { return next_document(windows_.partition ? wanted_singly(batch) : all_rows); });
-  }
-
-  std::optional<Row> next_document(std::size_t wanted) {
+    const std::size_t wanted = windows_.partition ? wanted_singly(batch) : all_rows;
     if (!rows_) upcoming_ = input().next(wanted);
-    std::optional<Row> row = rows_ ? rows_->next_row() : std::nullopt;
-    if (!row) {
+    while (!batch.is_full()) {
+      if (rows_ && add_next_row(batch)) continue;
+      if (upcoming_ == nullptr) return false;
       start_partition(wanted);
-      row = rows_->next_row();
-      if (!row) return std::nullopt;
     }
-    row->document = with_outputs(row->document);
-    return row;
+    return true;
   }
 
-  [[gnu::noinline]] DocumentView with_outputs(DocumentView row) {
+  // Returns false at the end of the partition.
+  [[gnu::noinline]] bool add_next_row(RowBatch& batch) {
+    const std::optional<Row> row = rows_->next_row();
+    if (row) batch.add(with_outputs(row->document), row->meta);
+    return row.has_value();
+  }
+
+  DocumentView with_outputs(DocumentView row) {
     // All are computed before any is bound, since the inputs use those slots for their own variables.
     results_.clear();
     for (const window::ColumnPtr& column : columns_) results_.push_back(column->at(row, position_));

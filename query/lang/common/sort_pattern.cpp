@@ -66,7 +66,13 @@ void SortPattern::add(std::string path, bool descending) {
 
 bson::Document SortPattern::to_bson() const {
   bson::Builder out;
-  for (std::size_t field = 0; field < paths_.size(); ++field) out.add(paths_[field], is_descending(field) ? -1 : 1);
+  for (std::size_t field = 0; field < paths_.size(); ++field) {
+    if ((of_metadata_ >> field & 1) != 0) {
+      out.open_document(paths_[field]).add("$meta", paths_[field].substr(1)).close();
+    } else {
+      out.add(paths_[field], is_descending(field) ? -1 : 1);
+    }
+  }
   return out.finish();
 }
 

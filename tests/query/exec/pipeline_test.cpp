@@ -304,7 +304,7 @@ BOOST_AUTO_TEST_CASE(runaway_pipelines_get_clear_errors) {
   BOOST_TEST(error_from(command(nested)) == ErrorCode::MaxSubPipelineDepthExceeded);
   BOOST_TEST(error_from(command("{$densify: {field: 'k', range: {step: 1e-9, bounds: 'full'}}}, {$count: 'n'}")) ==
              ErrorCode{5897900});
-  BOOST_TEST(error_from(command("{$geoNear: {}}")) == ErrorCode::NotImplemented);
+  BOOST_TEST(error_from(command("{$search: {}}")) == ErrorCode::NotImplemented);
 
   const std::string square = "{$lookup: {from: 'c', pipeline: [], as: 'r'}}, {$unwind: '$r'}, ";
   BOOST_TEST(error_from(command(square + square + square + "{$count: 'n'}", "cursor: {}, maxTimeMS: 1")) ==

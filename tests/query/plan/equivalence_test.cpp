@@ -265,6 +265,10 @@ BOOST_AUTO_TEST_CASE(no_rule_index_or_setting_changes_an_answer_and_every_rule_f
     }
     BOOST_TEST(store.run("{validate: 'c'}")["errors"] == value("[]"));
   }
+  // search_equivalence_test.cpp has the answers of the rule for time series.
+  VariedStore series(txn::EngineOptions{});
+  series.run("{create: 'c', timeseries: {timeField: 't', metaField: 'm'}}");
+  series.note_rules({"find: 'c', filter: {m.a: 1}"}, fired);
   for (const query::Rule& rule : query::all_rules())
     BOOST_TEST(fired.contains(std::string(rule.name)), rule.name << " fired");
 }

@@ -67,6 +67,23 @@ BOOST_FIXTURE_TEST_SUITE(serializable, Transactions)
 
 BOOST_AUTO_TEST_CASE(write_skew_is_stopped) { BOOST_TEST(second_doctor_off_call() == ErrorCode::WriteConflict); }
 
+BOOST_AUTO_TEST_CASE(text_and_geospatial_searches_are_disturbed_only_by_what_they_would_have_found) {
+  create_index("{t: 'text'}");
+  create_index("{g: '2dsphere'}");
+  fill(100, [](int id, bson::Builder& out) { out.add("t", "tea").open_array("g").push(id * 0.01).push(0).close(); });
+  const std::string_view words = "find: 'c', filter: {$text: {$search: 'tea cake'}}";
+  const std::string_view nearest = "find: 'c', filter: {g: {$nearSphere: [0.5, 0]}}, limit: 3";
+  const std::string_view inside = "find: 'c', filter: {g: {$geoWithin: {$centerSphere: [[0.5, 0], 0.001]}}}";
+
+  for (const std::string_view query : {words, nearest, inside})
+    BOOST_TEST(!is_disturbed(query, inserting("{t: 'milk', g: [120, 60]}")), query);
+  BOOST_TEST(is_disturbed(words, inserting("{t: 'cakes'}")));
+  for (const std::string_view query : {nearest, inside})
+    BOOST_TEST(is_disturbed(query, inserting("{g: [0.501, 0]}")), query);
+  BOOST_TEST(is_disturbed("find: 'c', filter: {g: {$geoIntersects: {$geometry: [40, 0]}}}",
+                          inserting("{g: {type: 'LineString', coordinates: [[10, 0], [70, 0]]}}")));
+}
+
 BOOST_AUTO_TEST_CASE(scans_that_read_only_keys_or_skip_are_disturbed_by_what_changes_their_answers) {
   create_index("{g: 1, n: 1}");
   fill(40, [](int id, bson::Builder& out) { out.add("g", id % 2 * 2).add("n", id); });

@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(a_bad_filter_has_the_code_that_mongodb_gives_it) {
       {"{a: {$bitsAllSet: -1}}", 9},
       {"{$sampleRate: 2}", 2},
       {"{$where: 'true'}", 238},
-      {"{a: {$near: [0, 0]}}", 238},
+      {"{a: {$near: [0, 0]}}", 5626500},
       {"{$jsonSchema: {format: 'email'}}", 9},
       {"{$jsonSchema: {type: 'integer'}}", 9},
       {"{$jsonSchema: {required: [1]}}", 14},

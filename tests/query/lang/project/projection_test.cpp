@@ -31,7 +31,7 @@ constexpr ProjectionCase find_cases[] = {
     {"{z: 1, a: 0}", "31254"},
     {"{o: 1, o.x: 1}", "31250"},
     {"{o: {}}", "51270"},
-    {"{s: {$meta: 'textScore'}}", "238"},
+    {"{s: {$meta: 'textScore'}}", "40218"},
 };
 
 constexpr ProjectionCase stage_cases[] = {

@@ -181,7 +181,7 @@ class Database extends UserDirectory {
 
   /** @param {number} [scale] */
   printCollectionStats(scale = 1) {
-    for (const { name } of this.getCollectionInfos({ type: 'collection' }, true)) {
+    for (const { name } of this.getCollectionInfos({ type: { $ne: 'view' } }, true)) {
       for (const part of [name, this.getCollection(name).stats(scale), '---']) stdout.print([part]);
     }
   }

@@ -33,7 +33,8 @@ function collections() {
   const found = globalThis.db
     .getCollectionInfos({}, true)
     .sort((a, b) => isSystem(a) - isSystem(b) || a.name.localeCompare(b.name));
-  return new Report(listing(found.map(({ name, type }) => [name, type === 'collection' ? '' : `[${type}]`])), found);
+  const badges = { collection: '', view: '[view]', timeseries: '[time-series]' };
+  return new Report(listing(found.map(({ name, type }) => [name, badges[type]])), found);
 }
 
 const subjects = { dbs: databases, databases, collections, tables: collections, users: () => globalThis.db.getUsers().users };
