@@ -1,7 +1,7 @@
 """Random texts and shapes for `differential`, with the searches on them.
 
-Both servers get the `required` indexes. Coordinates are random fractions, so that nothing lies exactly on an edge, where
-MongoDB's answer depends on its rounding, and no two locations are equally far from a point.
+Both servers get the `required` indexes. Coordinates are random fractions, so that nothing lies exactly on an edge,
+where MongoDB's answer depends on its rounding, and no two locations are equally far from a point.
 """
 
 import math
@@ -10,7 +10,8 @@ import random
 from random_ops import COLLECTION
 
 WORDS = {
-    "english": "the and is it's run runs running Runner ran baked Baking cafe Café CAFÉ naïve dog's dogs tea TEA steam x2 item_4",
+    "english": "the and is it's run runs running Runner ran baked Baking cafe Café CAFÉ naïve dog's "
+    "dogs tea TEA steam x2 item_4",
     "french": "le les l'été Été étés cheval chevaux mangeaient manger Œuvre ça où jardins",
     "german": "die der Haus Häuser häusern Straße strasse spielten SPIELEN Kinder",
     "spanish": "los las gato Gatos corren corrió niño niños año canción",
@@ -32,7 +33,11 @@ class TextRound(random.Random):
         fields = self.choice([["$**"], ["a"], ["a", "b"], ["a", "l", "p.a"], ["p.a", "p.l", "b"]])
         index = {
             "name": "words",
-            "key": {**({"n": 1} if self.has_prefix else {}), **dict.fromkeys(fields, "text"), **self.choice([{}, {"m": -1}])},
+            "key": {
+                **({"n": 1} if self.has_prefix else {}),
+                **dict.fromkeys(fields, "text"),
+                **self.choice([{}, {"m": -1}]),
+            },
             "weights": {path: self.randint(1, 9) for path in self.sample([*fields, "b", "p.a"], self.randint(0, 2))},
             "default_language": self.choice(self.languages),
         }
@@ -50,15 +55,28 @@ class TextRound(random.Random):
 
     def document(self, number):
         parts = self.choice([self.fields(), [self.fields(), self.fields()], self.passage()])
-        return {"_id": number, "n": number % 2, "m": number % 5, **self.fields(), "b": self.choice([None, self.passage()]), "p": parts}
+        return {
+            "_id": number,
+            "n": number % 2,
+            "m": number % 5,
+            **self.fields(),
+            "b": self.choice([None, self.passage()]),
+            "p": parts,
+        }
 
     def piece(self):
         excerpt = self.choice(self.documents)["a"][self.randint(0, 3) :][: self.randint(2, 14)]
-        return self.choice([self.word()] * 6 + [self.passage(), "-" + self.word(), f'"{excerpt}"', f'-"{excerpt}"', '"', "-"])
+        return self.choice(
+            [self.word()] * 6 + [self.passage(), "-" + self.word(), f'"{excerpt}"', f'-"{excerpt}"', '"', "-"]
+        )
 
     def search(self):
         text = {"$search": " ".join(self.piece() for _ in range(self.randint(1, 4)))}
-        for option, values in [("$language", self.languages), ("$caseSensitive", [True]), ("$diacriticSensitive", [True])]:
+        for option, values in [
+            ("$language", self.languages),
+            ("$caseSensitive", [True]),
+            ("$diacriticSensitive", [True]),
+        ]:
             if self.random() < 0.25:
                 text[option] = self.choice(values)
         search = {"$text": text, **({"n": self.randint(0, 1)} if self.has_prefix else {})}
@@ -93,10 +111,15 @@ class GeoRound(random.Random):
     def moved(self, start, bearing, angle):
         longitude, latitude = map(math.radians, start)
         east = [-math.sin(longitude), math.cos(longitude), 0]
-        north = [-math.sin(latitude) * math.cos(longitude), -math.sin(latitude) * math.sin(longitude), math.cos(latitude)]
+        north = [
+            -math.sin(latitude) * math.cos(longitude),
+            -math.sin(latitude) * math.sin(longitude),
+            math.cos(latitude),
+        ]
         up = [math.cos(latitude) * math.cos(longitude), math.cos(latitude) * math.sin(longitude), math.sin(latitude)]
         x, y, z = (
-            u * math.cos(angle) + (e * math.cos(bearing) + n * math.sin(bearing)) * math.sin(angle) for e, n, u in zip(east, north, up)
+            u * math.cos(angle) + (e * math.cos(bearing) + n * math.sin(bearing)) * math.sin(angle)
+            for e, n, u in zip(east, north, up)
         )
         return [math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, math.hypot(x, y)))]
 
@@ -105,7 +128,10 @@ class GeoRound(random.Random):
 
     def ring(self, centre, radius):
         count = self.choice([4, 5, 9, 40])
-        ring = [self.moved(centre, math.tau * (at + self.uniform(0, 0.4)) / count, radius * self.uniform(0.6, 1)) for at in range(count)]
+        ring = [
+            self.moved(centre, math.tau * (at + self.uniform(0, 0.4)) / count, radius * self.uniform(0.6, 1))
+            for at in range(count)
+        ]
         if self.documents and self.random() < 0.03:  # Only a query may have a ring that crosses itself.
             self.shuffle(ring)
         return (ring + ring[:1])[:: self.choice([1, -1])]
@@ -124,11 +150,17 @@ class GeoRound(random.Random):
         if form < 0.2:
             return {"type": "Multi" + kind, "coordinates": [one(), one()]}
         single = {"type": kind, "coordinates": one()}
-        return {"type": "GeometryCollection", "geometries": [single, {"type": kind, "coordinates": one()}]} if form < 0.3 else single
+        return (
+            {"type": "GeometryCollection", "geometries": [single, {"type": kind, "coordinates": one()}]}
+            if form < 0.3
+            else single
+        )
 
     def location(self):
         if self.is_flat:
-            return self.choice([self.position()] * 5 + [[self.position(), self.position()], dict(zip("xy", self.position()))])
+            return self.choice(
+                [self.position()] * 5 + [[self.position(), self.position()], dict(zip("xy", self.position()))]
+            )
         if self.has_shapes and self.random() < 0.6:
             return self.geometry(self.choice([0.05, 0.5, 1.5]))
         return self.choice([self.position(), {"type": "Point", "coordinates": self.position()}])
@@ -136,7 +168,11 @@ class GeoRound(random.Random):
     def located(self):
         if self.random() < 0.05:
             return {}
-        return {"g": self.location()} if self.path == "g" else {"stops": [{"g": self.location()} for _ in range(self.randint(1, 2))]}
+        return (
+            {"g": self.location()}
+            if self.path == "g"
+            else {"stops": [{"g": self.location()} for _ in range(self.randint(1, 2))]}
+        )
 
     def region(self):
         degrees = math.degrees(self.scale)
@@ -152,13 +188,21 @@ class GeoRound(random.Random):
             within.append({"$centerSphere": [self.position(), self.scale * self.uniform(0, 3)]})
         if not self.has_shapes:
             within.append({"$geometry": {"type": "Polygon", "coordinates": self.rings(2)[:1], "crs": strict}})
-        return self.choice([{"$geoWithin": self.choice(within)}] * 2 + [{"$geoIntersects": {"$geometry": self.geometry(1)}}])
+        return self.choice(
+            [{"$geoWithin": self.choice(within)}] * 2 + [{"$geoIntersects": {"$geometry": self.geometry(1)}}]
+        )
 
     def nearest(self, others):
-        near = self.choice([self.position(), self.position() if self.is_flat else {"type": "Point", "coordinates": self.position()}])
+        near = self.choice(
+            [self.position(), self.position() if self.is_flat else {"type": "Point", "coordinates": self.position()}]
+        )
         is_spherical = not self.is_flat or (self.measures_on_sphere and self.random() < 0.5)
         unit = self.scale * (6378100 if isinstance(near, dict) else 1 if is_spherical else 57)
-        limits = {name: unit * self.uniform(low, low + 1) for name, low in [("minDistance", 0), ("maxDistance", 1)] if self.random() < 0.4}
+        limits = {
+            name: unit * self.uniform(low, low + 1)
+            for name, low in [("minDistance", 0), ("maxDistance", 1)]
+            if self.random() < 0.4
+        }
         stage = {"near": near, "spherical": is_spherical, "distanceField": "d", "query": others, **limits}
         # The distance to an edge differs in its last bits, and is 0 for all the polygons around the point.
         distance = {"$round": [{"$divide": ["$d", unit]}, 5]} if self.has_shapes else "$d"

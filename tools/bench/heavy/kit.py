@@ -1,4 +1,7 @@
-"""What the workloads are made of. A workload is a generator: it prepares, yields, does the timed work and yields its result."""
+"""What the workloads are made of.
+
+A workload is a generator: it prepares, yields, does the timed work and yields its result.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -29,10 +32,13 @@ def loading(documents: Sequence[RawBSONDocument], indexes: Sequence[Keys] = ()) 
             db.work.create_index(keys)
         yield None
         yield len(db.work.insert_many(documents).inserted_ids)
+
     return run
 
 
-def changing(documents: Sequence[RawBSONDocument], indexes: Sequence[Keys], act: Callable[[Collection[Any]], object]) -> Workload:
+def changing(
+    documents: Sequence[RawBSONDocument], indexes: Sequence[Keys], act: Callable[[Collection[Any]], object]
+) -> Workload:
     def run(db: Database[Any]) -> Iterator[object]:
         db.work.drop()
         db.work.insert_many(documents)
@@ -40,6 +46,7 @@ def changing(documents: Sequence[RawBSONDocument], indexes: Sequence[Keys], act:
             db.work.create_index(keys)
         yield None
         yield act(db.work)
+
     return run
 
 
@@ -47,11 +54,14 @@ def reading(act: Callable[[Database[Any]], object]) -> Workload:
     def run(db: Database[Any]) -> Iterator[object]:
         yield None
         yield act(db)
+
     return run
 
 
 def pipeline(collection: str, *stages: Json) -> Workload:
-    return reading(lambda db: sum(len(bson.decode_all(batch, RAW)) for batch in db[collection].aggregate_raw_batches(list(stages))))
+    return reading(
+        lambda db: sum(len(bson.decode_all(batch, RAW)) for batch in db[collection].aggregate_raw_batches(list(stages)))
+    )
 
 
 def find(collection: str, *arguments: Any, **options: Any) -> Workload:

@@ -13,7 +13,11 @@ from pymongo.database import Database
 
 rng = random.Random(18)
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-WORDS = list(dict.fromkeys("".join(rng.choices(SYLLABLES, k=3)) + rng.choice(["", "s", "ing", "ed", "ation"]) for _ in range(30000)))
+WORDS = list(
+    dict.fromkeys(
+        "".join(rng.choices(SYLLABLES, k=3)) + rng.choice(["", "s", "ing", "ed", "ation"]) for _ in range(30000)
+    )
+)
 RANKS = list(itertools.accumulate(1 / (rank + 10) for rank in range(len(WORDS))))  # Word frequencies follow Zipf's law.
 TOWNS = [(rng.uniform(-120, 140), rng.uniform(-40, 60)) for _ in range(50)]
 START = datetime.datetime(2026, 3, 1)
@@ -31,13 +35,20 @@ def point() -> Json:
 
 def area(town: tuple[float, float], radius: float) -> Json:
     angles = [math.tau * at / 12 for at in range(12)]
-    ring = [[town[0] + radius * rng.uniform(0.7, 1) * math.cos(angle), town[1] + radius * math.sin(angle)] for angle in angles]
+    ring = [
+        [town[0] + radius * rng.uniform(0.7, 1) * math.cos(angle), town[1] + radius * math.sin(angle)]
+        for angle in angles
+    ]
     return {"type": "Polygon", "coordinates": [ring + ring[:1]]}
 
 
 def measurement(i: int) -> Json:
-    return {"at": START + datetime.timedelta(minutes=i // SENSORS), "sensor": {"id": i % SENSORS, "site": f"site {i % 10}"},
-            "celsius": round(15 + 8 * math.sin(i / SENSORS / 229) + rng.gauss(0, 0.3), 1), "humidity": rng.randrange(40, 60)}
+    return {
+        "at": START + datetime.timedelta(minutes=i // SENSORS),
+        "sensor": {"id": i % SENSORS, "site": f"site {i % 10}"},
+        "celsius": round(15 + 8 * math.sin(i / SENSORS / 229) + rng.gauss(0, 0.3), 1),
+        "humidity": rng.randrange(40, 60),
+    }
 
 
 POSTS = raw({"_id": i, "title": words(5), "body": words(40)} for i in range(N // 4))
@@ -67,6 +78,7 @@ def building(documents: list[Any], key: list[tuple[str, str]]) -> Workload:
         db.work.insert_many(documents)
         yield None
         yield db.work.create_index(key)
+
     return run
 
 
@@ -79,22 +91,39 @@ def load_series(db: Database[Any]) -> Iterator[object]:
 
 def ranked(searched: list[str]) -> Workload:
     score = {"score": {"$meta": "textScore"}}
-    return reading(lambda db: tuple(
-        post["score"] for word in searched for post in db.posts.find({"$text": {"$search": word}}, score, sort=list(score.items()), limit=10)))
+    return reading(
+        lambda db: tuple(
+            post["score"]
+            for word in searched
+            for post in db.posts.find({"$text": {"$search": word}}, score, sort=list(score.items()), limit=10)
+        )
+    )
 
 
 def nearest(db: Database[Any]) -> object:
-    return tuple(place["_id"] for centre in CENTRES for place in db.places.find({"at": {"$near": {"$geometry": centre}}}, limit=10))
+    return tuple(
+        place["_id"]
+        for centre in CENTRES
+        for place in db.places.find({"at": {"$near": {"$geometry": centre}}}, limit=10)
+    )
 
 
 def within(db: Database[Any]) -> object:
-    return sum(len(batch) for shape in AREAS for batch in db.places.find_raw_batches({"at": {"$geoWithin": {"$geometry": shape}}}))
+    return sum(
+        len(batch)
+        for shape in AREAS
+        for batch in db.places.find_raw_batches({"at": {"$geoWithin": {"$geometry": shape}}})
+    )
 
 
 def hourly_means(db: Database[Any]) -> object:
     day = {"$gte": START, "$lt": START + datetime.timedelta(days=1)}
     hourly = {"$group": {"_id": {"$dateTrunc": {"date": "$at", "unit": "hour"}}, "mean": {"$avg": "$celsius"}}}
-    hours = [hour for sensor in range(0, SENSORS, 2) for hour in db.series.aggregate([{"$match": {"sensor.id": sensor, "at": day}}, hourly])]
+    hours = [
+        hour
+        for sensor in range(0, SENSORS, 2)
+        for hour in db.series.aggregate([{"$match": {"sensor.id": sensor, "at": day}}, hourly])
+    ]
     return len(hours), round(statistics.fmean(hour["mean"] for hour in hours), 6)
 
 
