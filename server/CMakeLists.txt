@@ -7,6 +7,7 @@ else()
 endif()
 find_package(Boost 1.74 ${need})
 find_package(CLI11 ${need})
+find_package(yaml-cpp ${need})
 
 if(mongoc_FOUND)
   sheaf_add_public_library(sheaf_remote remote remote)
@@ -21,11 +22,12 @@ if(Boost_FOUND)
   target_link_libraries(sheaf_serve PUBLIC sheaf_api PRIVATE sheaf_server)
 endif()
 
-if(Boost_FOUND AND CLI11_FOUND)
-  add_executable(sheafd daemon/allocator.cpp daemon/flags.cpp daemon/main.cpp)
+if(Boost_FOUND AND CLI11_FOUND AND yaml-cpp_FOUND)
+  file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp)
+  add_executable(sheafd ${daemon_sources})
   sheaf_configure_target(sheafd)
   target_compile_definitions(sheafd PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
-  target_link_libraries(sheafd PRIVATE sheaf_server CLI11::CLI11)
+  target_link_libraries(sheafd PRIVATE sheaf_server CLI11::CLI11 $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
   # glibc's malloc scatters a write set over a used heap, which makes loads and mass changes take half as long again.
   find_library(SHEAF_jemalloc_LIBRARY libjemalloc_pic.a)

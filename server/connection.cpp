@@ -22,8 +22,8 @@ constexpr std::chrono::milliseconds large_buffer_lifetime(200);
 
 class Connection {
  public:
-  Connection(query::Instance& instance, query::Peer& peer, Transport& transport, std::int32_t id)
-      : instance_(instance), peer_(peer), transport_(transport), id_(id), login_(instance.engine, peer) {}
+  Connection(query::Instance& instance, query::Peer& peer, Transport& transport)
+      : instance_(instance), peer_(peer), transport_(transport), login_(instance.engine, peer) {}
 
   void run() {
     std::optional<bool> awaited_login;
@@ -34,6 +34,8 @@ class Connection {
       }
       const std::optional<std::string_view> bytes = reader_.next(awaits_login);
       if (!bytes) return;
+      instance_.connections.requests.fetch_add(1, std::memory_order_relaxed);
+      instance_.connections.bytes_in.fetch_add(std::ssize(*bytes), std::memory_order_relaxed);
       if (parse(*bytes)) answer();
       if (message_.wants_reply && !send_reply()) return;
       release_unused_buffers(bytes->size());
@@ -53,10 +55,9 @@ class Connection {
 
   void answer() try {
     const std::string_view name = message_.command.front().name;
+    if (message_.is_legacy && !is_handshake(name)) adapt_legacy_command(name);
     if (is_handshake(name)) {
-      answer_handshake(instance_, peer_, id_, message_.command, reply_);
-    } else if (message_.is_legacy) {
-      fail(ErrorCode::UnsupportedOpQueryCommand, "'{}' must be sent as OP_MSG: the driver is too old", name);
+      answer_handshake(instance_, peer_, message_.command, reply_);
     } else if (Login::handles(name)) {
       login_.answer(message_.command, reply_);
     } else {
@@ -68,6 +69,16 @@ class Connection {
     refuse(error);
   }
 
+  // Beside the handshake, MongoDB still takes these as an OP_QUERY.
+  void adapt_legacy_command(std::string_view name) {
+    constexpr std::string_view taken[] = {"buildInfo", "buildinfo", "saslContinue", "saslStart"};
+    if (std::ranges::count(taken, name) == 0)
+      fail(ErrorCode::UnsupportedOpQueryCommand, "'{}' must be sent as OP_MSG: the driver is too old", name);
+    if (message_.command.contains("$db")) return;
+    legacy_command_ = bson::Builder().add_fields(message_.command).add("$db", message_.legacy_database).finish();
+    message_.command = legacy_command_;
+  }
+
   void refuse(const Error& error) {
     reply_.reset();
     query::add_failure(error, reply_);
@@ -76,6 +87,7 @@ class Connection {
   bool send_reply() {
     const std::string_view document = reply_.finish_view().bytes();
     write_reply_header(message_, static_cast<std::int32_t>(++replies_), document.size(), header_);
+    instance_.connections.bytes_out.fetch_add(std::ssize(header_) + std::ssize(document), std::memory_order_relaxed);
     return transport_.write(header_, document);
   }
 
@@ -95,10 +107,10 @@ class Connection {
   query::Instance& instance_;
   query::Peer& peer_;
   Transport& transport_;
-  const std::int32_t id_;
   Login login_;
   MessageReader reader_{transport_};
   Message message_;
+  bson::Document legacy_command_;
   bson::Builder reply_;
   std::string header_;
   std::uint32_t replies_ = 0;
@@ -107,8 +119,8 @@ class Connection {
 
 }  // namespace
 
-void serve_connection(query::Instance& instance, query::Peer& peer, Transport& transport, std::int32_t connection_id) {
-  Connection(instance, peer, transport, connection_id).run();
+void serve_connection(query::Instance& instance, query::Peer& peer, Transport& transport) {
+  Connection(instance, peer, transport).run();
 }
 
 }  // namespace sheaf::server

@@ -10,6 +10,6 @@ namespace sheaf::server {
 inline constexpr std::chrono::seconds idle_timeout_before_login(120);
 
 // Answers one client's requests in order, until it hangs up. Throws ProtocolError if its bytes cannot be followed.
-void serve_connection(query::Instance& instance, query::Peer& peer, Transport& transport, std::int32_t connection_id);
+void serve_connection(query::Instance& instance, query::Peer& peer, Transport& transport);
 
 }  // namespace sheaf::server

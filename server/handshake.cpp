@@ -2,6 +2,8 @@
 
 #include "engine/base/clock.h"
 #include "query/service/instance.h"
+#include "query/service/replies.h"
+#include "query/service/strict_api.h"
 #include "server/wire.h"
 
 namespace sheaf::server {
@@ -16,12 +18,35 @@ constexpr bson::ObjectId election_id{'\x7F', '\xFF', '\xFF', '\xFF', 0, 0, 0, 0,
 // they were given. As a replica set it must name its address, and they go there instead.
 void add_topology(const query::Peer& peer, bson::Builder& reply) {
   if (peer.deployment.replica_set.empty()) {
-    reply.add("msg", "isdbgrid");
+    if (peer.application != "mongotop") reply.add("msg", "isdbgrid");  // That tool refuses to watch a router.
     return;
   }
   const std::string& address = peer.route.server;
   reply.open_array("hosts").push(address).close().add("setName", peer.deployment.replica_set).add("setVersion", 1);
   reply.add("secondary", false).add("primary", address).add("me", address).add("electionId", bson::Value(election_id));
+}
+
+void note_application(query::Instance& instance, query::Peer& peer, bson::ValueView client) {
+  constexpr std::size_t max_name_size = 128;
+  const bson::ValueView application = client.is_document() ? client.as_document()["application"] : bson::ValueView();
+  const bson::ValueView name = application.is_document() ? application.as_document()["name"] : bson::ValueView();
+  if (!name.is_string() || name.as_string().size() > max_name_size) return;
+  peer.application = name.as_string();
+  instance.connections.name(peer.route.connection_id, peer.application);
+}
+
+// Drivers choose SCRAM-SHA-256 if it is listed. So only a user who lacks it gets another answer than an unknown name,
+// and the reply does not tell which other users exist.
+void add_mechanisms(query::Instance& instance, bson::ValueView user_id, bson::Builder& reply) {
+  const std::string_view id = user_id.is_string() ? user_id.as_string() : "";
+  const std::size_t dot = id.find('.');
+  txn::Transaction reader(instance.engine);
+  const auto user =
+      dot != std::string_view::npos ? query::User::find(reader, id.substr(0, dot), id.substr(dot + 1)) : std::nullopt;
+  reply.open_array("saslSupportedMechs").push(name_of(query::Mechanism::ScramSha1));
+  if (!user || user->credentials.contains(query::Mechanism::ScramSha256))
+    reply.push(name_of(query::Mechanism::ScramSha256));
+  reply.close();
 }
 
 }  // namespace
@@ -31,8 +56,9 @@ bool is_handshake(std::string_view command_name) {
 }
 
 // Leaving out `topologyVersion` makes drivers poll instead of asking for a stream of replies.
-void answer_handshake(const query::Instance& instance, const query::Peer& peer, std::int32_t connection_id,
-                      bson::DocumentView command, bson::Builder& reply) {
+void answer_handshake(query::Instance& instance, query::Peer& peer, bson::DocumentView command, bson::Builder& reply) {
+  if (command["apiStrict"].is_truthy()) query::check_strict_api(command);
+  note_application(instance, peer, command["client"]);
   reply.reset();
   reply.add(command.front().name == "hello" ? "isWritablePrimary" : "ismaster", true);
   add_topology(peer, reply);
@@ -42,12 +68,9 @@ void answer_handshake(const query::Instance& instance, const query::Peer& peer, 
   reply.add("maxWriteBatchSize", static_cast<std::int32_t>(query::max_write_batch));
   reply.add("localTime", bson::Value(bson::Date{wall_ms()}));
   reply.add("logicalSessionTimeoutMinutes", bson::Value::narrowest(instance.parameters.session_timeout_minutes));
-  reply.add("connectionId", connection_id).add("minWireVersion", 0).add("maxWireVersion", max_wire_version);
-  // The answer is the same for any name, so that the reply does not tell which users exist.
-  if (!command["saslSupportedMechs"].is_missing()) {
-    reply.open_array("saslSupportedMechs").push(query::scram_mechanism).close();
-  }
-  reply.add("readOnly", false).add("ok", 1.0);
+  reply.add("connectionId", peer.route.connection_id).add("minWireVersion", 0).add("maxWireVersion", max_wire_version);
+  if (command.contains("saslSupportedMechs")) add_mechanisms(instance, command["saslSupportedMechs"], reply);
+  query::add_cluster_time({instance.engine.snapshots().latest_time()}, reply.add("readOnly", false).add("ok", 1.0));
 }
 
 }  // namespace sheaf::server

@@ -8,7 +8,6 @@ namespace sheaf::server {
 
 bool is_handshake(std::string_view command_name);
 
-void answer_handshake(const query::Instance& instance, const query::Peer& peer, std::int32_t connection_id,
-                      bson::DocumentView command, bson::Builder& reply);
+void answer_handshake(query::Instance& instance, query::Peer& peer, bson::DocumentView command, bson::Builder& reply);
 
 }  // namespace sheaf::server

@@ -61,11 +61,11 @@ void Login::answer(bson::DocumentView command, bson::Builder& reply) {
   if (name == "logout") {
     peer_.log_out();
   } else if (name == "saslStart") {
-    const std::string_view mechanism = arguments.required("mechanism", &Arguments::string);
-    if (mechanism != query::scram_mechanism) {
-      fail(ErrorCode::MechanismUnavailable, "Sheaf has no mechanism '{}': use {}", mechanism, query::scram_mechanism);
-    }
-    attempt = {.database = std::string(arguments.required("$db", &Arguments::string)),
+    const std::string_view wanted = arguments.required("mechanism", &Arguments::string);
+    const std::optional<query::Mechanism> mechanism = query::find_mechanism(wanted);
+    if (!mechanism) fail(ErrorCode::MechanismUnavailable, "Sheaf has no mechanism '{}': use SCRAM-SHA-256", wanted);
+    attempt = {.mechanism = *mechanism,
+               .database = std::string(arguments.required("$db", &Arguments::string)),
                .skips_empty_exchange = arguments.document_or_empty("options")["skipEmptyExchange"].is_truthy()};
     add_step(challenge(*attempt, read_payload(arguments)), false, reply);
     attempt_ = std::move(attempt);
@@ -97,7 +97,8 @@ std::string Login::challenge(Attempt& attempt, std::string_view greeting) {
 
   const std::optional<User> found = find_user(attempt);
   const Credentials credentials =
-      found ? found->credentials : Credentials::decoy(User::key_of(attempt.database, attempt.user));
+      found ? found->credentials.at(attempt.mechanism)
+            : Credentials::decoy(attempt.mechanism, User::key_of(attempt.database, attempt.user));
   const std::string challenge =
       fmt::format("r={},s={},i={}", attempt.nonce, absl::Base64Escape(credentials.salt()), credentials.iterations());
   attempt.transcript += ',' + challenge + ',';
@@ -114,9 +115,10 @@ std::string Login::verify(Attempt& attempt, std::string_view response) {
 
   // The user is read again, because it may have been changed or dropped since the challenge.
   std::optional<User> user = find_user(attempt);
-  const Credentials credentials = user ? user->credentials : Credentials::decoy({});
+  const Credentials credentials =
+      user ? user->credentials.at(attempt.mechanism) : Credentials::decoy(attempt.mechanism, {});
   if (!credentials.accepts(proof, attempt.transcript) || !user) {
-    refuse(attempt, user ? "wrong password" : "no such user");
+    refuse(attempt, user ? "wrong password" : "no such user, or none with that mechanism");
   }
   peer_.log_in(*std::move(user));
   attempt.is_proven = true;
@@ -126,7 +128,8 @@ std::string Login::verify(Attempt& attempt, std::string_view response) {
 
 std::optional<User> Login::find_user(const Attempt& attempt) const {
   txn::Transaction reader(engine_);
-  return User::find(reader, attempt.database, attempt.user);
+  std::optional<User> user = User::find(reader, attempt.database, attempt.user);
+  return user && user->credentials.contains(attempt.mechanism) ? user : std::nullopt;
 }
 
 void Login::log(const Attempt& attempt, std::string_view failure) const {

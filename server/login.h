@@ -6,7 +6,7 @@
 
 namespace sheaf::server {
 
-// The server's half of SCRAM-SHA-256 (RFC 5802 and RFC 7677) on one connection, as MongoDB's commands carry it:
+// The server's half of SCRAM (RFC 5802 and RFC 7677) on one connection, as MongoDB's commands carry it:
 //
 //   saslStart      n,,n=USER,r=NONCE              ->  r=LONGER_NONCE,s=SALT,i=ITERATIONS
 //   saslContinue   c=biws,r=LONGER_NONCE,p=PROOF  ->  v=SIGNATURE
@@ -22,6 +22,7 @@ class Login {
 
  private:
   struct Attempt {
+    query::Mechanism mechanism;
     std::string database;
     std::string user;
     std::string binding;  // What the client must repeat in `c=`.
@@ -33,7 +34,7 @@ class Login {
 
   std::string challenge(Attempt& attempt, std::string_view greeting);
   std::string verify(Attempt& attempt, std::string_view response);
-  std::optional<query::User> find_user(const Attempt& attempt) const;
+  std::optional<query::User> find_user(const Attempt& attempt) const;  // Nothing unless the user has that mechanism.
   void log(const Attempt& attempt, std::string_view failure) const;
   [[noreturn]] void refuse(const Attempt& attempt, std::string_view cause) const;
 

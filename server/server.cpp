@@ -51,7 +51,8 @@ class Server::Impl {
                     .replica_set = settings_.replica_set,
                     .command_line = settings_.command_line,
                     .log = &log,
-                    .logs_connections = settings_.logs_connections} {
+                    .logs_connections = settings_.logs_connections,
+                    .controls = settings_.controls} {
     if (settings_.tls.mode != TlsSettings::Mode::Disabled) tls_.emplace(settings_.tls);
     listeners_ = Listener::open_all(settings_.listen);
   }
@@ -110,8 +111,8 @@ class Server::Impl {
       ++instance_->connections.rejected;
       return log(Severity::Warning, "Connection refused", bson::Builder().add("cause", "--maxConns is reached"));
     }
-    connection->thread = Thread("sheaf-client", [this, connection, id = ++last_id_] {
-      serve(connection->socket, id);
+    connection->thread = Thread("sheaf-client", [this, connection] {
+      serve(connection->socket);
       retire(connection);
     });
     open_.splice(open_.end(), accepted);
@@ -121,30 +122,31 @@ class Server::Impl {
     std::this_thread::sleep_for(pause_after_failed_accept);
   }
 
-  void serve(Socket& socket, std::int32_t id) {
+  void serve(Socket& socket) {
     const Address near = Address::near_end_of(socket.descriptor());
     const Address far = Address::far_end_of(socket.descriptor());
-    query::Peer peer(deployment_, {.client = near.is_path() ? near.text() : far.text(),
+    const std::string client = near.is_path() ? near.text() : far.text();
+    const std::int32_t id = instance_->connections.open(client);
+    query::Peer peer(deployment_, {.client = client,
                                    .server = settings_.public_address.empty() ? near.text() : settings_.public_address,
-                                   .is_local = far.is_local()});
+                                   .is_local = far.is_local(),
+                                   .connection_id = id});
     const SocketProbe probe(socket, is_stopping_);
     peer.disconnect_probe = &probe;
     bson::Builder about;
     about.add("client", peer.route.client).add("connectionId", id);
     if (settings_.logs_connections) log(Severity::Information, "Connection accepted", about);
-    ++instance_->connections.created;
-    ++instance_->connections.current;
     try {
       if (tls_ || settings_.requires_login) socket.set_idle_timeout(idle_timeout_before_login);
       if (const std::string header = socket.peek(header_size); header.size() == header_size) {
         const std::unique_ptr<Transport> secured = secure(socket, header, near);
-        serve_connection(*instance_, peer, secured ? *secured : socket, id);
+        serve_connection(*instance_, peer, secured ? *secured : socket);
       }
       if (settings_.logs_connections) log(Severity::Information, "Connection ended", about);
     } catch (const std::exception& error) {
       log(Severity::Warning, "Connection cut", about.add("cause", error.what()));
     }
-    --instance_->connections.current;
+    instance_->connections.close(id);
   }
 
   // Starts TLS, or returns null for a connection that does without it. One through a Unix socket always may.
@@ -182,7 +184,6 @@ class Server::Impl {
 
   std::mutex mutex_;
   std::condition_variable all_closed_;
-  std::int32_t last_id_ = 0;              // Guarded by mutex_.
   std::list<ConnectionThread> open_;      // Guarded by mutex_.
   std::list<ConnectionThread> finished_;  // Guarded by mutex_. It holds at most one connection.
   std::vector<Thread> accepting_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/bson/value.h"
+#include "query/service/auth/peer.h"
 
 namespace sheaf::server {
 
@@ -37,6 +38,7 @@ struct Settings {
   std::size_t max_connections = 10'000;
   bool logs_connections = false;
   bson::Document command_line;  // The reply to getCmdLineOpts.
+  query::ServerControls controls;
 };
 
 }  // namespace sheaf::server

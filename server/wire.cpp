@@ -108,6 +108,7 @@ void parse_op_query(std::string_view rest, Message& message) {
   take_number<std::uint64_t>(rest);  // How many to skip and to return.
   message.command = take_document(rest);
   if (!collection.ends_with(".$cmd")) fail(ErrorCode::UnsupportedOpQueryCommand, "OP_QUERY is only for the handshake");
+  message.legacy_database = collection.substr(0, collection.find('.'));
   // A client that has a read preference wraps its command.
   const auto [name, wrapped] = message.command.front();
   if ((name == "$query" || name == "query") && wrapped.is_document()) message.command = wrapped.as_document();

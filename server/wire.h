@@ -18,6 +18,7 @@ struct Message {
   std::int32_t id = 0;
   bool is_legacy = false;  // Whether the request is an OP_QUERY, which OP_REPLY answers.
   bool wants_reply = true;
+  std::string_view legacy_database;  // An OP_QUERY names its database outside the command.
   bson::DocumentView command;
   std::vector<query::Request::Sequence> sequences;
 };

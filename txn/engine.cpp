@@ -202,6 +202,42 @@ Timestamp Engine::commit_announced(StagedCommit& staged, const WriteSet& changes
 
 void Engine::commit_unreachable(StagedCommit& staged) { commit_announced(staged, {}); }
 
+void Engine::take_commit_mutex() {
+  for (;;) {
+    if (!try_between_yields([&] { return commit_mutex_.try_lock(); })) commit_mutex_.lock();
+    if (!write_gate_.is_closed()) return;
+    commit_mutex_.unlock();
+    write_gate_.pass(Interrupt());
+  }
+}
+
+std::int64_t Engine::lock_writes(const Interrupt& interrupt) {
+  const Lock locking(write_lock_mutex_);
+  const std::int64_t before = write_gate_.closings();
+  {
+    const Lock between_commits(commit_mutex_);
+    write_gate_.set_closings(before + 1);
+  }
+  try {
+    sync_.wait_for(snapshots_.latest_time());
+    store_.freeze_files(interrupt);
+  } catch (...) {
+    if (before == 0) store_.thaw_files();
+    write_gate_.set_closings(before);
+    throw;
+  }
+  return before + 1;
+}
+
+std::optional<std::int64_t> Engine::unlock_writes() {
+  const Lock unlocking(write_lock_mutex_);
+  const std::int64_t left = write_gate_.closings() - 1;
+  if (left < 0) return std::nullopt;
+  if (left == 0) store_.thaw_files();
+  write_gate_.set_closings(left);
+  return left;
+}
+
 // Takes the four steps of a commit.
 Timestamp Engine::apply(StagedCommit& staged, const WriteSet& changes, const std::function<void()>& validate,
                         bool is_announced) {
@@ -209,7 +245,7 @@ Timestamp Engine::apply(StagedCommit& staged, const WriteSet& changes, const std
   store_.admit(batch);
 
   SnapshotPtr previous;  // This is declared first, so that RocksDB releases the snapshot after the mutex is free.
-  if (!try_between_yields([&] { return commit_mutex_.try_lock(); })) commit_mutex_.lock();
+  take_commit_mutex();
   const Lock lock(commit_mutex_, std::adopt_lock);
   validate();
   previous = snapshots_.latest();

@@ -12,6 +12,7 @@
 #include "txn/lock_table.h"
 #include "txn/page_cache.h"
 #include "txn/snapshots.h"
+#include "txn/write_gate.h"
 #include "txn/write_set.h"
 
 namespace sheaf::txn {
@@ -72,6 +73,14 @@ class Engine {
   GroupSync& sync() { return sync_; }
   ChangeLog& change_log() { return change_log_; }
 
+  // Stops commits, syncs those that were made, and keeps the files as they are until as many calls of unlock_writes().
+  // Each returns how many locks remain, and the second nothing if there was none.
+  std::int64_t lock_writes(const Interrupt& interrupt);
+  std::optional<std::int64_t> unlock_writes();
+  WriteGate& write_gate() {
+    return write_gate_;
+  }  // A commit waits there with no time limit, so requests pass it first.
+
   // Returns an id that no commit, before or after any restart, has used or will get again.
   std::uint64_t allocate_id() { return next_id_++; }
 
@@ -128,6 +137,7 @@ class Engine {
   using Totals = std::vector<std::pair<std::string_view, SharedBytes>>;  // The new values of tallies.
 
   ClockRecord load_clock();
+  void take_commit_mutex();  // With the write gate open.
   SharedBytes read_stored(const Snapshot& snapshot, std::string_view key, KeyTable::Reads reads);
   std::optional<SharedSlice> read_page(const Snapshot& snapshot, std::string_view key);
   void stage(WriteSet& changes, StagedCommit& staged);
@@ -140,6 +150,8 @@ class Engine {
 
   const EngineOptions options_;
   storage::Store store_;
+  Mutex write_lock_mutex_;  // Held while writes are being locked or unlocked, and taken before commit_mutex_.
+  WriteGate write_gate_;
   Mutex commit_mutex_;
   ClockRecord stored_clock_ SHEAF_GUARDED_BY(commit_mutex_);
   std::atomic<std::uint64_t> next_id_;

@@ -20,6 +20,7 @@ namespace {
 // A sweep marks a session with the record of a statement that no write has. Like any record, it is ignored once the
 // session has moved on to a higher number.
 constexpr std::uint32_t mark_statement = std::numeric_limits<std::uint32_t>::max();
+constexpr std::int64_t ended_ms = std::numeric_limits<std::int64_t>::min();  // As a time of last use.
 constexpr std::size_t sessions_swept_at_once = 4096;
 
 bool has_session_records(Engine& engine) {
@@ -191,7 +192,7 @@ void SessionTable::kill_where(const std::function<bool(const SessionId&)>& shoul
 void SessionTable::end(const SessionId& id) {
   state_->with_slot(id, [](Slot& slot) {
     slot.kill(ErrorCode::Interrupted);
-    slot.used_ms = std::numeric_limits<std::int64_t>::min();
+    slot.used_ms = ended_ms;
   });
 }
 
@@ -214,7 +215,7 @@ void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_
         slot.kill(ErrorCode::TransactionExceededLifetimeLimitSeconds);
         ++counts_.expired;
       }
-      if (slot.holder != nullptr || slot.used_ms >= idle_since_ms) continue;
+      if (slot.holder != nullptr || slot.used_ms >= idle_since_ms || engine_.write_gate().is_closed()) continue;
       idle.emplace_back(*this, slot);
       slot.holder = &holder;
     }
@@ -226,7 +227,7 @@ void SessionTable::expire(std::int64_t begun_before_ms, std::int64_t idle_since_
     eraser.commit();
     discard(idle);
   }
-  sweep_stored(idle_since_ms);
+  if (!engine_.write_gate().is_closed()) sweep_stored(idle_since_ms);
 }
 
 // A session that is only in the store has no time of last use. So a sweep marks it, and the next, a whole timeout
@@ -282,6 +283,15 @@ void SessionTable::discard(std::vector<Checkout>& checkouts) {
     for (Checkout& checkout : checkouts) state_->erase(*checkout.slot_.release());
   }
   state_->checked_in.notify_all();
+}
+
+std::vector<SessionTable::Listed> SessionTable::list() const {
+  std::vector<Listed> listed;
+  const Lock lock(state_->mutex);
+  for (const Slot* slot : state_->by_use) {
+    if (!slot->is_being_swept && slot->used_ms != ended_ms) listed.push_back({slot->session.id(), slot->used_ms});
+  }
+  return listed;
 }
 
 std::vector<SessionTable::OpenTransaction> SessionTable::open_transactions() const {

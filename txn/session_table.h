@@ -58,6 +58,12 @@ class SessionTable {
   std::size_t size() const;  // The number of sessions in memory.
   const TransactionCounts& counts() const { return counts_; }
 
+  struct Listed {
+    SessionId session;
+    std::int64_t used_ms;
+  };
+  std::vector<Listed> list() const;  // Those in memory that have not been ended.
+
   // An open transaction as its latest statement left it. One whose first statement is still running is not listed.
   struct OpenTransaction {
     SessionId session;

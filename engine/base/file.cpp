@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -22,6 +23,11 @@ File::File(std::string path, int flags)
 File File::temporary(const std::string& directory) {
   File file;
   file.path_ = directory + "/temporary-XXXXXX";
+  if (directory.empty()) {
+    file.descriptor_ = ::memfd_create("sheaf", MFD_CLOEXEC);
+    if (file.descriptor_ < 0) file.fail_to("create");
+    return file;
+  }
   file.descriptor_ = ::mkostemp(file.path_.data(), O_CLOEXEC);
   if (file.descriptor_ < 0 || ::unlink(file.path_.c_str()) != 0) file.fail_to("create");
   return file;

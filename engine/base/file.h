@@ -15,7 +15,8 @@ class File {
   // `flags` are those of open(2). A new file is private to its owner.
   File(std::string path, int flags);
 
-  // A file in `directory` that has no name, and so vanishes when it is closed or the process dies.
+  // A file in `directory` that has no name, and so vanishes when it is closed or the process dies. With an empty
+  // `directory` it lies in memory.
   static File temporary(const std::string& directory);
 
   File(File&& other) noexcept

@@ -50,6 +50,12 @@ Decimal Decimal::from_double(double number) {
 }
 
 std::optional<Decimal> Decimal::parse(std::string_view text) {
+  // libbson stops reading at whatever follows the digits of an exponent.
+  const std::size_t exponent = text.find_first_of("eE");
+  if (exponent != std::string_view::npos && exponent + 2 < text.size() &&
+      text.find_first_not_of("0123456789", exponent + 2) != std::string_view::npos) {
+    return std::nullopt;
+  }
   bson_decimal128_t parsed;
   if (!bson_decimal128_from_string(std::string(text).c_str(), &parsed)) return std::nullopt;
   return Decimal{.low = parsed.low, .high = parsed.high};

@@ -42,6 +42,11 @@ std::optional<std::int64_t> truncate_to_integer(ValueView value) {
   return std::nullopt;
 }
 
+std::optional<std::int64_t> coerce_to_integer(ValueView value) {
+  return value.type() == Type::Decimal ? value.as_decimal().to_integer(Decimal::Rounding::TiesToEven)
+                                       : truncate_to_integer(value);
+}
+
 std::optional<std::int64_t> exact_integer(ValueView value) {
   const std::optional<std::int64_t> whole = truncate_to_integer(value);
   if (!whole || value.is_integer()) return whole;

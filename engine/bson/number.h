@@ -15,6 +15,8 @@ Decimal to_decimal(ValueView number);  // A double gives 15 digits: see Decimal:
 
 // Nothing for NaN, a number outside int64, or a value that is no number.
 std::optional<std::int64_t> truncate_to_integer(ValueView value);
+// The same, but a decimal is rounded to even. MongoDB reads counts and offsets so.
+std::optional<std::int64_t> coerce_to_integer(ValueView value);
 // The same, and nothing for a number with a fraction.
 std::optional<std::int64_t> exact_integer(ValueView value);
 

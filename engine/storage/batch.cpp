@@ -2,6 +2,8 @@
 
 #include <rocksdb/write_batch.h>
 
+#include <algorithm>
+
 #include "engine/base/assert.h"
 #include "engine/base/bytes.h"
 #include "engine/storage/status.h"
@@ -15,13 +17,26 @@ static_assert(erased_prefix_size < locality_prefix_size);
 Batch::Batch(std::size_t expected_bytes) : changes_(std::make_unique<rocksdb::WriteBatch>(expected_bytes)) {}
 Batch::~Batch() = default;
 
-void Batch::put(std::string_view key, std::string_view value) { check(changes_->Put(key, value), "stage a write"); }
-void Batch::patch(std::string_view key, std::string_view patch) { check(changes_->Merge(key, patch), "stage a write"); }
-void Batch::erase(std::string_view key) { check(changes_->Delete(key), "stage a write"); }
+// RocksDB asserts that no exception leaves a change half written, so the memory for one is taken beforehand.
+rocksdb::WriteBatch& Batch::with_room_for(std::size_t bytes) {
+  constexpr std::size_t most_framing = 11;
+  auto& encoded = const_cast<std::string&>(changes_->Data());
+  const std::size_t size = encoded.size() + bytes + most_framing;
+  if (size > encoded.capacity()) encoded.reserve(std::max(size, 2 * encoded.size()));
+  return *changes_;
+}
+
+void Batch::put(std::string_view key, std::string_view value) {
+  check(with_room_for(key.size() + value.size()).Put(key, value), "stage a write");
+}
+void Batch::patch(std::string_view key, std::string_view patch) {
+  check(with_room_for(key.size() + patch.size()).Merge(key, patch), "stage a write");
+}
+void Batch::erase(std::string_view key) { check(with_room_for(key.size()).Delete(key), "stage a write"); }
 
 void Batch::erase_prefix(const std::string& prefix) {
   SHEAF_ASSERT(prefix.size() == erased_prefix_size);
-  check(changes_->DeleteRange(prefix, prefix_end(prefix)), "stage a write");
+  check(with_room_for(2 * prefix.size()).DeleteRange(prefix, prefix_end(prefix)), "stage a write");
   note_garbage(Garbage::Cause::PrefixErased, prefix, prefix, 0);
 }
 

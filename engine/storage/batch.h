@@ -61,6 +61,8 @@ class Batch {
  private:
   friend class RocksInstance;
 
+  rocksdb::WriteBatch& with_room_for(std::size_t bytes);
+
   std::unique_ptr<rocksdb::WriteBatch> changes_;
   std::vector<Garbage> garbage_;
 };

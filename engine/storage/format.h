@@ -10,7 +10,8 @@ enum class Format {
 
   TypedIndexEntries = 2,
   SearchAndSeries = 3,  // Text and geospatial indexes, time series and clustered collections.
-  Newest = SearchAndSeries,
+  Administration = 4,   // Custom roles, SCRAM-SHA-1, stored settings, and changes of definitions in the change log.
+  Newest = Administration,
 };
 
 }  // namespace sheaf::storage

@@ -65,7 +65,7 @@ struct HeldSnapshot : SnapshotState {
 
 RocksInstance::RocksInstance(const std::string& path, std::size_t block_cache_bytes, Medium medium,
                              const Tuning& tuning)
-    : path_(path),
+    : path_(medium == Medium::Memory ? "/memory" : path),
       options_(make_options(block_cache_bytes)),
       health_(std::make_shared<Health>()),
       unit_(static_cast<std::int64_t>(tuning.memtable_bytes)),
@@ -133,6 +133,7 @@ rocksdb::Status RocksInstance::open_for_writing() {
 
 void RocksInstance::stop() noexcept {
   if (has_stopped_.exchange(true)) return;
+  workers_->set_paused(false);
   health_->set_retrying(false);
   if (health_->is_abandoned()) return;
   if (upkeep_) upkeep_->stop();
@@ -189,6 +190,8 @@ Usage RocksInstance::usage() {
   if (db == nullptr) return usage_in_directory();
   const Lock lock(mutex_);
   const InsideRocksDB inside;
+  // The logs are read first, so that what a flush moves meanwhile is counted twice rather than missed.
+  const std::int64_t logs = logs_ ? logs_->write_ahead_bytes() : 0;
   std::uint64_t version = 0;
   db->GetIntProperty(rocksdb::DB::Properties::kCurrentSuperVersionNumber, &version);
   if (version != tables_version_) {
@@ -202,7 +205,7 @@ Usage RocksInstance::usage() {
     tables_version_ = version;
   }
   Usage usage = tables_;
-  usage.logs = logs_ ? logs_->write_ahead_bytes() : 0;
+  usage.logs = logs;
   return usage;
 }
 
@@ -219,7 +222,6 @@ void RocksInstance::note_reclaimed() {
   wakefulness_.note_activity();
   if (!space_) return;
   has_reclaimed_ = true;
-  space_->note_reclaimed();
   measure();
 }
 

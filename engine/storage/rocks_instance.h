@@ -40,6 +40,7 @@ class RocksInstance {
   GuardedFiles* files() { return files_.get(); }       // Null in memory.
   rocksdb::DB* writable() const { return writable_; }  // Null while it only reads.
   Reclaimer& reclaimer() { return *reclaimer_; }       // It must be writable.
+  Workers& workers() { return *workers_; }
   Sweeper& sweeper() { return sweeper_; }
   GarbageLedger& garbage() { return garbage_; }
   Usage usage();

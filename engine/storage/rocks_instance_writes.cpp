@@ -84,7 +84,6 @@ bool RocksInstance::reclaim_until(const std::function<bool()>& finds_room, Recla
 bool RocksInstance::try_take_room(std::int64_t bytes, WriteKind kind, std::int64_t bytes_ahead) {
   const Space::Reading reading = measure();
   if (!reading.admits(bytes_ahead + bytes, kind)) return false;
-  if (!reading.admits(bytes, WriteKind::Adds)) space_->note_borrowed(bytes);
   space_->try_spend(bytes);
   return true;
 }

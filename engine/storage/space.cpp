@@ -95,8 +95,11 @@ Space::Reading Space::measure(const Usage& usage) {
   logs_ = usage.logs;
   const std::int64_t awaited = std::accumulate(waiting_bytes_.begin(), waiting_bytes_.end(), std::int64_t{0});
   allowance_ = std::min({(spare / copies_of_a_write - awaited) / 2, unit, most_between_readings});
-  if (spare > unit) borrowed_ = 0;
-  return {.usage = usage, .unit = unit, .room = room, .spare = spare, .borrowed = borrowed_};
+
+  // Only the files can tell what has been paid back: a compaction frees nothing that a snapshot still shows.
+  const std::int64_t size = usage.tables + usage.logs;
+  size_before_borrowing_ = spare >= 0 ? size : std::min(size_before_borrowing_, size);
+  return {.usage = usage, .unit = unit, .room = room, .spare = spare, .borrowed = size - size_before_borrowing_};
 }
 
 // A reserve that cannot grow is no error: the next reading tries again.

@@ -39,7 +39,7 @@ class Space {
     std::int64_t unit = 0;      // The size for a memtable and for a table.
     std::int64_t room = 0;      // The disk's free space together with the reserve.
     std::int64_t spare = 0;     // What is left of `room` once the reserve is whole. It may be negative.
-    std::int64_t borrowed = 0;  // By erasing writes, since space was last reclaimed or plentiful.
+    std::int64_t borrowed = 0;  // How much the store has grown, by tombstones, since the reserve was last whole.
   };
 
   // A write's place among those that wait for room. They get it in order, because each holds a snapshot: if later
@@ -67,9 +67,6 @@ class Space {
   // True if the latest reading leaves no doubt that a write of that size fits. Otherwise it takes a new one.
   bool try_spend(std::int64_t bytes) { return allowance_.fetch_sub(bytes) >= bytes; }
 
-  void note_borrowed(std::int64_t bytes) { borrowed_ += bytes; }
-  void note_reclaimed() { borrowed_ = 0; }
-
   // Gives part of the reserve back to the disk, for a write that found none. False if it is empty.
   bool lend(std::int64_t bytes);
 
@@ -88,11 +85,11 @@ class Space {
   const std::int64_t largest_unit_;
   const std::shared_ptr<ObsoleteTables> obsolete_tables_ = std::make_shared<ObsoleteTables>();
   std::atomic<std::int64_t> allowance_ = 0;
-  std::atomic<std::int64_t> borrowed_ = 0;
   Mutex mutex_;                                           // A leaf.
   std::optional<File> reserve_ SHEAF_GUARDED_BY(mutex_);  // Nothing until the file exists.
   std::int64_t held_ SHEAF_GUARDED_BY(mutex_) = 0;        // Its size.
   std::int64_t logs_ SHEAF_GUARDED_BY(mutex_) = 0;
+  std::int64_t size_before_borrowing_ SHEAF_GUARDED_BY(mutex_) = INT64_MAX;  // Of tables and logs.
   std::int64_t promised_to_compactions_ SHEAF_GUARDED_BY(mutex_) = 0;
   std::list<std::int64_t> waiting_bytes_ SHEAF_GUARDED_BY(mutex_);  // One entry for each Waiter, oldest first.
 };

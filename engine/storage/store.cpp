@@ -1,10 +1,12 @@
 #include "engine/storage/store.h"
 
+#include <thread>
 #include <tuple>
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "engine/base/fork.h"
+#include "engine/base/interrupt.h"
 #include "engine/storage/erased_prefixes.h"
 #include "engine/storage/process_exit.h"
 #include "engine/storage/rocks_instance.h"
@@ -103,6 +105,14 @@ std::int64_t Store::compact(std::vector<KeyRange> ranges, const Interrupt& inter
   const Usage after = database_->usage();
   return std::max<std::int64_t>(0, before.tables + before.logs - after.tables - after.logs);
 }
+
+void Store::freeze_files(const Interrupt& interrupt) {
+  for (database_->workers().set_paused(true); database_->workers().is_running_a_job(); interrupt.check()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+void Store::thaw_files() { database_->workers().set_paused(false); }
 
 void Store::verify_checksums(const Snapshot& snapshot) const {
   check(snapshot->read([&] { return snapshot->db->VerifyChecksum(); }), "verify its files");

@@ -75,6 +75,11 @@ class Store {
   // Removes all the garbage in the ranges that no snapshot needs. Returns by how many bytes the files have shrunk.
   std::int64_t compact(std::vector<KeyRange> ranges, const Interrupt& interrupt);
 
+  // Returns once no flush or compaction is running, and starts none until thaw_files(). The caller writes nothing
+  // meanwhile, so the files can be copied.
+  void freeze_files(const Interrupt& interrupt);
+  void thaw_files();
+
   // Reads every table and log from the disk, past the cache.
   void verify_checksums(const Snapshot& snapshot) const;
 

@@ -41,6 +41,17 @@ bool Workers::is_busy() const {
   return running_ > 0 || !std::ranges::all_of(queues_, &std::deque<Job>::empty);
 }
 
+void Workers::set_paused(bool is_paused) {
+  const Lock lock(mutex_);
+  is_paused_ = is_paused;
+  changed_.notify_all();
+}
+
+bool Workers::is_running_a_job() const {
+  const Lock lock(mutex_);
+  return running_ > 0;
+}
+
 void Workers::Schedule(void (*run)(void*), void* argument, Priority priority, void* tag, void (*cancel)(void*)) {
   const Lock lock(mutex_);
   queues_[queue_of(priority)].push_back({.run = run, .cancel = cancel, .argument = argument, .tag = tag});
@@ -71,7 +82,7 @@ void Workers::work(Priority priority) {
   Lock lock(mutex_);
   std::deque<Job>& queue = queues_[queue_of(priority)];
   for (;;) {
-    while (queue.empty() && !is_stopping_) changed_.wait(lock);
+    while ((queue.empty() || is_paused_) && !is_stopping_) changed_.wait(lock);
     if (queue.empty()) return;
     const Job job = queue.front();
     queue.pop_front();

@@ -27,6 +27,10 @@ class Workers final : public rocksdb::EnvWrapper {
 
   bool is_busy() const;  // Whether a job is running or waiting.
 
+  // While they are paused, the threads start no job. One that is running goes on.
+  void set_paused(bool is_paused);
+  bool is_running_a_job() const;
+
   const char* Name() const override { return "SheafWorkers"; }
   void Schedule(void (*run)(void*), void* argument, Priority priority, void* tag, void (*cancel)(void*)) override;
   int UnSchedule(void* tag, Priority priority) override;
@@ -54,6 +58,7 @@ class Workers final : public rocksdb::EnvWrapper {
   std::condition_variable changed_;
   std::array<std::deque<Job>, 2> queues_ SHEAF_GUARDED_BY(mutex_);
   int running_ SHEAF_GUARDED_BY(mutex_) = 0;
+  bool is_paused_ SHEAF_GUARDED_BY(mutex_) = false;
   bool is_stopping_ SHEAF_GUARDED_BY(mutex_) = false;
   Thread flusher_;
   Thread compactor_;

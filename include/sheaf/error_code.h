@@ -36,6 +36,7 @@
   ROW(CursorNotFound, 43) \
   ROW(NoMatchingDocument, 47) \
   ROW(NamespaceExists, 48) \
+  ROW(InvalidRoleModification, 49) \
   ROW(MaxTimeMSExpired, 50) \
   ROW(DollarPrefixedFieldName, 52) \
   ROW(InvalidIdField, 53) \
@@ -53,9 +54,11 @@
   ROW(IndexOptionsConflict, 85) \
   ROW(IndexKeySpecsConflict, 86) \
   ROW(ShutdownInProgress, 91) \
+  ROW(InvalidReplicaSetConfig, 93) \
   ROW(OperationFailed, 96) \
   ROW(DBPathInUse, 98) \
   ROW(UnsatisfiableWriteConcern, 100) \
+  ROW(NewReplicaSetConfigurationIncompatible, 103) \
   ROW(NotExactValueField, 111) \
   ROW(WriteConflict, 112) \
   ROW(CommandNotSupported, 115) \
@@ -94,6 +97,7 @@
   ROW(TooManyLogicalSessions, 261) \
   ROW(OperationNotSupportedInTransaction, 263) \
   ROW(IndexBuildAborted, 276) \
+  ROW(UnsatisfiableCommitQuorum, 278) \
   ROW(ClientDisconnect, 279) \
   ROW(ChangeStreamFatalError, 280) \
   ROW(ChangeStreamHistoryLost, 286) \
@@ -102,6 +106,7 @@
   ROW(QueryExceededMemoryLimitNoDiskUseAllowed, 292) \
   ROW(CursorInUse, 293) \
   ROW(APIVersionError, 322) \
+  ROW(APIStrictError, 323) \
   ROW(MechanismUnavailable, 334) \
   ROW(UnsupportedOpQueryCommand, 352) \
   ROW(CannotConvertIndexToUnique, 359) \

@@ -14,6 +14,16 @@
   ROW(PathEmpty, 40352) \
   ROW(PathEndsWithDot, 40353) \
   ROW(FilterPathTooDeep, 5729100) \
+  /* Administration */ \
+  ROW(ChunksOutOfOrder, 10040) \
+  ROW(IndexStatsArgumentInvalid, 28803) \
+  ROW(PlanCacheCollectionMissing, 50933) \
+  ROW(RoleAlreadyExists, 51002) \
+  ROW(APIOptionWithoutVersion, 4886600) \
+  ROW(CompatibilityVersionInvalid, 4926900) \
+  ROW(SplitEventArgumentInvalid, 7182800) \
+  ROW(SplitEventNotLast, 7182802) \
+  ROW(CompatibilityVersionNotConfirmed, 7369100) \
   /* Sort patterns */ \
   ROW(SortTooManyFields, 13103) \
   ROW(SortDirectionNotNumber, 15974) \

@@ -1,5 +1,7 @@
 #include "query/access/statistics.h"
+#include "engine/base/host.h"
 #include "query/access/record_store.h"
+#include "query/catalog/collection_state.h"
 
 namespace sheaf::query {
 namespace {
@@ -57,6 +59,45 @@ void add_storage_statistics(txn::Transaction& transaction, const Collection* col
   }
   out.close();
   add("scaleFactor", scale);
+}
+
+void add_latencies(const Collection* collection, bool with_histograms, bson::Builder& out) {
+  constexpr std::string_view names[] = {"reads", "writes", "commands", "transactions"};  // In the order of Access.
+  const CollectionUsage::Figures figures =
+      collection != nullptr ? collection->state->usage().figures() : CollectionUsage::Figures();
+  for (std::size_t access = 0; access < CollectionUsage::access_count; ++access) {
+    out.open_document(names[access]);
+    if (with_histograms) {
+      out.open_array("histogram");
+      for (int width = 0; const std::int64_t count : figures.histograms[access]) {
+        const std::int64_t least_micros = std::int64_t{1} << width++ >> 1;
+        if (count > 0) out.open_document().add("micros", least_micros).add("count", count).close();
+      }
+      out.close();
+    }
+    out.add("latency", figures.by_access[access].micros).add("ops", figures.by_access[access].count).close();
+  }
+}
+
+void add_scan_counts(const Collection& collection, bson::Builder& out) {
+  const CollectionUsage::Figures figures = collection.state->usage().figures();
+  out.open_document("collectionScans")
+      .add("total", figures.scans + figures.tailing_scans)
+      .add("nonTailable", figures.scans)
+      .close();
+}
+
+std::vector<bson::Document> describe_index_use(const Collection& collection) {
+  CollectionUsage::Figures figures = collection.state->usage().figures();
+  std::vector<bson::Document> rows;
+  for (const Index& index : collection.listed_indexes()) {
+    const CollectionUsage::IndexUse& use = figures.indexes[index.id()];
+    bson::Builder row;
+    row.add("name", index.spec().name).add("key", index.spec().key).add("host", host_name());
+    row.open_document("accesses").add("ops", use.count).add("since", bson::Value(bson::Date{use.since_ms})).close();
+    rows.push_back(row.add("spec", index.spec().to_bson()).finish());
+  }
+  return rows;
 }
 
 }  // namespace sheaf::query

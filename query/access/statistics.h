@@ -23,4 +23,10 @@ struct Statistics {
 void add_storage_statistics(txn::Transaction& transaction, const Collection* collection, std::int64_t scale,
                             bson::Builder& out);
 
+// The sections latencyStats and queryExecStats of $collStats.
+void add_latencies(const Collection* collection, bool with_histograms, bson::Builder& out);
+void add_scan_counts(const Collection& collection, bson::Builder& out);
+
+std::vector<bson::Document> describe_index_use(const Collection& collection);  // The rows of $indexStats.
+
 }  // namespace sheaf::query

@@ -6,6 +6,7 @@
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "query/catalog/collection_state.h"
+#include "query/catalog/system_collections.h"
 #include "query/lang/match/parser.h"
 #include "query/lang/text/language.h"
 #include "txn/key_space.h"
@@ -58,6 +59,12 @@ bool has_geospatial_filter(const Index& index) {
 }
 
 storage::Format format_needed_by(const Collection& collection) {
+  const auto has_later_options = [](const Index& index) {
+    return index.spec().prepares_unique || !index.spec().engine_options.empty();
+  };
+  if (!collection.options.engine_options.empty() || std::ranges::any_of(collection.indexes, has_later_options)) {
+    return storage::Format::Administration;
+  }
   const auto is_for_search = [](const Index& index) {
     return index.spec().is_for_search() || has_geospatial_filter(index);
   };
@@ -68,16 +75,6 @@ storage::Format format_needed_by(const Collection& collection) {
   return std::ranges::count(collection.indexes, EntryLayout::Typed, &Index::layout) > 0
              ? storage::Format::TypedIndexEntries
              : storage::Format::Original;
-}
-
-// The view through which a time series is read as MongoDB's buckets.
-CollectionPtr make_bucket_view(const Namespace& name, const Collection& series) {
-  bson::Builder pipeline(bson::Type::Array);
-  pipeline.open_document().add("$_internalPackBuckets", bson::DocumentView()).close();
-  Collection view{.name = name};
-  view.options.collator = series.options.collator;
-  view.options.view = {.source = std::string(series.name.collection()), .pipeline = pipeline.finish_value()};
-  return std::make_shared<const Collection>(std::move(view));
 }
 
 EntryLayout parse_layout(std::optional<std::int64_t> stored, std::string_view owner) {
@@ -140,20 +137,13 @@ Catalog::~Catalog() = default;
 CollectionPtr Catalog::for_read(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
   if (transaction.is_multi_statement()) transaction.lock_shared(name.full_name(), interrupt);
   CollectionPtr collection = find(transaction, name);
-  const CollectionPtr series = collection ? nullptr : find_series_behind(transaction, name);
-  return series ? make_bucket_view(name, *series) : collection;
-}
-
-CollectionPtr Catalog::find_series_behind(txn::Transaction& transaction, const Namespace& buckets) {
-  const std::optional<Namespace> name = buckets.series_of_buckets();
-  const CollectionPtr found = name ? find(transaction, *name) : nullptr;
-  return found && found->options.series ? found : nullptr;
+  return collection ? collection : stand_in_for(name, *this, transaction);
 }
 
 CollectionPtr Catalog::for_write(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt) {
   transaction.lock_shared(name.full_name(), interrupt);
   CollectionPtr collection = find(transaction, name);
-  if (!collection && find_series_behind(transaction, name)) {
+  if (!collection && find_series_behind(name, *this, transaction)) {
     fail(ErrorCode::CommandNotSupportedOnView, "{} only takes inserts: change the time series itself",
          name.full_name());
   }
@@ -188,8 +178,14 @@ CollectionPtr Catalog::find(txn::Transaction& transaction, const Namespace& name
 
 CollectionPtr Catalog::require(txn::Transaction& transaction, const Namespace& name) {
   CollectionPtr collection = find(transaction, name);
-  if (!collection) fail(ErrorCode::NamespaceNotFound, "there is no collection {}", name.full_name());
+  if (!collection) fail(ErrorCode::NamespaceNotFound, "ns does not exist: there is no collection {}", name.full_name());
   return collection;
+}
+
+CollectionPtr Catalog::recently_used(const std::string& full_name) {
+  const std::lock_guard lock(cache_->mutex);
+  const auto found = cache_->parsed.find(full_name);
+  return found != cache_->parsed.end() ? found->second.collection : nullptr;
 }
 
 CollectionPtr Catalog::recently_used_with(std::uint64_t id) {
@@ -233,6 +229,7 @@ CollectionPtr Catalog::decode(txn::Transaction& transaction, const Namespace& na
     }
     entry.finish(ErrorCode::UnsupportedFormat);
     collection.indexes.emplace_back(id, std::move(spec), layout, cache_->multikey_state(transaction, id));
+    collection.state->usage().count_index_uses(id, 0);
   }
   return std::make_shared<const Collection>(std::move(collection));
 }

@@ -21,15 +21,17 @@ class Catalog {
 
   txn::Engine& engine() const { return engine_; }
 
-  // A multi-statement transaction keeps the definition from changing until it ends. A plain read needs no lock. The
-  // buckets of a time series come as a view of it.
+  // A multi-statement transaction keeps the definition from changing until it ends. A plain read needs no lock. A
+  // reserved name may give a view: see system_collections.h.
   CollectionPtr for_read(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt);
   // Throws Conflict if the definition has changed since the snapshot, and CommandNotSupportedOnView for a view.
   CollectionPtr for_write(txn::Transaction& transaction, const Namespace& name, const Interrupt& interrupt);
   // These two take no lock. The second throws NamespaceNotFound.
   CollectionPtr find(txn::Transaction& transaction, const Namespace& name);
   CollectionPtr require(txn::Transaction& transaction, const Namespace& name);
-  // Of the definitions that were read last, the one with that id or with an index of that id. For messages only.
+  // Of the definitions that were read last, the one with that name, or with that id or an index of that id. They are
+  // for messages and statistics only.
+  CollectionPtr recently_used(const std::string& full_name);
   CollectionPtr recently_used_with(std::uint64_t id);
   // Whether the transaction itself has stored the definition, so that nobody else can be using it.
   static bool is_uncommitted(const txn::Transaction& transaction, const Namespace& name);
@@ -59,7 +61,6 @@ class Catalog {
   struct Cache;
 
   CollectionPtr decode(txn::Transaction& transaction, const Namespace& name, bson::DocumentView definition);
-  CollectionPtr find_series_behind(txn::Transaction& transaction, const Namespace& buckets);  // Null if there is none.
   void erase_definition(txn::Transaction& transaction, const Namespace& name);
 
   txn::Engine& engine_;

@@ -6,6 +6,7 @@
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/order.h"
+#include "query/catalog/engine_options.h"
 #include "query/catalog/index_spec.h"
 
 namespace sheaf::query {
@@ -66,6 +67,7 @@ std::optional<CollectionOptions::Cap> read_cap(Arguments& arguments) {
   const bool capped = arguments.truth("capped").value_or(false);
   const auto bytes = arguments.integer("size");
   const auto documents = arguments.integer("max");
+  if (bytes) checked_cap_bytes(*bytes);
   if (capped && !bytes) fail(ErrorCode::InvalidOptions, "a capped collection needs a size");
   if (!capped && (bytes || documents)) fail(ErrorCode::InvalidOptions, "size and max need capped: true");
   if (!capped) return std::nullopt;
@@ -74,7 +76,9 @@ std::optional<CollectionOptions::Cap> read_cap(Arguments& arguments) {
 
 std::optional<std::string> read_clustered_index(Arguments& arguments) {
   const bson::ValueView given = arguments.any("clusteredIndex");
-  if (!given.is_truthy()) return std::nullopt;
+  if (given.is_missing() || (given.is_bool() && !given.as_bool())) return std::nullopt;
+  if (!given.is_document() && !given.is_bool() && !given.is_number())
+    fail(ErrorCode::TypeMismatch, "clusteredIndex must be a document");
   if (!given.is_document())
     fail(ErrorCode::ClusteredIndexNotDocument, "clusteredIndex is {{key: {{_id: 1}}, unique: true}}");
   Arguments fields(given.as_document(), "clusteredIndex");
@@ -95,12 +99,27 @@ std::optional<std::string> read_clustered_index(Arguments& arguments) {
 
 void read_collection_expiry(bson::ValueView seconds, CollectionOptions& options) {
   if (seconds.is_missing()) return;
+  if (!seconds.is_number()) fail(ErrorCode::TypeMismatch, "expireAfterSeconds must be a number");
   if (!options.series && !options.clustered_index) {
     fail(ErrorCode::InvalidOptions,
          "expireAfterSeconds is for a time series or a clustered collection: others take a TTL index");
   }
-  if (!seconds.is_number()) fail(ErrorCode::TypeMismatch, "expireAfterSeconds must be a number");
   options.expire_after_seconds = parse_expiry(seconds, ErrorCode::InvalidOptions);
+}
+
+bson::Document read_engine_options(Arguments& arguments) {
+  bson::Builder given;
+  if (const auto engine = arguments.document("storageEngine"); engine && !engine->empty()) {
+    check_engine_options(*engine);
+    given.add("storageEngine", *engine);
+  }
+  if (const auto defaults = arguments.document("indexOptionDefaults"); defaults && !defaults->empty()) {
+    Arguments fields(*defaults, "indexOptionDefaults");
+    check_engine_options(fields.document_or_empty("storageEngine"));
+    fields.finish();
+    given.add("indexOptionDefaults", *defaults);
+  }
+  return given.finish();
 }
 
 void check_kind_of_collection(const CollectionOptions& options, bool validates) {
@@ -132,7 +151,9 @@ CollectionOptions CollectionOptions::parse(Arguments& arguments) {
   read_images(arguments, options);
   if (const auto series = arguments.document("timeseries")) options.series = Series::parse(*series);
   options.clustered_index = read_clustered_index(arguments);
-  read_collection_expiry(arguments.any("expireAfterSeconds"), options);
+  if (const bson::ValueView expiry = arguments.any("expireAfterSeconds"); !expiry.is_nullish())
+    read_collection_expiry(expiry, options);
+  options.engine_options = read_engine_options(arguments);
   check_kind_of_collection(options, validates);
   return options;
 }
@@ -147,6 +168,7 @@ void CollectionOptions::modify(Arguments& arguments) {
 
   const auto bytes = arguments.integer("cappedSize");
   const auto documents = arguments.integer("cappedMax");
+  if (bytes) checked_cap_bytes(*bytes);
   if ((bytes || documents) && !cap) {
     fail(ErrorCode::InvalidOptions, "cappedSize and cappedMax need a capped collection");
   }
@@ -165,8 +187,11 @@ void CollectionOptions::modify(Arguments& arguments) {
     series->modify(*bucketing);
   }
   const bson::ValueView expiry = arguments.any("expireAfterSeconds");
-  if (expiry.is_string() && (series || clustered_index)) {
-    if (expiry.as_string() != "off") fail(ErrorCode::InvalidOptions, "expireAfterSeconds is a number or 'off'");
+  if (expiry.is_string()) {
+    if (expiry.as_string() != "off" || (!series && !clustered_index)) {
+      fail(ErrorCode::InvalidOptions,
+           "expireAfterSeconds is a number or 'off', for a time series or a clustered collection");
+    }
     expire_after_seconds.reset();
   } else {
     read_collection_expiry(expiry, *this);
@@ -179,6 +204,7 @@ bson::Document CollectionOptions::to_bson() const {
   if (cap) out.add("capped", true).add("size", bson::Value::narrowest(cap->bytes));
   if (cap && cap->documents > 0) out.add("max", bson::Value::narrowest(cap->documents));
   if (keeps_images) out.open_document("changeStreamPreAndPostImages").add("enabled", true).close();
+  out.add_fields(engine_options);
   if (!validator.empty()) out.add("validator", validator);
   if (validation_level) out.add("validationLevel", level_names[static_cast<int>(*validation_level)]);
   if (validation_action) out.add("validationAction", action_names[static_cast<int>(*validation_action)]);

@@ -41,6 +41,7 @@ struct CollectionOptions {
   std::optional<Series> series;
   std::optional<std::string> clustered_index;        // Its name. Such a collection is scanned in the order of _id.
   std::optional<std::int64_t> expire_after_seconds;  // After the time of a measurement, or a clustered _id.
+  bson::Document engine_options;                     // `storageEngine` and `indexOptionDefaults`, as they were given.
   bool keeps_images = false;  // Its entries in the change log hold each document before and after its change.
 };
 

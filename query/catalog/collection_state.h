@@ -9,6 +9,7 @@
 #include "query/catalog/running_builds.h"
 #include "query/catalog/seen_keys.h"
 #include "query/catalog/source_runs.h"
+#include "query/catalog/usage.h"
 #include "txn/timestamp.h"
 
 namespace sheaf::query {
@@ -45,6 +46,7 @@ class CollectionState {
 
   SeenKeys& seen_keys() { return seen_keys_; }
   SourceRuns& source_runs() { return source_runs_; }
+  CollectionUsage& usage() { return usage_; }
   RunningBuilds& running_builds() { return running_builds_; }
 
  private:
@@ -54,6 +56,7 @@ class CollectionState {
   SeenKeys seen_keys_;
   SourceRuns source_runs_;
   RunningBuilds running_builds_;
+  CollectionUsage usage_;
 };
 
 }  // namespace sheaf::query

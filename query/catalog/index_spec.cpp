@@ -7,6 +7,7 @@
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
 #include "query/catalog/collection_options.h"
+#include "query/catalog/engine_options.h"
 #include "query/catalog/search_index_spec.h"
 #include "query/lang/common/arguments.h"
 #include "query/lang/common/key_tuples.h"
@@ -61,7 +62,6 @@ void parse_key(IndexSpec& spec) {
 void check_wildcard(const IndexSpec& spec) {
   const auto wildcard = spec.find_field(FieldKind::Wildcard);
   if (spec.wildcard_projection) {
-    if (!wildcard) fail(ErrorCode::BadValue, "only a wildcard index takes a wildcardProjection");
     if (!spec.paths[*wildcard].empty() || spec.wildcard_projection->empty()) {
       fail(ErrorCode::FailedToParse, "a wildcardProjection must name fields, and needs the key $**");
     }
@@ -76,6 +76,7 @@ void check_wildcard(const IndexSpec& spec) {
 }
 
 void check_combination(const IndexSpec& spec) {
+  if (spec.is_unique() && spec.prepares_unique) cannot_create("it cannot have both unique and prepareUnique");
   if (spec.is_sparse() && spec.partial_filter) cannot_create("it cannot be both sparse and partial");
   if (spec.expire_after_seconds && spec.paths.size() > (spec.text ? 2 : 1)) cannot_create("a TTL index has one field");
   if (spec.is_unique() && spec.find_field(FieldKind::Hashed))
@@ -103,6 +104,32 @@ std::optional<bson::Document> copy_of(std::optional<bson::DocumentView> view) {
   return view ? std::optional(bson::Document::copy_of(*view)) : std::nullopt;
 }
 
+// The tests that a filter joins with "and", each as a document of one field.
+void add_conjuncts(bson::DocumentView filter, std::vector<bson::Value>& tests) {
+  for (const auto [path, test] : filter) {
+    if (path == "$and" && test.is_array()) {
+      for (const bson::ValueView part : test.as_array()) {
+        if (part.is_document()) add_conjuncts(part.as_document(), tests);
+      }
+    } else if (!path.starts_with('$') && test.is_document() && test.as_document().front().name.starts_with('$')) {
+      for (const bson::Field comparison : test.as_document())
+        tests.push_back(bson::Builder().open_document(path).add(comparison).close().finish_value());
+    } else {
+      tests.push_back(bson::Builder().open_document(path).add("$eq", test).close().finish_value());
+    }
+  }
+}
+
+std::optional<bson::Document> in_normal_form(const std::optional<bson::Document>& filter) {
+  if (!filter) return std::nullopt;
+  std::vector<bson::Value> tests;
+  add_conjuncts(*filter, tests);
+  std::ranges::sort(tests, [](bson::ValueView left, bson::ValueView right) { return bson::compare(left, right) < 0; });
+  bson::Builder sorted;
+  for (const bson::Value& test : tests) sorted.add_fields(test.as_document());
+  return sorted.finish();
+}
+
 bool same_option(const std::optional<bson::Document>& left, const std::optional<bson::Document>& right) {
   return left && right ? bson::equal(left->as_value(), right->as_value()) : !left && !right;
 }
@@ -122,6 +149,9 @@ std::int64_t parse_expiry(bson::ValueView seconds, ErrorCode code) {
 IndexSpec IndexSpec::parse(bson::DocumentView given, const bson::CollatorPtr& default_collator,
                            bool ignore_unknown_options) {
   Arguments options(given, "an index");
+  options.refuse_null({"key", "name", "v", "background", "unique", "sparse", "hidden", "prepareUnique", "dropDups",
+                       "partialFilterExpression", "collation", "weights", "default_language", "language_override",
+                       "textIndexVersion", "2dsphereIndexVersion", "bits"});
   const auto key = options.document("key");
   const auto name = options.string("name");
   if (!key || !name) fail(ErrorCode::FailedToParse, "an index needs a key and a name");
@@ -137,6 +167,9 @@ IndexSpec IndexSpec::parse(bson::DocumentView given, const bson::CollatorPtr& de
   spec.sparse = options.truth("sparse");
   spec.hidden = options.flag("hidden");
   spec.partial_filter = copy_of(options.document("partialFilterExpression"));
+  if (given.contains("wildcardProjection") && !spec.find_field(FieldKind::Wildcard)) {
+    fail(ErrorCode::BadValue, "only a wildcard index takes a wildcardProjection");
+  }
   spec.wildcard_projection = copy_of(options.document("wildcardProjection"));
   if (const bson::ValueView seconds = options.any("expireAfterSeconds"); !seconds.is_missing()) {
     spec.expire_after_seconds = parse_expiry(seconds, ErrorCode::CannotCreateIndex);
@@ -145,12 +178,20 @@ IndexSpec IndexSpec::parse(bson::DocumentView given, const bson::CollatorPtr& de
   if (collation && collation->empty()) fail(ErrorCode::BadValue, "an index's collation cannot be empty");
   spec.collator = collation ? bson::Collator::parse(*collation) : default_collator;
   const std::int64_t version = options.integer("v").value_or(2);
+  if (given.contains("v") && !bson::exact_integer(given["v"]))
+    fail(ErrorCode::BadValue, "an index's version is a whole number");
   if (version != 1 && version != 2) cannot_create("the index versions are 1 and 2");
   spec.version = static_cast<int>(version);
 
   // MongoDB no longer acts on these either.
-  options.ignore({"ns", "dropDups"});
-  options.refuse({"prepareUnique", "storageEngine"});
+  options.ignore({"ns", "bucketSize"});
+  options.truth("dropDups");
+  spec.prepares_unique = options.truth("prepareUnique").value_or(false);
+  if (const bson::ValueView engine = options.any("storageEngine"); !engine.is_missing()) {
+    if (!engine.is_document() || engine.as_document().empty()) cannot_create("storageEngine must name an engine");
+    check_engine_options(engine.as_document());
+    spec.engine_options = bson::Document::copy_of(engine.as_document());
+  }
   read_search_options(options, spec);
   if (options.truth("clustered").value_or(false)) {
     fail(ErrorCode::ClusteredIndexNotCreatable,
@@ -194,9 +235,11 @@ bson::Document IndexSpec::to_bson() const {
   if (partial_filter) out.add("partialFilterExpression", *partial_filter);
   if (sparse) out.add("sparse", *sparse);
   if (expire_after_seconds) out.add("expireAfterSeconds", bson::Value::narrowest(*expire_after_seconds));
+  if (!engine_options.empty()) out.add("storageEngine", engine_options);
   out.add_fields(type_options);
   if (collator) out.add("collation", collator->specification());
   if (wildcard_projection) out.add("wildcardProjection", *wildcard_projection);
+  if (prepares_unique) out.add("prepareUnique", true);
   if (is_clustered) out.add("clustered", true);
   return out.finish();
 }
@@ -214,7 +257,7 @@ std::optional<std::size_t> IndexSpec::find_field(FieldKind kind) const {
 bool IndexSpec::indexes_the_same_as(const IndexSpec& other) const {
   return is_identified_by(other.key.as_value()) && is_unique() == other.is_unique() &&
          is_sparse() == other.is_sparse() && bson::Collator::same(collator.get(), other.collator.get()) &&
-         same_option(partial_filter, other.partial_filter) &&
+         same_option(in_normal_form(partial_filter), in_normal_form(other.partial_filter)) &&
          same_option(wildcard_projection, other.wildcard_projection);
 }
 

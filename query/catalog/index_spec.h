@@ -51,6 +51,8 @@ struct IndexSpec {
   std::optional<bool> unique;
   std::optional<bool> sparse;
   bool hidden = false;
+  bool prepares_unique = false;   // It takes no new duplicate, though it may hold some.
+  bson::Document engine_options;  // `storageEngine`, as it was given.
   std::optional<bson::Document> partial_filter;
   std::optional<std::int64_t> expire_after_seconds;
   bson::CollatorPtr collator;

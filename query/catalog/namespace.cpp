@@ -1,6 +1,7 @@
 #include "query/catalog/namespace.h"
 
 #include "engine/base/fail.h"
+#include "query/catalog/system_collections.h"
 
 namespace sheaf::query {
 namespace {
@@ -48,9 +49,14 @@ void Namespace::check_collection_name() const {
 }
 
 std::optional<Namespace> Namespace::series_of_buckets() const {
-  constexpr std::string_view prefix = "system.buckets.";
-  if (!collection().starts_with(prefix) || collection() == prefix) return std::nullopt;
-  return Namespace(database(), collection().substr(prefix.size()));
+  if (!collection().starts_with(buckets_prefix) || collection() == buckets_prefix) return std::nullopt;
+  return Namespace(database(), collection().substr(buckets_prefix.size()));
+}
+
+void Namespace::check_writable() const {
+  check_creatable();
+  if (collection() == profile_collection)
+    fail(ErrorCode::InvalidNamespace, "only the profiler writes to {}", full_name_);
 }
 
 void Namespace::check_creatable() const {
@@ -60,7 +66,7 @@ void Namespace::check_creatable() const {
   }
   check_collection_name();
   // system.js is where applications keep stored scripts, so dumps contain it.
-  if (collection().starts_with("system.") && collection() != "system.js") {
+  if (collection().starts_with("system.") && collection() != "system.js" && collection() != profile_collection) {
     fail(ErrorCode::InvalidNamespace, "the collection name '{}' is reserved", collection());
   }
 }

@@ -21,6 +21,7 @@ class Namespace {
   void check_collection_name() const;
   // Reading under a reserved or overlong name finds nothing, but creating it throws InvalidNamespace.
   void check_creatable() const;
+  void check_writable() const;  // The same, and it also refuses the profiler's collection.
 
   // The database tools read and write the time series NAME as system.buckets.NAME. Nothing for any other name.
   std::optional<Namespace> series_of_buckets() const;
@@ -31,6 +32,11 @@ class Namespace {
   std::string full_name_;
   std::size_t dot_;
 };
+
+inline constexpr std::string_view buckets_prefix = "system.buckets.";
+
+// The `ns` of a pipeline that has no collection.
+inline constexpr std::string_view no_collection = "$cmd.aggregate";
 
 void check_database_name(std::string_view database);
 

@@ -151,9 +151,16 @@ void read_search_options(Arguments& options, IndexSpec& spec) {
   if ((type == FieldKind::Text || type == FieldKind::Plane) && spec.collator) {
     refuse_index("a text or a 2d index needs the collation {locale: 'simple'}");
   }
-  if (!options.any("weights").is_missing() && !spec.text) refuse_index("only a text index takes weights");
-  options.ignore({"default_language", "language_override", "textIndexVersion", "2dsphereIndexVersion",
-                  "coarsestIndexedLevel", "finestIndexedLevel", "bits", "min", "max"});
+  // What is left are options of other types of index.
+  if (const bson::ValueView weights = options.any("weights"); !weights.is_missing()) {
+    if (!weights.is_string() && !weights.is_container()) fail(ErrorCode::TypeMismatch, "weights must be a document");
+    refuse_index("only a text index takes weights");
+  }
+  for (const std::string_view name : {"default_language", "language_override"}) options.string(name);
+  for (const std::string_view name : {"textIndexVersion", "2dsphereIndexVersion", "coarsestIndexedLevel",
+                                      "finestIndexedLevel", "bits", "min", "max"}) {
+    options.integer(name);
+  }
 }
 
 std::pair<double, double> plane_bounds(const IndexSpec& spec) {

@@ -1,6 +1,7 @@
 #include "query/exec/execution.h"
 
 #include "engine/base/assert.h"
+#include "query/exec/access_count.h"
 #include "query/exec/operators.h"
 #include "query/plan/planner.h"
 
@@ -42,6 +43,7 @@ OperatorPtr open_input(Execution& execution, const PlanNode& input, DocumentSour
 RunningQuery::RunningQuery(QueryContext& context, Plan plan, Options options)
     : plan_(std::move(plan)), execution_(context, options.records_statistics) {
   optimize(plan_, context, options.needs);
+  count_accesses(plan_, execution_);
   rows_ = RowReader(
       execution_.open(plan_, options.input ? open_input(execution_, plan_[0], std::move(options.input)) : nullptr));
 }

@@ -25,6 +25,8 @@ class Execution {
     return *static_cast<State*>(state.get());
   }
 
+  bool records_statistics() const { return records_statistics_; }
+
   // Null unless it records them.
   NodeStatistics* statistics_of(const PlanNode& node) { return records_statistics_ ? &statistics_[&node] : nullptr; }
 

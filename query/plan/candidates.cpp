@@ -162,6 +162,8 @@ void add_hinted_candidate(Plan& plan, const RuleContext& context) {
   std::vector<AccessPath> paths;
   type_of(index).propose(index, {predicates, context.query.collator()}, paths);
   if (index.wildcard()) std::erase_if(paths, [](const AccessPath& path) { return !path.is_complete; });
+  if (paths.empty() && index.wildcard() && !range && add_index_candidates(plan, context))
+    return;  // One scan for each branch of an $or.
   if (paths.empty()) fail(ErrorCode::NoQueryExecutionPlans, "the hinted index cannot answer this query");
   for (AccessPath& path : paths) {
     path.range = range;

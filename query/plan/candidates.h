@@ -45,6 +45,9 @@ struct SearchHead {
 // A hint leaves no choice, so this is no rule. Throws if the hint, `min` or `max` cannot be followed.
 void add_hinted_candidate(Plan& plan, const RuleContext& context);
 
+// What the rule use_indexes does, with the hinted index alone if there is one. Returns whether it added any.
+bool add_index_candidates(Plan& plan, const RuleContext& context);
+
 // The scans of a candidate's source. None if it scans the collection.
 std::vector<node::IndexScan*> index_scans_of(Plan& candidate);
 std::vector<const node::IndexScan*> index_scans_of(const Plan& candidate);

@@ -13,6 +13,12 @@ QueryContext::QueryContext(Catalog& catalog, txn::Transaction& transaction, Inte
       settings(settings),
       environment{.interrupt = &interrupt, .cluster_time = {transaction.engine().snapshots().latest_time()}} {}
 
+void QueryContext::end_trace() {
+  if (settings.trace != nullptr) settings.trace->examined = settings.trace->examined + (examined - traced);
+  traced = examined;
+  settings.trace = nullptr;
+}
+
 void QueryContext::set_scope(const Collection* collection, bson::DocumentView collation, bson::DocumentView let) {
   if (!collation.empty()) {
     scope.collator = bson::Collator::parse(collation);

@@ -33,6 +33,8 @@ struct CollectionStatistics {
   CollectionPtr collection;
   std::optional<std::int64_t> scale;  // Set if storageStats is wanted.
   bool counts = false;
+  std::optional<bool> histograms;  // Set if latencyStats is wanted.
+  bool counts_scans = false;
 };
 
 struct Match {

@@ -3,6 +3,7 @@
 #include "engine/base/fail.h"
 #include "engine/bson/number.h"
 #include "query/service/auth/peer.h"
+#include "query/service/strict_api.h"
 
 namespace sheaf::query {
 namespace {
@@ -29,9 +30,11 @@ void check_session_use(const Command& command, const SessionFields& fields, std:
 
 void read_time_limit(Operation& operation) {
   const bson::ValueView limit = operation.arguments.any("maxTimeMS");
-  if (limit.is_nullish()) return;
-  if (!limit.is_number()) fail(ErrorCode::TypeMismatch, "maxTimeMS is a number");
-  const std::int64_t milliseconds = bson::exact_integer(limit).value_or(-1);
+  if (limit.is_missing()) return;
+  if (!limit.is_number() && !limit.is_nullish()) fail(ErrorCode::TypeMismatch, "maxTimeMS is a number");
+  const bool is_decimal = limit.type() == bson::Type::Decimal;
+  const std::int64_t milliseconds =
+      (is_decimal ? bson::coerce_to_integer(limit) : bson::exact_integer(limit)).value_or(-1);
   if (milliseconds < 0 || milliseconds > INT32_MAX) {
     fail(ErrorCode::BadValue, "maxTimeMS is a whole number from 0 to {}", INT32_MAX);
   }
@@ -41,9 +44,22 @@ void read_time_limit(Operation& operation) {
   if (operation.name != "getMore") operation.interrupt.set_time_limit(milliseconds);
 }
 
+// A client may know of a later time than the store, if a crash has taken back commits that were not durable.
+bson::Timestamp latest_known_time(Operation& operation) {
+  const bson::ValueView gossip = operation.arguments.any("$clusterTime");
+  const bson::ValueView time = gossip.is_document() ? gossip.as_document()["clusterTime"] : bson::ValueView();
+  return {std::max(operation.instance.engine.snapshots().latest_time(),
+                   time.type() == bson::Type::Timestamp ? time.as_timestamp().bits : 0)};
+}
+
 void read_concerns(Operation& operation, const Command& command, const SessionFields& fields) {
+  const DefaultConcerns& defaults = operation.instance.default_concerns;
+  const bool has_default_level = command.has(Command::Reads) && !fields.in_transaction;
+  operation.write_concern.is_durable = defaults.is_durable;
+  if (has_default_level) operation.read_concern.level = defaults.read_level;
+
   if (const auto given = operation.arguments.document("writeConcern")) {
-    operation.write_concern = WriteConcern::parse(*given);
+    if (!given->empty()) operation.write_concern = WriteConcern::parse(*given);
     if (!command.has(Command::Writes)) fail(ErrorCode::InvalidOptions, "{} takes no writeConcern", command.name);
     if (fields.in_transaction && !command.has(Command::EndsTransaction)) {
       fail(ErrorCode::InvalidOptions, "in a transaction only the commit and the abort take a writeConcern");
@@ -51,7 +67,8 @@ void read_concerns(Operation& operation, const Command& command, const SessionFi
   }
   const auto given = operation.arguments.document("readConcern");
   if (!given || given->empty()) return;
-  operation.read_concern = ReadConcern::parse(*given);
+  operation.read_concern = ReadConcern::parse(*given, latest_known_time(operation));
+  if (has_default_level && !given->contains("level")) operation.read_concern.level = defaults.read_level;
   const Level level = operation.read_concern.level;
   if (fields.in_transaction) {
     if (!fields.starts_transaction) {
@@ -68,10 +85,21 @@ void read_concerns(Operation& operation, const Command& command, const SessionFi
   }
 }
 
-void read_api_version(Arguments& arguments) {
+void read_api_version(Operation& operation) {
+  Arguments& arguments = operation.arguments;
   const auto version = arguments.string("apiVersion");
+  const auto is_strict = arguments.boolean("apiStrict");
+  const auto refuses_deprecated = arguments.boolean("apiDeprecationErrors");  // Version 1 deprecates nothing.
   if (version && *version != "1") fail(ErrorCode::APIVersionError, "the only API version is \"1\"");
-  arguments.ignore({"apiStrict", "apiDeprecationErrors"});
+  if (!version && (is_strict || refuses_deprecated))
+    fail(ErrorCode::APIOptionWithoutVersion, "apiStrict and apiDeprecationErrors need apiVersion");
+  if (is_strict.value_or(false)) check_strict_api(operation.command);
+}
+
+// Every mode reads the only copy.
+void read_preference(Arguments& arguments) {
+  const std::optional<bson::DocumentView> preference = arguments.document("$readPreference");
+  if (preference && !preference->contains("mode")) fail(ErrorCode::IDLFailedToParse, "$readPreference needs a mode");
 }
 
 // The commands that can run long and whose only effect is their reply. A write goes on without its client, which need
@@ -84,7 +112,7 @@ bool only_replies(const Command& command) {
 
 SessionFields read_session_fields(Operation& operation) {
   Arguments& arguments = operation.arguments;
-  if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_missing()) {
+  if (const bson::ValueView lsid = arguments.any("lsid"); !lsid.is_nullish()) {
     operation.session_id = operation.parse_session_id(lsid);
   }
   const bson::ValueView given = arguments.any("txnNumber");
@@ -105,13 +133,15 @@ SessionFields read_session_fields(Operation& operation) {
 
 void read_common_options(Operation& operation, const Command& command, const SessionFields& fields) {
   check_session_use(command, fields, operation.database);
+  operation.arguments.refuse_null({"writeConcern", "$readPreference"});
   read_time_limit(operation);
   if (operation.peer != nullptr && only_replies(command)) {
     operation.interrupt.stop_on_disconnect(operation.peer->disconnect_probe);
   }
   read_concerns(operation, command, fields);
-  read_api_version(operation.arguments);
-  operation.arguments.ignore({"$clusterTime", "$readPreference", "comment"});
+  read_api_version(operation);
+  read_preference(operation.arguments);
+  operation.arguments.ignore({"$clusterTime", "comment"});
 }
 
 }  // namespace sheaf::query

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "engine/bson/number.h"
 #include "query/lang/common/arguments.h"
@@ -16,18 +15,19 @@ constexpr std::string_view level_names[] = {"local",        "available", "majori
 
 constexpr std::int64_t max_replicas = 50;
 
-// Timestamps can run a little ahead of the clock, after restarts in quick succession or if it is set back.
-void check_cluster_time(std::optional<bson::Timestamp> time) {
-  constexpr std::int64_t slack_seconds = 24 * 60 * 60;
-  if (time && (time->bits == 0 || static_cast<std::int64_t>(time->bits >> 32) > wall_ms() / 1000 + slack_seconds)) {
-    fail(ErrorCode::InvalidOptions, "a cluster time cannot be zero or lie in the future");
-  }
+void read_provenance(Arguments& fields) {
+  constexpr std::string_view sources[] = {"clientSupplied", "customDefault", "getLastErrorDefaults", "implicitDefault",
+                                          "internalWriteDefault"};
+  const std::optional<std::string_view> source = fields.string("provenance");
+  if (source && std::ranges::count(sources, *source) == 0)
+    fail(ErrorCode::BadValue, "'{}' is not a provenance", *source);
 }
 
 }  // namespace
 
-ReadConcern ReadConcern::parse(bson::DocumentView given) {
+ReadConcern ReadConcern::parse(bson::DocumentView given, bson::Timestamp latest) {
   Arguments fields(given, "readConcern");
+  fields.refuse_null({"afterClusterTime", "atClusterTime"});
   const std::string_view name = fields.string("level").value_or("local");
   const auto* level = std::ranges::find(level_names, name);
   if (level == std::end(level_names)) fail(ErrorCode::BadValue, "there is no read concern level '{}'", name);
@@ -35,7 +35,7 @@ ReadConcern ReadConcern::parse(bson::DocumentView given) {
                             .at_time = fields.timestamp("atClusterTime")};
   // There is nothing to wait for: a snapshot shows every commit that any client has been told of.
   const auto after_time = fields.timestamp("afterClusterTime");
-  fields.ignore({"provenance"});
+  read_provenance(fields);
   fields.finish();
 
   if (concern.at_time && (concern.level != Level::Snapshot || after_time)) {
@@ -44,7 +44,10 @@ ReadConcern ReadConcern::parse(bson::DocumentView given) {
   if (after_time && (concern.level == Level::Available || concern.level == Level::Linearizable)) {
     fail(ErrorCode::InvalidOptions, "the level {} does not take afterClusterTime", name);
   }
-  check_cluster_time(after_time ? after_time : concern.at_time);
+  if (const auto time = after_time ? after_time : concern.at_time;
+      time && (time->bits == 0 || time->bits > latest.bits)) {
+    fail(ErrorCode::InvalidOptions, "a cluster time cannot be zero or lie in the future");
+  }
   return concern;
 }
 
@@ -53,25 +56,32 @@ WriteConcern WriteConcern::parse(bson::DocumentView given) {
   const bson::ValueView w = fields.any("w");
   const bool journal = fields.truth("j").value_or(false);
   const bool fsync = fields.truth("fsync").value_or(false);
-  fields.ignore({"wtimeout", "provenance"});  // wtimeout bounds the wait for replicas, and there are none.
+  read_provenance(fields);
+  fields.ignore({"wtimeout"});  // wtimeout bounds the wait for replicas, and there are none.
   fields.finish();
   if (journal && fsync) fail(ErrorCode::FailedToParse, "a write concern takes j or fsync, not both");
 
   WriteConcern concern;
   if (w.is_number()) {
-    const std::int64_t copies = bson::truncate_to_integer(w).value_or(-1);
+    const std::int64_t copies = bson::coerce_to_integer(w).value_or(-1);
     if (copies < 0 || copies > max_replicas) fail(ErrorCode::FailedToParse, "w must be from 0 to {}", max_replicas);
     concern.is_durable = copies > 1 || journal || fsync;
     concern.is_acknowledged = copies > 0 || concern.is_durable;
     if (copies > 1) {
       concern.unsatisfiable.emplace(ErrorCode::UnsatisfiableWriteConcern, "Sheaf keeps one copy of the data");
     }
-  } else if (w.is_document() || (w.is_string() && w.as_string() != "majority")) {
+  } else if ((w.is_document() && !w.as_document().empty()) || (w.is_string() && w.as_string() != "majority")) {
     concern.unsatisfiable.emplace(ErrorCode::UnknownReplWriteConcern, "the only named write concern is majority");
-  } else if (!w.is_string() && !w.is_missing()) {
+  } else if (!w.is_string() && !w.is_nullish()) {
     fail(ErrorCode::FailedToParse, "w must be a number or a string");
   }
   return concern;
+}
+
+void DefaultConcerns::take_from(bson::DocumentView setting) {
+  Arguments fields(setting, "the default concerns");
+  read_level = ReadConcern::parse(fields.document_or_empty("defaultReadConcern"), {}).level;
+  is_durable = WriteConcern::parse(fields.document_or_empty("defaultWriteConcern")).is_durable;
 }
 
 }  // namespace sheaf::query

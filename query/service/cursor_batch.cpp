@@ -1,5 +1,6 @@
 #include "query/service/cursor_batch.h"
 
+#include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "query/service/changes/change_stream.h"
 
@@ -42,6 +43,13 @@ bson::Value end_batch(Cursor& cursor) {
   return cursor.stream != nullptr ? bson::Value(cursor.stream->end_batch(cursor.held_over.has_value())) : bson::Value();
 }
 
+void count_batch(Operation& operation, Cursor& cursor, std::int64_t documents) {
+  operation.trace.returned = documents;
+  cursor.returned += documents;
+  ++cursor.batches;
+  cursor.context.end_trace();
+}
+
 void add_cursor_name(const Cursor& cursor, bson::Builder& reply) {
   reply.add("ns", cursor.owner.name);
   if (cursor.snapshot_time) reply.add("atClusterTime", bson::Value(*cursor.snapshot_time));
@@ -51,12 +59,14 @@ void add_first_batch(Operation& operation, std::unique_ptr<Cursor> cursor, std::
                      bson::Builder& reply, bool single_batch) {
   bool ended = false;
   reply.open_document("cursor").open_array("firstBatch");
-  fill_batch(*cursor, batch_size.value_or(default_first_batch), reply, ended);
+  count_batch(operation, *cursor, fill_batch(*cursor, batch_size.value_or(default_first_batch), reply, ended));
   const bson::Value resume_token = end_batch(*cursor);
   add_cursor_name(*cursor, reply.close().add("postBatchResumeToken", resume_token));
   std::int64_t id = 0;
   if (!ended && !single_batch) {
     cursor->time_left_ms = operation.interrupt.time_left_ms();
+    cursor->origin = abridge_command(operation.command);
+    cursor->opened_ms = steady_ms();
     cursor->owner.needs = operation.rights.used();
     id = operation.instance.cursors.add(std::move(cursor), operation.instance.parameters.max_cursors);
   }

@@ -11,6 +11,9 @@ std::int64_t fill_batch(Cursor& cursor, std::int64_t wanted, bson::Builder& repl
 // The token from which a change stream would go on after the batch. Missing for any other cursor.
 bson::Value end_batch(Cursor& cursor);
 
+// Notes a batch that is complete. The cursor then no longer refers to the request's trace.
+void count_batch(Operation& operation, Cursor& cursor, std::int64_t documents);
+
 void add_cursor_name(const Cursor& cursor, bson::Builder& reply);
 
 // The `cursor` field of a query's reply. The cursor is kept for getMore unless it has ended.

@@ -107,6 +107,13 @@ void CursorTable::expire(std::int64_t idle_since_ms) {
   });
 }
 
+void CursorTable::visit_idle(const std::function<void(std::int64_t, const Cursor&, std::int64_t)>& visitor) const {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, entry] : entries_) {
+    if (entry.cursor) visitor(id, *entry.cursor, entry.used_ms);
+  }
+}
+
 std::size_t CursorTable::size() const {
   const std::lock_guard lock(mutex_);
   return entries_.size();

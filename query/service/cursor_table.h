@@ -20,7 +20,7 @@ class ChangeStream;
 struct CursorOwner {
   std::string name;        // The `ns` of its replies.
   std::uint64_t user = 0;  // See Rights::owner().
-  std::vector<RequiredPrivilege> needs;
+  std::vector<RequiredAction> needs;
   std::optional<txn::SessionId> session;
   // Its snapshot: the multi-statement transaction that opened it, or else one of its own.
   std::shared_ptr<txn::Transaction> transaction;
@@ -47,6 +47,10 @@ struct Cursor {
   std::uint64_t collection_id = 0;               // If set, dropping or renaming that collection kills the cursor.
   std::optional<std::int64_t> time_left_ms;      // What remains of maxTimeMS.
   std::optional<bson::Timestamp> snapshot_time;  // Reported by reads at level snapshot.
+  bson::Document origin;       // The command that opened it, abridged. It is set once the cursor is kept.
+  std::int64_t opened_ms = 0;  // On the steady clock.
+  std::int64_t returned = 0;
+  std::int64_t batches = 0;
   bool is_tailable = false;
   bool awaits_data = false;
   bool needs_durable_data = false;
@@ -70,6 +74,10 @@ class CursorTable {
 
   // Closes the cursors unused since that time, and those whose transaction has ended.
   void expire(std::int64_t idle_since_ms);
+
+  // Visits those that no request is using. `visitor` runs under the table's mutex.
+  void visit_idle(
+      const std::function<void(std::int64_t id, const Cursor& cursor, std::int64_t used_ms)>& visitor) const;
 
   std::size_t size() const;
 

@@ -4,8 +4,8 @@
 #include "query/access/subject.h"
 #include "query/service/auth/peer.h"
 #include "query/service/common_fields.h"
-#include "query/service/contention_log.h"
 #include "query/service/replies.h"
+#include "query/service/request_report.h"
 
 namespace sheaf::query {
 namespace {
@@ -31,7 +31,7 @@ class Dispatch {
       wait_until_durable(reply);
     }
     try {
-      if (command_ != nullptr) log_contention(operation_);
+      if (command_ != nullptr) report_request(operation_, reply.size());
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the reply matters more than the line.
     }
   }
@@ -77,7 +77,7 @@ class Dispatch {
     if (command.has(Command::AdminOnly) && operation_.database != "admin") {
       fail(ErrorCode::Unauthorized, "{} runs only on the admin database", command.name);
     }
-    operation_.rights.require(command.privilege, operation_.database);
+    operation_.authorize(command);
     for (const Request::Sequence& sequence : request_.sequences) {
       if (command.has(Command::Retryable) && is_batch_field(sequence.name)) continue;
       fail(ErrorCode::IDLUnknownField, "{} takes no document sequence '{}'", command.name, sequence.name);
@@ -86,14 +86,30 @@ class Dispatch {
     read_common_options(operation_, command, fields_);
     operation_.instance.shutdown.check();
     command_ = &command;
-    operation_.activity.list({.command = request_.command,
-                              .database = operation_.database,
-                              .client = request_.peer != nullptr ? request_.peer->route.client : std::string_view(),
-                              .owner = operation_.rights.owner(),
-                              .session = operation_.session_id,
-                              .transaction_number = fields_.in_transaction ? fields_.number : std::nullopt,
-                              .interrupt = &operation_.interrupt});
+    list_request();
+    operation_.trace.lists_plans = operation_.instance.profiler.may_be_on();
+    if (may_commit()) operation_.instance.engine.write_gate().pass(operation_.interrupt);
     if (fields_.number) join_session(*fields_.number);
+  }
+
+  void list_request() {
+    Activity::RequestInfo info{.command = request_.command,
+                               .database = operation_.database,
+                               .owner = operation_.rights.owner(),
+                               .session = operation_.session_id,
+                               .transaction_number = fields_.in_transaction ? fields_.number : std::nullopt,
+                               .interrupt = &operation_.interrupt};
+    if (const Peer* peer = request_.peer) {
+      info.client = peer->route.client;
+      info.application = peer->application;
+      info.connection_id = peer->route.connection_id;
+    }
+    operation_.activity.list(info);
+  }
+
+  // A command that may either read or write passes the write gate itself.
+  bool may_commit() const {
+    return fields_.in_transaction ? is_commit() : command_->has(Command::Writes) && !command_->has(Command::Reads);
   }
 
   bool is_batch_field(std::string_view field) const {

@@ -2,6 +2,7 @@
 
 #include "query/access/index_type.h"
 #include "query/access/record_store.h"
+#include "query/catalog/collection_state.h"
 #include "query/service/instance.h"
 
 namespace sheaf::query {
@@ -31,6 +32,7 @@ std::optional<SharedBytes> try_find_by_id(Instance& instance, std::string_view d
       entry ? RecordStore(reader, *found).fetch(StoredEntry::parse(index, key, *entry).record) : nullptr;
   if (entry && !document) return std::nullopt;
   instance.activities.count_unlisted_query();
+  found->state->usage().count_index_uses(index.id());
   return document;
 } catch (const std::exception&) {
   return std::nullopt;

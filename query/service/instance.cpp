@@ -3,6 +3,7 @@
 #include "engine/base/clock.h"
 #include "query/exec/modify/index_build.h"
 #include "query/service/expiry.h"
+#include "query/service/stored_setting.h"
 
 namespace sheaf::query {
 namespace {
@@ -28,10 +29,19 @@ Instance::Instance(const std::string& path, InstanceOptions options)
                    [this] { return ms_until_ttl_pass(); }) {
   refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
   refresh_text_indexes({.catalog = catalog, .interrupt = shutdown});
+  txn::Transaction reader(engine);
+  if (const auto setting = read_setting(reader, default_concerns_setting)) default_concerns.take_from(*setting);
   last_ttl_pass_ms_ = steady_ms();
 }
 
 Instance::~Instance() { begin_shutdown(); }
+
+// A commit that waits at the write gate cannot be interrupted.
+void Instance::begin_shutdown() {
+  shutdown.trigger(ErrorCode::InterruptedAtShutdown);
+  while (engine.unlock_writes()) {
+  }
+}
 
 void Instance::expire_idle(std::int64_t now_ms) {
   engine.renew_snapshot();
@@ -39,7 +49,7 @@ void Instance::expire_idle(std::int64_t now_ms) {
   engine.snapshots().release_retained_before(now_ms - parameters.snapshot_history_seconds * 1000);
   sessions.expire(now_ms - parameters.transaction_lifetime_seconds * 1000,
                   now_ms - parameters.session_timeout_minutes * 60'000);
-  engine.change_log().trim(parameters.change_log_bytes, shutdown);
+  if (!engine.write_gate().is_closed()) engine.change_log().trim(parameters.change_log_bytes, shutdown);
 }
 
 std::int64_t Instance::shortest_timeout_ms() const {
@@ -54,7 +64,7 @@ std::int64_t Instance::ms_until_ttl_pass() const {
 }
 
 void Instance::run_ttl_if_due() {
-  if (ms_until_ttl_pass() > 0) return;
+  if (ms_until_ttl_pass() > 0 || engine.write_gate().is_closed()) return;
   last_ttl_pass_ms_ = steady_ms();
   delete_expired_documents(catalog, shutdown, wall_ms(), ttl_time_limit_ms);
 }

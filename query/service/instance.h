@@ -5,9 +5,12 @@
 
 #include "engine/base/periodic_task.h"
 #include "query/catalog/catalog.h"
+#include "query/service/concerns.h"
 #include "query/service/cursor_table.h"
 #include "query/service/monitor/activity.h"
+#include "query/service/monitor/connection_table.h"
 #include "query/service/monitor/log.h"
+#include "query/service/monitor/profiler.h"
 #include "query/service/parameters.h"
 #include "txn/session_table.h"
 
@@ -27,7 +30,7 @@ class Instance {
   ~Instance();
 
   // Stops running commands and later ones with InterruptedAtShutdown.
-  void begin_shutdown() { shutdown.trigger(ErrorCode::InterruptedAtShutdown); }
+  void begin_shutdown();
 
   // Ends the transactions, sessions, cursors and snapshots whose time is up at `now_ms`, on the steady clock, and
   // trims the change log. A background thread calls this several times a second, unless the store is idle.
@@ -45,12 +48,10 @@ class Instance {
   const LogSink log;
   RateLimit contention_log_limit;
 
-  struct {
-    std::atomic<std::int64_t> current = 0;
-    std::atomic<std::int64_t> created = 0;
-    std::atomic<std::int64_t> rejected = 0;
-    std::atomic<std::int64_t> allowed = 0;
-  } connections;
+  RateLimit invalid_log_limit;
+  Profiler profiler;
+  DefaultConcerns default_concerns;
+  ConnectionTable connections;
   const std::int64_t opened_ms;  // On the steady clock.
 
  private:

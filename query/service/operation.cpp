@@ -2,6 +2,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
+#include "query/service/auth/peer.h"
 
 namespace sheaf::query {
 
@@ -13,14 +14,43 @@ Operation::Operation(Instance& instance, const Request& request)
       activity(instance.activities, instance.contention),
       interrupt(&instance.shutdown, request.caller, &activity) {}
 
-void Operation::read_command(bson::DocumentView command) {
+void Operation::read_command(bson::DocumentView given) {
+  command = given;
   name = command.front().name;
   arguments.reset(command, name);
   subject = arguments.any(name);
 }
 
+void Operation::authorize(const Command& found) {
+  if (rights.are_checked()) {
+    txn::Transaction users(instance.engine);
+    const bool is_exempt = found.has(Command::BeforeFirstUser) && peer->route.is_local && !User::any_exists(users);
+    const bool names_collection = is_on_collection(found.action) && subject.is_string();
+    if (!is_exempt) rights.require(found.action, database, names_collection ? subject.as_string() : "");
+  }
+  row = &found;
+}
+
+void Operation::require_subject() const {
+  if (subject.is_nullish()) fail(ErrorCode::IDLFailedToParse, "{} needs a value", name);
+}
+
+const Peer& Operation::require_peer() const {
+  if (peer == nullptr) fail(ErrorCode::CommandNotSupported, "{} needs a server", name);
+  return *peer;
+}
+
+QuerySettings Operation::query_settings() {
+  QuerySettings settings = instance.parameters.query_settings();
+  settings.trace = &trace;
+  return settings;
+}
+
 Namespace Operation::target() const {
-  if (!subject.is_string()) fail(ErrorCode::TypeMismatch, "{} takes the name of a collection", name);
+  if (!subject.is_string()) {
+    fail(row->has(Command::OldStyleName) ? ErrorCode::InvalidNamespace : ErrorCode::TypeMismatch,
+         "{} takes the name of a collection", name);
+  }
   Namespace named(database, subject.as_string());
   named.check_collection_name();
   return named;
@@ -57,7 +87,7 @@ std::shared_ptr<txn::Transaction> Operation::reader() const {
 WriteContext Operation::writer() {
   return {.catalog = instance.catalog,
           .interrupt = interrupt,
-          .settings = instance.parameters.query_settings(),
+          .settings = query_settings(),
           .open_transaction = in_transaction ? session->transaction().get() : nullptr,
           .retryable = in_transaction ? nullptr : session};
 }
@@ -66,7 +96,7 @@ std::unique_ptr<Cursor> Operation::new_cursor(std::string cursor_name) {
   auto cursor = std::make_unique<Cursor>(
       CursorOwner{
           .name = std::move(cursor_name), .user = rights.owner(), .session = session_id, .transaction = reader()},
-      instance.catalog, interrupt, instance.parameters.query_settings());
+      instance.catalog, interrupt, query_settings());
   cursor->needs_durable_data = read_concern.needs_durable_data();
   if (!in_transaction && read_concern.level == ReadConcern::Level::Snapshot) {
     cursor->snapshot_time = bson::Timestamp{cursor->context.transaction.snapshot()->time};

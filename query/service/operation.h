@@ -5,6 +5,7 @@
 #include "query/exec/modify/write_context.h"
 #include "query/lang/common/arguments.h"
 #include "query/service/auth/rights.h"
+#include "query/service/command.h"
 #include "query/service/concerns.h"
 #include "query/service/instance.h"
 #include "query/service/request.h"
@@ -17,8 +18,16 @@ struct Operation {
   Operation(Instance& instance, const Request& request);
   ~Operation() { activity.unlist(); }
 
-  // Makes `command` the one whose fields are read, as `explain` does with the command inside it.
-  void read_command(bson::DocumentView command);
+  // Makes `given` the command whose fields are read, as `explain` does with the command inside it.
+  void read_command(bson::DocumentView given);
+
+  // Throws Unauthorized unless the user may do what the command's row states.
+  void authorize(const Command& found);
+
+  // Throws unless the first field has a value. For the commands whose first field is more than their name.
+  void require_subject() const;
+
+  const Peer& require_peer() const;  // For a command that needs a server.
 
   // The collection that the command's first field names.
   Namespace target() const;
@@ -32,6 +41,7 @@ struct Operation {
   // The open transaction, or else a new snapshot that meets the read concern.
   std::shared_ptr<txn::Transaction> reader() const;
   WriteContext writer();
+  QuerySettings query_settings();  // With this request's trace.
 
   // Throws unless the document is an `lsid`. The session is the user's own, whoever else has the same UUID.
   txn::SessionId parse_session_id(bson::ValueView lsid) const;
@@ -40,8 +50,10 @@ struct Operation {
   std::unique_ptr<Cursor> new_cursor(std::string cursor_name);
 
   Instance& instance;
+  bson::DocumentView command;
   std::string_view name;
-  bson::ValueView subject;  // The value of the first field.
+  const Command* row = nullptr;  // Set once the user is authorized.
+  bson::ValueView subject;       // The value of the first field.
   std::string_view database;
   Arguments arguments;
   std::span<const Request::Sequence> sequences;
@@ -50,6 +62,7 @@ struct Operation {
 
   Activity activity;
   Interrupt interrupt;
+  RequestTrace trace;
   std::optional<std::int64_t> time_limit_ms;
   ReadConcern read_concern;
   WriteConcern write_concern;

@@ -25,6 +25,33 @@ constexpr Parameters::Spec parameter_rows[] = {
     {.name = "transactionLifetimeLimitSeconds", .setting = &Parameters::transaction_lifetime_seconds},
     {.name = "ttlMonitorEnabled", .setting = &Parameters::ttl_enabled, .is_flag = true},
     {.name = "ttlMonitorSleepSecs", .setting = &Parameters::ttl_interval_seconds},
+
+    // These have no effect.
+    {.name = "diagnosticDataCollectionEnabled", .is_flag = true},
+    {.name = "diagnosticDataCollectionDirectorySizeMB", .initial = 250},
+    {.name = "diagnosticDataCollectionPeriodMillis", .initial = 1'000},
+    {.name = "disableLogicalSessionCacheRefresh", .is_flag = true},
+    {.name = "disableSplitHorizonIPCheck", .is_flag = true},
+    {.name = "enableFlowControl", .is_flag = true},
+    {.name = "enableTestCommands", .is_flag = true},
+    {.name = "internalQueryFrameworkControl"},
+    {.name = "journalCommitInterval", .initial = 100},
+    {.name = "logComponentVerbosity"},
+    {.name = "logLevel"},
+    {.name = "logicalSessionRefreshMillis", .initial = 300'000},
+    {.name = "maxIndexBuildMemoryUsageMegabytes", .initial = 200},
+    {.name = "maxTransactionLockRequestTimeoutMillis", .initial = 5},
+    {.name = "periodicNoopIntervalSecs", .initial = 10},
+    {.name = "quiet", .is_flag = true},
+    {.name = "storageEngineConcurrentReadTransactions"},
+    {.name = "storageEngineConcurrentWriteTransactions"},
+    {.name = "syncdelay", .initial = 60},
+    {.name = "tcmallocAggressiveMemoryDecommit"},
+    {.name = "tcmallocReleaseRate"},
+    {.name = "wiredTigerConcurrentReadTransactions"},
+    {.name = "wiredTigerConcurrentWriteTransactions"},
+    {.name = "wiredTigerEngineRuntimeConfig"},
+    {.name = "writePeriodicNoops", .is_flag = true},
 };
 
 // Low enough that no conversion to milliseconds can overflow.
@@ -49,11 +76,18 @@ QuerySettings Parameters::query_settings() const {
 }
 
 bson::Value Parameters::get(const Spec& row) const {
-  const std::int64_t number = this->*row.setting;
+  const std::lock_guard lock(mutex_);
+  if (const auto found = inert_values_.find(row.name); found != inert_values_.end()) return found->second;
+  const std::int64_t number = row.setting != nullptr ? (this->*row.setting).load() : row.initial;
   return row.is_flag ? bson::Value(number != 0) : bson::Value::narrowest(number);
 }
 
 void Parameters::set(const Spec& row, bson::ValueView value) {
+  if (row.setting == nullptr) {
+    const std::lock_guard lock(mutex_);
+    inert_values_[row.name] = row.is_flag ? bson::Value(value.is_truthy()) : bson::Value::copy_of(value);
+    return;
+  }
   if (row.is_flag) {
     if (!value.is_bool() && !value.is_number()) fail(ErrorCode::BadValue, "{} is true or false", row.name);
     this->*row.setting = value.is_truthy() ? 1 : 0;

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <span>
 #include <string_view>
 
@@ -14,9 +16,10 @@ namespace sheaf::query {
 struct Parameters {
   struct Spec {
     std::string_view name;
-    std::atomic<std::int64_t> Parameters::* setting;
+    std::atomic<std::int64_t> Parameters::* setting = nullptr;  // Null if it only tunes MongoDB's internals.
     bool is_flag = false;
-    std::int64_t least = 1;  // Of a number.
+    std::int64_t least = 1;    // Of a number.
+    std::int64_t initial = 0;  // Of one that has no setting.
   };
 
   static std::span<const Spec> rows();
@@ -45,6 +48,10 @@ struct Parameters {
   std::atomic<std::int64_t> logs_contention = 0;
   std::atomic<std::int64_t> slow_ms = 100;
   std::atomic<std::int64_t> contention_lines_per_second = 100;
+
+ private:
+  mutable std::mutex mutex_;                              // A leaf.
+  std::map<std::string_view, bson::Value> inert_values_;  // Guarded by mutex_. They are only read back.
 };
 
 }  // namespace sheaf::query

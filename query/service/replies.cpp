@@ -1,9 +1,6 @@
 #include "query/service/replies.h"
 
 #include <unicode/unistr.h>
-#include <unistd.h>
-
-#include <climits>
 
 namespace sheaf::query {
 namespace {
@@ -18,12 +15,6 @@ std::string presentable(std::string_view message) {
 }
 
 }  // namespace
-
-std::string host_name() {
-  char name[HOST_NAME_MAX + 1] = {};
-  gethostname(name, HOST_NAME_MAX);
-  return name;
-}
 
 void add_error_fields(const Error& error, bson::Builder& out) {
   out.add("errmsg", presentable(error.what()));

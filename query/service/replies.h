@@ -11,8 +11,6 @@ namespace sheaf::query {
 // Clients choose their features by this, so it names the MongoDB whose behaviour Sheaf follows.
 inline constexpr std::string_view mongodb_version = "8.0.0";
 
-std::string host_name();
-
 // `code`, `codeName`, `errmsg` and the error's details.
 void add_error_fields(const Error& error, bson::Builder& out);
 

@@ -1,19 +1,33 @@
 #include "server/daemon/flags.h"
 
+#include <absl/strings/ascii.h>
+
 #include <CLI/CLI.hpp>
 
 #include "engine/base/fail.h"
 #include "engine/bson/json.h"
+#include "query/service/replies.h"
+#include "server/daemon/config_file.h"
 
 namespace sheaf::server {
 namespace {
 
 void declare_store(Flags& flags, CLI::App& app) {
-  app.add_option("--dbpath", flags.path, "The data directory, which is created if it is missing")
-      ->required()
-      ->type_name("DIR");
+  app.add_option("--dbpath", flags.path, "The data directory, which is created if it is missing")->type_name("DIR");
+  const auto keep_in_memory = [&flags] { flags.engine.medium = storage::Medium::Memory; };
+  app.add_flag_callback("--inMemory", keep_in_memory, "Keeps the data in memory only, and needs no directory");
+  const auto set_engine = [keep_in_memory](const std::string& name) {
+    if (name != "wiredTiger") keep_in_memory();
+  };
+  app.add_option_function<std::string>("--storageEngine", set_engine,
+                                       "The first means files, and the others --inMemory")
+      ->check(CLI::IsMember({"wiredTiger", "inMemory", "ephemeralForTest"}))
+      ->type_name("");
+  app.add_option("--timeZoneInfo", flags.zone_folder, "The folder of the time zones' rules")->type_name("DIR");
   const auto set_cache = [&flags](double gigabytes) {
+    const storage::Medium medium = flags.engine.medium;
     flags.engine = txn::EngineOptions::with_cache(static_cast<std::size_t>(gigabytes * (1 << 30)));
+    flags.engine.medium = medium;
   };
   app.add_option_function<double>("--cacheSizeGB,--wiredTigerCacheSizeGB", set_cache,
                                   "The memory of the caches. By default 0.25")
@@ -26,6 +40,33 @@ void declare_store(Flags& flags, CLI::App& app) {
   };
   app.add_option_function<std::uint32_t>("--oplogSize", set_log_size, "The size of that log. By default 1024")
       ->type_name("MB");
+}
+
+void declare_process(Flags& flags, CLI::App& app) {
+  app.set_config("-f,--config", "", "Reads further flags from a file in mongod's YAML")->type_name("FILE");
+  app.config_formatter(std::make_shared<ConfigFile>(app, flags.parameters));
+  app.add_flag("--fork", flags.forks, "Returns once the server is ready, and leaves it running. It needs --logpath");
+  app.add_option("--pidfilepath", flags.pid_path, "Writes the server's process id there")->type_name("FILE");
+  app.add_flag("--shutdown", flags.stops_another, "Stops the sheafd that serves --dbpath, and waits for that");
+}
+
+// These tune MongoDB's internals, and cannot change a result.
+void declare_ineffective(CLI::App& app) {
+  for (const char* name : {"--directoryperdb", "--journal", "--nojournal", "--noprealloc", "--noscripting",
+                           "--smallfiles", "--wiredTigerDirectoryForIndexes"})
+    app.add_flag(name)->group("");
+  for (const char* name :
+       {"--enableMajorityReadConcern", "--journalCommitInterval", "--listenBacklog", "--networkMessageCompressors",
+        "--syncdelay", "--timeStampFormat", "--wiredTigerCollectionBlockCompressor",
+        "--wiredTigerIndexPrefixCompression", "--wiredTigerJournalCompressor", "--zstdDefaultCompressionLevel"}) {
+    app.add_option(name)->group("");
+  }
+}
+
+void check_combination(const Flags& flags) {
+  if (flags.path.empty() && (flags.stops_another || flags.engine.medium == storage::Medium::Disk))
+    throw CLI::RequiredError("--dbpath");
+  if (flags.forks && flags.log_path.empty() && !flags.stops_another) throw CLI::RequiresError("--fork", "--logpath");
 }
 
 void declare_parameters(Flags& flags, CLI::App& app) {
@@ -42,7 +83,9 @@ void declare_parameters(Flags& flags, CLI::App& app) {
   app.add_option_function<std::uint32_t>("--slowms", log_slow, "The same, with operations slow from N ms and not 100")
       ->type_name("N");
   std::string names;
-  for (const query::Parameters::Spec& row : query::Parameters::rows()) names.append("\n  ").append(row.name);
+  for (const query::Parameters::Spec& row : query::Parameters::rows()) {
+    if (row.setting != nullptr) names.append("\n  ").append(row.name);
+  }
   const auto set_all = [&flags](const std::vector<std::string>& assignments) {
     flags.parameters.insert(flags.parameters.end(), assignments.begin(), assignments.end());
   };
@@ -91,8 +134,14 @@ void declare_network(Settings& server, CLI::App& app) {
 void declare_security(Settings& server, CLI::App& app) {
   const auto require_login = [&server] { server.requires_login = server.listen.may_leave_loopback = true; };
   CLI::Option* auth = app.add_flag_callback("--auth", require_login, "Requires a login");
+  // It is what the members of a set know each other by. With one member, all that remains is that it implies --auth.
+  CLI::Option* key_file = app.add_option_function<std::string>(
+                                 "--keyFile", [require_login](const std::string& /*path*/) { require_login(); },
+                                 "The same. The file is not read")
+                              ->type_name("FILE");
   app.add_flag("--noauth", server.listen.may_leave_loopback, "Allows listening beyond loopback without one")
-      ->excludes(auth);
+      ->excludes(auth)
+      ->excludes(key_file);
 
   TlsSettings& tls = server.tls;
   const auto set_mode = [&app, &tls](const std::string& name) {
@@ -119,6 +168,17 @@ void declare_log(Flags& flags, CLI::App& app) {
   app.add_option("--logpath", flags.log_path, "Appends the log to a file, which SIGUSR1 opens again")
       ->type_name("FILE");
   app.add_flag("--logappend")->description("Not needed: the log is always appended to");
+  app.add_option_function<std::string>(
+         "--logRotate", [&flags](const std::string& how) { flags.renames_log = how == "rename"; },
+         "Whether the command logRotate moves the file away first, as it does by default")
+      ->check(CLI::IsMember({"rename", "reopen"}))
+      ->type_name("");
+  app.add_option("--profile", flags.profile_level, "The profiler's level for every database, from 0 to 2")
+      ->check(CLI::Range(0, 2).description(""))
+      ->type_name("N");
+  app.add_option("--slowOpSampleRate", flags.sample_rate, "The share of slow operations that the profiler keeps")
+      ->check(CLI::Range(0.0, 1.0).description(""))
+      ->type_name("N");
   CLI::Option* quiet = app.add_flag("--quiet", flags.is_quiet, "Logs only problems");
   app.add_flag("-v,--verbose", flags.server.logs_connections, "Also logs each connection and login")->excludes(quiet);
 }
@@ -139,8 +199,12 @@ bson::Document describe(const Flags& flags, std::span<char*> arguments) {
 
 std::optional<int> Flags::parse(int argument_count, char** arguments) {
   CLI::App app("Serves a Sheaf data directory to MongoDB drivers, until SIGINT or SIGTERM.", "sheafd");
-  app.set_version_flag("--version", "sheafd " SHEAF_VERSION);
+  // Programs that start mongod look for the second line.
+  app.set_version_flag("--version", fmt::format("sheafd " SHEAF_VERSION "\ndb version v{}", query::mongodb_version));
   declare_store(*this, app);
+  declare_ineffective(app);
+  app.option_defaults()->group("Process");
+  declare_process(*this, app);
   app.option_defaults()->group("Network");
   declare_network(server, app);
   app.option_defaults()->group("Security");
@@ -149,7 +213,12 @@ std::optional<int> Flags::parse(int argument_count, char** arguments) {
   declare_log(*this, app);
   app.option_defaults()->group("Parameters");
   declare_parameters(*this, app);
-  CLI11_PARSE(app, argument_count, arguments);
+  try {
+    app.parse(argument_count, arguments);
+    check_combination(*this);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
   server.command_line = describe(*this, std::span(arguments, argument_count));
   return std::nullopt;
 }
@@ -159,7 +228,10 @@ void Flags::set_parameters(query::Parameters& target) const {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) fail(ErrorCode::BadValue, "--setParameter takes NAME=VALUE");
     const query::Parameters::Spec& row = query::Parameters::row(assignment.substr(0, equals));
-    target.set(row, bson::from_json(fmt::format(R"({{"value": {}}})", assignment.substr(equals + 1)))["value"]);
+    const std::string_view text = assignment.substr(equals + 1);
+    const bool is_word = row.setting == nullptr && !row.is_flag && (text.empty() || absl::ascii_isalpha(text[0]));
+    target.set(row, is_word ? bson::Value(text)
+                            : bson::Value::copy_of(bson::from_json(fmt::format(R"({{"value": {}}})", text))["value"]));
   }
 }
 

@@ -15,14 +15,21 @@ struct Flags {
 
   void set_parameters(query::Parameters& target) const;  // Throws for an invalid parameter.
 
-  std::string path;
+  std::string path;  // It may be empty for a store in memory.
   txn::EngineOptions engine;
   Settings server;
   std::vector<std::string> parameters;  // Each parameter is written as NAME=VALUE.
   bool logs_changes = false;
 
-  std::string log_path;  // An empty path means standard error.
+  std::string log_path;     // An empty path means standard error.
+  bool renames_log = true;  // Whether logRotate moves the file away itself.
   bool is_quiet = false;
+  query::Profiler::Level profile_level = query::Profiler::Level::Off;
+  double sample_rate = 1;
+  std::string zone_folder;
+  std::string pid_path;
+  bool forks = false;
+  bool stops_another = false;  // --shutdown.
 };
 
 }  // namespace sheaf::server

@@ -4,11 +4,15 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "engine/base/fail.h"
 #include "engine/base/main_thread.h"
+#include "query/service/stored_setting.h"
 #include "server/daemon/allocator.h"
 #include "server/daemon/flags.h"
+#include "server/daemon/log_output.h"
+#include "server/daemon/process.h"
 #include "server/server.h"
 
 namespace sheaf::server {
@@ -37,32 +41,19 @@ sigset_t block_signals() {
   return signals;
 }
 
-// Where the log goes: a file, or with an empty path standard error. Thread-safe.
-class LogOutput {
- public:
-  explicit LogOutput(std::string path) : path_(std::move(path)) { reopen(); }
+// Programs that start mongod wait for its phrases on standard output.
+void announce(std::string_view line) {
+  std::printf("%.*s\n", static_cast<int>(line.size()), line.data());
+  std::fflush(stdout);
+}
 
-  // Opens the file again, after it has been moved away. If this throws, the log stays where it was.
-  void reopen() const {
-    if (path_.empty()) return;
-    const int opened = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT, S_IRUSR | S_IWUSR);
-    if (opened < 0) {
-      fail(ErrorCode::FileStreamFailed, "cannot open {}: {}", path_, std::generic_category().message(errno));
-    }
-    ::dup2(opened, descriptor_);
-    ::close(opened);
-  }
+query::ServerControls controls_of(const Flags& flags, const LogOutput& output) {
+  return {.shut_down = [] { ::kill(::getpid(), SIGTERM); },
+          .rotate_log = [&] { flags.renames_log ? output.rotate() : output.reopen(); },
+          .announce_primary = [] { announce("transition to primary complete; database writes are now permitted"); }};
+}
 
-  void write(std::string_view line) const {
-    ::dprintf(descriptor_, "%.*s\n", static_cast<int>(line.size()), line.data());
-  }
-
- private:
-  const std::string path_;
-  const int descriptor_ = ::dup(STDERR_FILENO);
-};
-
-void serve(const Flags& flags) {
+void serve(const Flags& flags, Background& background) {
   const sigset_t signals = block_signals();
   raise_descriptor_limit();
   set_up_allocator(/*keeps_freed_memory=*/flags.engine.working_memory_bytes > scarce_working_memory);
@@ -77,22 +68,34 @@ void serve(const Flags& flags) {
   // The flags and the addresses come first, so that a failure there leaves the directory untouched.
   query::Parameters trial;
   flags.set_parameters(trial);
+  Settings settings = flags.server;
+  settings.controls = controls_of(flags, output);
+  std::optional<PidFile> pid_file;
   std::optional<query::Instance> instance;
-  Server server(flags.server, log);
+  Server server(settings, log);
   txn::EngineOptions engine = flags.engine;
   engine.release_freed_memory = release_freed_memory;
-  instance.emplace(flags.path, query::InstanceOptions{.engine = engine,
-                                                      .report_failure = report,
-                                                      .log = [&](std::string_view line) { log.write_line(line); }});
+  const bool is_in_memory = engine.medium == storage::Medium::Memory;
+  instance.emplace(
+      is_in_memory ? "" : flags.path,
+      query::InstanceOptions{
+          .engine = engine, .report_failure = report, .log = [&](std::string_view line) { log.write_line(line); }});
   flags.set_parameters(instance->parameters);
   if (flags.logs_changes) instance->engine.change_log().turn_on(instance->shutdown);
 
-  std::printf("sheafd: serving %s at %s\n", flags.path.c_str(), server.uri().c_str());
-  std::fflush(stdout);
+  instance->profiler.set_default_level(flags.profile_level);
+  instance->profiler.sample_rate = flags.sample_rate;
+  pid_file.emplace(flags.pid_path);
+  announce(fmt::format("sheafd: serving {} at {}\nWaiting for connections", is_in_memory ? "from memory" : flags.path,
+                       server.uri()));
+  if (txn::Transaction reader(instance->engine);
+      !settings.replica_set.empty() && query::read_setting(reader, query::replica_set_setting))
+    settings.controls.announce_primary();
   log.write(
       Severity::Information, "CONTROL", "Serving",
       bson::Builder().add("version", SHEAF_VERSION).add("dbPath", flags.path).add("uri", server.uri()).finish_view());
   server.start(*instance);
+  background.announce_ready();
   const MemoryTrimmer trimmer(instance->engine.store().wakefulness());
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGUSR1;) {
     try {
@@ -109,10 +112,19 @@ void serve(const Flags& flags) {
 }  // namespace sheaf::server
 
 int main(int argument_count, char** arguments) try {
-  return sheaf::run_as_main_thread("sheafd", [&] {
-    sheaf::server::Flags flags;
-    if (const std::optional<int> status = flags.parse(argument_count, arguments)) return *status;
-    sheaf::server::serve(flags);
+  using namespace sheaf::server;
+  Flags flags;
+  if (const std::optional<int> status = flags.parse(argument_count, arguments)) return *status;
+  if (flags.stops_another) {
+    stop_server_of(flags.path);
+    return 0;
+  }
+  if (!flags.zone_folder.empty())
+    ::setenv("TZDIR", flags.zone_folder.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  Background background;
+  if (const std::optional<int> status = flags.forks ? background.fork() : std::nullopt) return *status;
+  return sheaf::run_as_main_thread(main_thread_name, [&] {
+    serve(flags, background);
     return 0;
   });
 } catch (const std::exception& error) {

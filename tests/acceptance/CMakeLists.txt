@@ -11,8 +11,9 @@ add_server_test(conformance conformance)
 add_server_test(conformance-as-large conformance)
 set_tests_properties(conformance-as-large PROPERTIES ENVIRONMENT
   "SHEAFD_FLAGS=--setParameter internalQueryDisabledRules=131072 --setParameter internalQueryBatchRows=3")
+add_server_test(option-types option-types)
 add_server_test(applications apps/run)
-add_server_test(ecosystem apps/run streams jobs gridfs odm sessions)
+add_server_test(ecosystem apps/run streams jobs gridfs odm sessions compass)
 add_server_test(database-tools apps/run tools)
 add_server_test(bad-input bad-input --pid {pid})
 
@@ -22,7 +23,7 @@ if(TARGET sheaf)
   add_test(NAME scripts-uri COMMAND ${here}/with-server $<TARGET_FILE:sheafd>
                                     ${scripts} "'$<TARGET_FILE:sheaf>' mongodb://127.0.0.1:{port}")
 
-  foreach(check node replica pymongo libmongoc mongosh backup stream)
+  foreach(check node replica pymongo libmongoc mongosh backup stream sha1 memory-server config fork in-memory replica-set)
     add_test(NAME deployment-${check} COMMAND ${here}/deployment $<TARGET_FILE_DIR:sheaf> ${check})
     set_tests_properties(deployment-${check} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
   endforeach()

@@ -62,9 +62,9 @@ struct Stored : TemporaryDatabase {
 
 BOOST_FIXTURE_TEST_SUITE(format, Stored)
 
-BOOST_DATA_TEST_CASE(a_store_of_each_format_opens_whole, boost::unit_test::data::xrange(1, 4), version) {
+BOOST_DATA_TEST_CASE(a_store_of_each_format_opens_whole, boost::unit_test::data::xrange(1, 5), version) {
   open_stored(version);
-  BOOST_TEST(key_spaces() == "cdilmnostuwz");
+  BOOST_TEST(key_spaces() == (version < 4 ? "cdilmnostuwz" : "cdeilmnorstuwz"));
   BOOST_TEST(find() == value(fmt::format("[{}, {}]", every_type, large(2))));
   for (const bson::Value indexes = value(every_index); const bson::ValueView index : indexes.as_array()) {
     const bson::Value listed = results("{listIndexes: 'c'}");
@@ -108,7 +108,8 @@ BOOST_AUTO_TEST_CASE(an_index_of_format_1_goes_on_fetching_and_only_a_new_index_
 
   create_index("{int: -1}");
   BOOST_TEST(fetched("{int: -1}") == value("0"));
-  BOOST_TEST((instance().engine.store().format() == storage::Format::TypedIndexEntries));
+  // The store keeps a change log, which now records the new index too.
+  BOOST_TEST((instance().engine.store().format() == storage::Format::Administration));
   BOOST_TEST(run("{validate: 'c', full: true}")["errors"] == value("[]"));
 }
 
@@ -130,14 +131,34 @@ BOOST_DATA_TEST_CASE(the_first_use_of_a_feature_of_format_3_raises_the_format, b
                      feature) {
   const char* commands[] = {"createIndexes: 'c', indexes: [{key: {a: 'text'}, name: 'a'}]",
                             "createIndexes: 'c', indexes: [{key: {a: '2d'}, name: 'a'}]",
-                            "createIndexes: 'c', indexes: [{key: {a: 1}, name: 'a', partialFilterExpression: {g: "
-                            "{$geoWithin: {$center: [[0, 0], 1]}}}}]",
+                            ("createIndexes: 'c', indexes: [{key: {a: 1}, name: 'a', partialFilterExpression: {g: "
+                             "{$geoWithin: {$center: [[0, 0], 1]}}}}]"),
                             "create: 'd', timeseries: {timeField: 't'}",
                             "create: 'd', clusteredIndex: {key: {_id: 1}, unique: true}"};
   insert("{}");
   BOOST_TEST((instance().engine.store().format() == storage::Format::TypedIndexEntries));
   run(fmt::format("{{{}}}", commands[feature]));
   BOOST_TEST((instance().engine.store().format() == storage::Format::SearchAndSeries));
+}
+
+BOOST_AUTO_TEST_CASE(the_roles_settings_and_prepared_indexes_of_format_4_hold) {
+  open_stored(4);
+  BOOST_TEST(at(run("{rolesInfo: 'clerk', showPrivileges: true}"), "roles.0.privileges") ==
+             value("[{resource: {db: 'test', collection: 'c'}, actions: ['find']}]"));
+  BOOST_TEST(run("{getDefaultRWConcern: 1, $db: 'admin'}")["defaultReadConcern"] == value("{level: 'majority'}"));
+  BOOST_TEST(error_from("{insert: 'prepared', documents: [{a: 1}]}") == ErrorCode::DuplicateKey);
+}
+
+BOOST_DATA_TEST_CASE(the_first_use_of_a_feature_of_format_4_raises_the_format, boost::unit_test::data::xrange(4),
+                     feature) {
+  const char* commands[] = {"createRole: 'r', privileges: [], roles: []",
+                            "createUser: 'u', pwd: 'x', roles: ['backup'], $db: 'admin'",
+                            "setDefaultRWConcern: 1, defaultWriteConcern: {w: 1}, $db: 'admin'",
+                            "collMod: 'c', index: {keyPattern: {a: 1}, prepareUnique: true}"};
+  create_index("{a: 1}");
+  BOOST_TEST((instance().engine.store().format() == storage::Format::TypedIndexEntries));
+  run(fmt::format("{{{}}}", commands[feature]));
+  BOOST_TEST((instance().engine.store().format() == storage::Format::Administration));
 }
 
 BOOST_AUTO_TEST_CASE(a_definition_or_a_user_with_a_field_that_is_not_known_is_refused) {
@@ -227,6 +248,11 @@ BOOST_AUTO_TEST_CASE(make, *boost::unit_test::disabled()) {
   run("{insert: 'series', documents: [{t: Date(5), m: {a: 1}, v: 2}]}");
   run("{create: 'clustered', clusteredIndex: {key: {_id: 1}, unique: true}}");
   run("{insert: 'clustered', documents: [{_id: 2}, {_id: 1}]}");
+  run("{createRole: 'clerk', privileges: [{resource: {db: 'test', collection: 'c'}, actions: ['find']}], roles: []}");
+  run("{setDefaultRWConcern: 1, defaultReadConcern: {level: 'majority'}, $db: 'admin'}");
+  run("{createIndexes: 'prepared', indexes: [{key: {a: 1}, name: 'a'}]}");
+  run("{insert: 'prepared', documents: [{a: 1}, {a: 1}]}");
+  run("{collMod: 'prepared', index: {name: 'a', prepareUnique: true}}");
   reopen();  // What came before is now in a table, and the rest stays in the log.
 
   const bson::Value token =
@@ -243,7 +269,7 @@ BOOST_AUTO_TEST_CASE(make, *boost::unit_test::disabled()) {
   txn::Transaction unfinished(instance().engine);
   query::Catalog::mark_unfinished(unfinished, instance().engine.allocate_id());
   unfinished.commit();
-  BOOST_TEST(key_spaces() == "cdgilmnostuwz");
+  BOOST_TEST(key_spaces() == "cdegilmnorstuwz");
   close();
   fs::copy(path(), "new-store");
 }

@@ -141,6 +141,24 @@ BOOST_AUTO_TEST_CASE(a_disk_full_of_tiny_documents_can_be_emptied_by_one_delete)
   check_is_whole();
 }
 
+// Compactions free nothing meanwhile, so they must not be taken for a reason to lend more.
+BOOST_AUTO_TEST_CASE(deletes_behind_an_open_snapshot_leave_half_of_the_reserve_for_their_compaction) {
+  disk.fill_up(8 * mib);
+  create_index("{n: 1}");
+  fill_with_documents(20);
+  const auto room = [&] { return *free_disk_space(path()) + std::int64_t(fs::file_size(path() + "/RESERVE")); };
+  const std::int64_t room_before = room();
+  const char* delete_all = "{delete: 'c', deletes: [{q: {}, limit: 0}]}";
+  {
+    txn::Transaction reader(instance().engine);
+    reader.snapshot();
+    for (int attempt = 0; attempt < 2; ++attempt) BOOST_TEST(error_from(delete_all) == ErrorCode::OutOfDiskSpace);
+    wait_until([&] { return room() > room_before * 2 / 5; });
+  }
+  BOOST_TEST(error_from(delete_all) == no_error);
+  BOOST_TEST(count_in(*this) == 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_disk_full_of_large_documents_can_be_emptied_one_by_one) {
   const std::int64_t count = fill_with_documents(5 * mib);
   BOOST_TEST(count >= 7);

@@ -42,7 +42,7 @@ class WatchedTable final : public rocksdb::FSRandomAccessFileOwnerWrapper {
   IOStatus Read(std::uint64_t offset, std::size_t size, const rocksdb::IOOptions& options, rocksdb::Slice* result,
                 char* scratch, rocksdb::IODebugContext* debug) const override {
     if (state_.fails_read && state_.fails_read(path_, offset, size)) return IOStatus::IOError("Input/output error");
-    state_.bytes_read += static_cast<std::int64_t>(size);
+    if (std::this_thread::get_id() == state_.watcher) state_.bytes_read += static_cast<std::int64_t>(size);
     return target()->Read(offset, size, options, result, scratch, debug);
   }
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <thread>
 
 #include "tests/support/temporary_database.h"
 #include "txn/engine.h"
@@ -57,7 +58,8 @@ struct WatchedFiles {
   struct State {
     // Whether a read of a table fails. Set it while no store is open.
     std::function<bool(const std::string& path, std::uint64_t offset, std::size_t size)> fails_read;
-    std::atomic<std::int64_t> bytes_read = 0;
+    const std::thread::id watcher = std::this_thread::get_id();
+    std::atomic<std::int64_t> bytes_read = 0;  // By the watcher alone, since a compaction may run at any time.
     std::atomic<bool> fails_compactions = false;
   };
 

@@ -104,7 +104,27 @@ const tests = {
     same(db.c.countDocuments(), 1);
   },
 
+  'roles are created, changed and dropped'() {
+    const finding = [{ resource: { db: db.getName(), collection: 'c' }, actions: ['find'] }];
+    db.createRole({ role: 'clerk', privileges: [], roles: ['dbAdmin'] });
+    db.grantPrivilegesToRole('clerk', finding);
+    db.revokeRolesFromRole('clerk', ['dbAdmin']);
+    same(db.getRole('clerk', { showPrivileges: true }).inheritedPrivileges, finding);
+    same(db.dropAllRoles().n, 1);
+  },
+
+  'a collection is profiled, measured and capped'() {
+    db.setProfilingLevel(2);
+    db.c.insertOne({});
+    same(db.setProfilingLevel(0).was, 2);
+    same(db.system.profile.countDocuments({ op: 'insert' }), 1);
+    same(Number(db.c.latencyStats()[0].latencyStats.writes.ops), 1);
+    db.c.convertToCapped(4096);
+    assert(db.c.isCapped());
+  },
+
   'what is missing is named'() {
+    assert.throws(() => rs.add('elsewhere'), /rs.add is not supported/);
     assert.throws(() => db.c.mapReduce(), /Collection.mapReduce is not supported/);
     assert.throws(() => require('net'), /the module net is not supported/);
   },

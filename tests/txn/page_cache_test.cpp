@@ -92,7 +92,8 @@ BOOST_AUTO_TEST_CASE(a_scan_sees_what_its_transaction_writes_ahead_of_it_in_a_pa
   put(writer, key("da", 1) + "x", "added");
   put(writer, key("da", 2), std::nullopt);
 
-  BOOST_TEST(listing(std::move(scan)) == "da00001x=added ");
+  const std::string rest = listing(std::move(scan));
+  BOOST_TEST(rest == "da00001x=added ");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

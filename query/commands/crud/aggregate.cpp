@@ -4,6 +4,8 @@
 #include "engine/bson/order.h"
 #include "query/commands/crud/commands.h"
 #include "query/commands/diagnostics/current_operations.h"
+#include "query/commands/guarded_host.h"
+#include "query/commands/sessions/session_listing.h"
 #include "query/exec/explain/explain.h"
 #include "query/plan/lower/pipeline.h"
 #include "query/plan/lower/query.h"
@@ -31,6 +33,7 @@ struct AggregateRequest {
   explicit AggregateRequest(Operation& operation)
       : source(read_source(operation)), name(operation.database, source.value_or(no_collection)) {
     Arguments& arguments = operation.arguments;
+    arguments.refuse_null({"explain", "allowDiskUse"});
     stages = arguments.required("pipeline");
     cursor = arguments.any("cursor");
     if (!cursor.is_missing() && !cursor.is_document()) fail(ErrorCode::TypeMismatch, "'cursor' must be a document");
@@ -42,7 +45,7 @@ struct AggregateRequest {
     bypass_validation = arguments.truth("bypassDocumentValidation").value_or(false);
     arguments.finish();
     // Before anything reveals whether the collection exists. The compiler requires the rest.
-    if (source) operation.rights.require(Privilege::Describe, operation.database);
+    if (source) GuardedHost(operation.rights).require(PipelineHost::access_to_source(stages), name);
   }
 
   bool watches() const {
@@ -66,10 +69,11 @@ struct AggregateRequest {
   bool explain = false, allow_disk_use = true, bypass_validation = false;
 };
 
-// Lowers a command's pipeline, with the rights of whoever sent it.
-class AggregateHost final : public PipelineHost {
+// Lowers a command's pipeline, which may watch or report on the server.
+class AggregateHost final : public GuardedHost {
  public:
-  AggregateHost(Operation& operation, const AggregateRequest& request) : operation_(operation), request_(request) {}
+  AggregateHost(Operation& operation, const AggregateRequest& request)
+      : GuardedHost(operation.rights, request.bypass_validation), operation_(operation), request_(request) {}
 
   LoweredPipeline lower(QueryContext& context) {
     return PipelineLowering(context, *this)
@@ -79,20 +83,14 @@ class AggregateHost final : public PipelineHost {
   const StreamOptions& stream() const { return *stream_; }  // Of a pipeline that watches.
 
  private:
-  void require(Access access, std::string_view database) override {
-    if (access == Access::Write) return operation_.rights.require_to_write(database, request_.bypass_validation);
-    operation_.rights.require(access == Access::Read ? Privilege::Read : Privilege::Describe, database);
-  }
-
-  bool bypasses_validation() const override { return request_.bypass_validation; }
-
-  std::optional<std::vector<bson::Document>> list_operations(bool all_users, bool idle_sessions) override {
-    return current_operations(operation_, all_users, idle_sessions);
+  std::optional<std::vector<bson::Document>> report(std::string_view stage, bson::DocumentView options) override {
+    return stage == "$currentOp" ? list_current_operations(operation_, options) : list_sessions(operation_, options);
   }
 
   void watch(bson::DocumentView options, std::string_view database, std::string_view collection) override {
     stream_ = StreamOptions::parse(options, database, collection);
-    operation_.rights.require(Privilege::Read, stream_->database);
+    for (const Action action : {Action::ChangeStream, Action::Find})
+      operation_.rights.require(action, stream_->database, stream_->collection);
   }
 
   Operation& operation_;
@@ -109,8 +107,10 @@ std::unique_ptr<Cursor> open_stream(Operation& operation, const AggregateRequest
   std::unique_ptr<Cursor> cursor = operation.new_cursor(request.name.full_name());
   cursor->context.set_scope(nullptr, request.collation, request.let);
   AggregateHost host(operation, request);
-  Plan plan = host.lower(cursor->context).plan;
-  cursor->stream = std::make_unique<ChangeStream>(cursor->context, host.stream(), std::move(plan));
+  LoweredPipeline pipeline = host.lower(cursor->context);
+  StreamOptions options = host.stream();
+  options.splits_events = pipeline.splits_events;
+  cursor->stream = std::make_unique<ChangeStream>(cursor->context, options, std::move(pipeline.plan));
   cursor->is_tailable = cursor->awaits_data = true;
   return cursor;
 }
@@ -137,7 +137,7 @@ OpenedAggregate open_aggregate(Operation& operation, const AggregateRequest& req
       request.source ? context.catalog.for_read(context.transaction, request.name, operation.interrupt) : nullptr;
   context.allow_disk_use = request.allow_disk_use;
   context.set_scope(source.get(), request.collation, request.let);
-  auto [plan, source_nodes, writes, watches] = AggregateHost(operation, request).lower(context);
+  auto [plan, source_nodes, writes, watches, splits_events] = AggregateHost(operation, request).lower(context);
   if (watches) fail(ErrorCode::NotImplemented, "Sheaf does not explain $changeStream");
   opened.writes = writes;
   if (writes && operation.read_concern.level == ReadConcern::Level::Linearizable) {
@@ -183,6 +183,7 @@ void run_aggregate(Operation& operation, bson::Builder& reply) {
   }
   const std::optional<std::int64_t> batch_size = batch_size_in(request.cursor.as_document());
   if (request.watches()) return add_first_batch(operation, open_stream(operation, request), batch_size, reply);
+  if (request.writes()) operation.instance.engine.write_gate().pass(operation.interrupt);
   OpenedAggregate opened = open_aggregate(operation, request, false);
   operation.only_reads = !opened.writes;
   // A write is done by this request, under its write concern, even if it asks for an empty first batch.

@@ -108,11 +108,13 @@ class Results {
 void run_bulk_write(Operation& operation, Builder& reply) {
   Arguments& arguments = operation.arguments;
   const std::vector<Namespace> names = read_names(operation);
-  const WriteContext context = read_write_options(operation, names);
+  const WriteContext context = read_write_options(operation);
   std::vector<BulkOperation> operations;
   std::vector<bson::DocumentView> documents;  // In step with `operations`, so that a run of inserts is one span.
   for (const bson::DocumentView given : read_batch(operation, "ops")) {
-    documents.push_back(operations.emplace_back(parse_operation(given, names.size())).document);
+    const BulkOperation& parsed = operations.emplace_back(parse_operation(given, names.size()));
+    authorize_write(operation, context, names[parsed.name], parsed.statement ? &*parsed.statement : nullptr);
+    documents.push_back(parsed.document);
   }
   BatchRunner runner(operation, arguments.boolean("ordered").value_or(true));
   Results results(arguments.flag("errorsOnly"));

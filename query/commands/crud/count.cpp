@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/fail.h"
+#include "engine/bson/number.h"
 #include "engine/bson/sort_key.h"
 #include "query/commands/crud/commands.h"
 #include "query/exec/explain/explain.h"
@@ -62,8 +63,11 @@ class Summary {
 
 Query read_skip_and_limit(Arguments& arguments) {
   Query query{.skip = static_cast<std::size_t>(arguments.count("skip").value_or(0))};
-  // A negative limit counts as positive.
-  const std::int64_t limit = std::max(arguments.integer("limit").value_or(0), -INT64_MAX);
+  const bson::ValueView given = arguments.any("limit");
+  if (!given.is_missing() && !given.is_number()) fail(ErrorCode::BadValue, "count's limit is a number");
+  const std::optional<std::int64_t> whole = given.is_missing() ? 0 : bson::exact_integer(given);
+  if (!whole) fail(ErrorCode::FailedToParse, "count's limit is a whole number");
+  const std::int64_t limit = std::max(*whole, -INT64_MAX);  // A negative one counts as positive.
   if (limit != 0) query.limit = static_cast<std::size_t>(std::abs(limit));
   arguments.ignore({"fields"});
   return query;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t default_await_ms = 1000;
 void check_owner(Operation& operation, std::string_view name, const CursorOwner& owner) {
   if (owner.user != operation.rights.owner()) fail(ErrorCode::Unauthorized, "the cursor belongs to another user");
-  for (const RequiredPrivilege& need : owner.needs) operation.rights.require(need.privilege, need.database);
+  for (const RequiredAction& need : owner.needs) operation.rights.require(need.action, need.database, need.collection);
   if (owner.name != name) fail(ErrorCode::Unauthorized, "the cursor belongs to {}, not to {}", owner.name, name);
   if (owner.session != operation.session_id) {
     const ErrorCode code = !owner.session          ? ErrorCode::CursorHasNoSession
@@ -40,6 +40,7 @@ void check_collection_remains(Instance& instance, const Cursor& cursor) {
 // Returns whether the cursor has ended.
 bool add_next_batch(Operation& operation, Cursor& cursor, std::int64_t wanted, bson::Builder& reply) {
   cursor.context.environment.interrupt = &operation.interrupt;
+  cursor.context.settings.trace = &operation.trace;
   if (cursor.time_left_ms && !cursor.awaits_data) operation.interrupt.set_time_limit(*cursor.time_left_ms);
   operation.awaits_data = cursor.awaits_data;
   const std::int64_t started_ms = steady_ms();
@@ -47,17 +48,19 @@ bool add_next_batch(Operation& operation, Cursor& cursor, std::int64_t wanted, b
   txn::Snapshots& snapshots = operation.instance.engine.snapshots();
 
   bool ended = false;
+  std::int64_t count = 0;
   bson::Value resume_token;
   reply.open_array("nextBatch");
   for (;;) {
     const txn::Timestamp seen = snapshots.latest_time();
     check_collection_remains(operation.instance, cursor);
-    const std::int64_t count = fill_batch(cursor, wanted, reply, ended);
+    count = fill_batch(cursor, wanted, reply, ended);
     resume_token = end_batch(cursor);
     if (count > 0 || ended || !cursor.awaits_data) break;
     if (!snapshots.wait_for_commit_after(seen, wait_until_ms, operation.interrupt)) break;
   }
   reply.close().add("postBatchResumeToken", resume_token);
+  count_batch(operation, cursor, count);
   // Only a tailable cursor reads past its first snapshot.
   if (cursor.is_tailable && cursor.needs_durable_data) {
     operation.instance.engine.sync().wait_for(snapshots.latest_time());
@@ -69,6 +72,7 @@ bool add_next_batch(Operation& operation, Cursor& cursor, std::int64_t wanted, b
 }  // namespace
 
 void run_get_more(Operation& operation, bson::Builder& reply) {
+  operation.require_subject();
   if (operation.subject.type() != bson::Type::Int64) fail(ErrorCode::TypeMismatch, "a cursor id is a long");
   const std::int64_t id = operation.subject.as_int64();
   const Namespace name(operation.database, operation.arguments.required("collection", &Arguments::string));
@@ -105,7 +109,7 @@ void run_kill_cursors(Operation& operation, bson::Builder& reply) {
 
   const Rights& rights = operation.rights;
   const auto may_go = [&](const CursorOwner& owner) {
-    return owner.name == name.full_name() && (owner.user == rights.owner() || rights.has(Privilege::Operate));
+    return owner.name == name.full_name() && (owner.user == rights.owner() || rights.has(Action::KillAnyCursor));
   };
   bson::Builder killed(bson::Type::Array);
   bson::Builder not_found(bson::Type::Array);

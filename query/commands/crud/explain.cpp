@@ -16,6 +16,7 @@ Verbosity parse_verbosity(std::string_view name) {
 }  // namespace
 
 void run_explain(Operation& operation, bson::Builder& reply) {
+  operation.require_subject();
   if (!operation.subject.is_document()) fail(ErrorCode::TypeMismatch, "explain takes a command");
   const bson::DocumentView inner = operation.subject.as_document();
   const Verbosity verbosity = parse_verbosity(operation.arguments.string("verbosity").value_or("allPlansExecution"));
@@ -24,8 +25,9 @@ void run_explain(Operation& operation, bson::Builder& reply) {
   operation.read_command(inner);
   const Command& command = find_command(operation.name);
   if (command.explain == nullptr) fail(ErrorCode::IllegalOperation, "{} cannot be explained", command.name);
-  operation.rights.require(command.privilege, operation.database);
-  operation.arguments.ignore({"$db", "$readPreference", "comment", "lsid", "maxTimeMS", "readConcern", "writeConcern"});
+  operation.authorize(command);
+  operation.arguments.ignore({"$db", "$readPreference", "comment", "lsid", "maxTimeMS", "readConcern", "writeConcern",
+                              "apiVersion", "apiStrict", "apiDeprecationErrors"});
   command.explain(operation, verbosity, reply.add("explainVersion", "1"));
   reply.add("command", inner);
 }

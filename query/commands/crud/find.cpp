@@ -13,21 +13,17 @@
 namespace sheaf::query {
 namespace {
 
-// Unlike other options, these cannot be null: a null filter is more likely a mistake than a wish for everything.
-bson::DocumentView read_document(Arguments& arguments, std::string_view name) {
-  const bson::ValueView value = arguments.any(name);
-  if (!value.is_missing() && !value.is_document()) fail(ErrorCode::TypeMismatch, "find: '{}' must be a document", name);
-  return value.is_missing() ? bson::DocumentView() : value.as_document();
-}
-
 struct FindRequest {
   explicit FindRequest(Operation& operation) : name(operation.target()) {
     Arguments& arguments = operation.arguments;
-    filter = read_document(arguments, "filter");
+    arguments.refuse_null({"filter", "sort", "projection", "collation", "min", "max", "singleBatch", "allowDiskUse",
+                           "returnKey", "showRecordId", "tailable", "awaitData", "noCursorTimeout",
+                           "allowPartialResults", "oplogReplay"});
+    filter = arguments.document_or_empty("filter");
     limit = arguments.count("limit").value_or(0);
     single_batch = arguments.flag("singleBatch");
-    sort = read_document(arguments, "sort");
-    projection = read_document(arguments, "projection");
+    sort = arguments.document_or_empty("sort");
+    projection = arguments.document_or_empty("projection");
     skip = arguments.count("skip").value_or(0);
     batch_size = arguments.count("batchSize");
     hint = arguments.any("hint");
@@ -41,7 +37,7 @@ struct FindRequest {
     tailable = arguments.flag("tailable");
     await_data = arguments.flag("awaitData");
     no_timeout = arguments.flag("noCursorTimeout");
-    arguments.ignore({"allowPartialResults", "oplogReplay"});
+    for (const std::string_view without_effect : {"allowPartialResults", "oplogReplay"}) arguments.flag(without_effect);
     arguments.finish();
     if (await_data && !tailable) fail(ErrorCode::FailedToParse, "awaitData needs tailable");
   }

@@ -6,15 +6,22 @@
 
 namespace sheaf::query {
 
-WriteContext read_write_options(Operation& operation, std::span<const Namespace> targets) {
+WriteContext read_write_options(Operation& operation) {
+  operation.arguments.refuse_null({"bypassEmptyTsReplacement"});
   WriteContext context = operation.writer();
   context.let = operation.arguments.document_or_empty("let");
   context.bypass_validation = operation.arguments.truth("bypassDocumentValidation").value_or(false);
   context.keep_empty_timestamps = operation.arguments.flag("bypassEmptyTsReplacement");
-  if (targets.empty()) operation.rights.require_to_write(operation.database, context.bypass_validation);
-  for (const Namespace& target : targets)
-    operation.rights.require_to_write(target.database(), context.bypass_validation);
   return context;
+}
+
+void authorize_write(Operation& operation, const WriteContext& context, const Namespace& name,
+                     const Statement* statement) {
+  Rights& rights = operation.rights;
+  if (statement != nullptr) rights.require(statement->is_delete() ? Action::Remove : Action::Update, name);
+  if (statement == nullptr || statement->upsert) rights.require(Action::Insert, name);
+  if (context.bypass_validation) rights.require(Action::BypassDocumentValidation, name);
+  if (name.collection().starts_with("system.") && !name.series_of_buckets()) name.check_writable();
 }
 
 std::vector<bson::DocumentView> read_batch(Operation& operation, std::string_view field) {
@@ -37,7 +44,11 @@ void read_update_options(Arguments& fields, bson::ValueView update, std::string_
   if (!update.is_container()) fail(ErrorCode::FailedToParse, "an update is a document or a pipeline");
   statement.update = update;
   statement.array_filters = fields.array("arrayFilters").value_or(bson::ArrayView());
-  if (!constants_field.empty()) statement.constants = fields.document_or_empty(constants_field);
+  if (const auto constants = constants_field.empty() ? std::nullopt : fields.document(constants_field)) {
+    if (constants->empty() && !update.is_array())
+      fail(ErrorCode::UpdateConstantsWithoutPipeline, "only a pipeline takes constants");
+    statement.constants = *constants;
+  }
   const auto is_document = [](bson::ValueView element) { return element.is_document(); };
   if (!std::all_of(statement.array_filters.begin(), statement.array_filters.end(), is_document) ||
       (update.is_array() && !std::all_of(update.as_array().begin(), update.as_array().end(), is_document))) {

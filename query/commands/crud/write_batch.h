@@ -6,9 +6,12 @@
 // What the commands that take a batch of writes share.
 namespace sheaf::query {
 
-// Reads `let`, `bypassDocumentValidation` and `bypassEmptyTsReplacement`, and requires the rights for such writes to
-// the databases of `targets`, or else to the command's own.
-WriteContext read_write_options(Operation& operation, std::span<const Namespace> targets = {});
+// Reads `let`, `bypassDocumentValidation` and `bypassEmptyTsReplacement`.
+WriteContext read_write_options(Operation& operation);
+
+// Throws unless the collection may be written to, and the user may run the statement there. Null stands for an insert.
+void authorize_write(Operation& operation, const WriteContext& context, const Namespace& name,
+                     const Statement* statement);
 
 // Throws InvalidLength unless there are 1 to max_write_batch.
 std::vector<bson::DocumentView> read_batch(Operation& operation, std::string_view field);

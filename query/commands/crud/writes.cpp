@@ -39,7 +39,8 @@ class WriteCommand {
   void run_each(Statement (*parse)(bson::DocumentView), decltype(StatementList::report) report) {
     std::vector<Statement> statements;
     statements.reserve(batch.size());
-    for (const bson::DocumentView given : batch) statements.push_back(parse(given));
+    for (const bson::DocumentView given : batch)
+      authorize_write(operation_, context, name, &statements.emplace_back(parse(given)));
     const StatementList list{
         .at = [&](std::size_t number) { return number < statements.size() ? &statements[number] : nullptr; },
         .report = std::move(report)};
@@ -110,6 +111,7 @@ Statement parse_find_and_modify(Arguments& arguments) {
 void explain_statement(Operation& operation, const Statement& statement, bson::DocumentView let, Verbosity verbosity,
                        Builder& reply) {
   const Namespace name = operation.target();
+  authorize_write(operation, operation.writer(), name, &statement);
   const std::unique_ptr<Cursor> cursor = operation.new_cursor(name.full_name());
   QueryContext& context = cursor->context;
   const CollectionPtr collection = context.catalog.find(context.transaction, name);
@@ -131,11 +133,12 @@ void explain_batch(Operation& operation, std::string_view batch_field, Statement
 
 void run_insert(Operation& operation, Builder& reply) {
   WriteCommand command(operation, "documents");
+  authorize_write(operation, command.context, command.name, nullptr);
   std::size_t inserted = 0;
   command.run([&](std::size_t& next) {
     insert_documents(command.context, command.name, command.batch, next, [&](std::size_t /*item*/) { ++inserted; });
   });
-  command.add_outcome(static_cast<std::int64_t>(inserted), reply);
+  command.add_outcome(operation.trace.inserted.emplace(inserted), reply);
 }
 
 void run_update(Operation& operation, Builder& reply) {
@@ -149,7 +152,8 @@ void run_update(Operation& operation, Builder& reply) {
     if (!upserted) upserted.emplace(bson::Type::Array);
     upserted->open_document().add("index", static_cast<std::int32_t>(number)).add("_id", result.upserted_id).close();
   });
-  command.add_outcome(total.matched, reply);
+  operation.trace.modified = total.modified;
+  command.add_outcome(operation.trace.matched.emplace(total.matched), reply);
   if (upserted && command.is_acknowledged()) reply.add("upserted", upserted->finish_value());
   reply.add("nModified", Value::narrowest(command.is_acknowledged() ? total.modified : 0));
 }
@@ -159,13 +163,17 @@ void run_delete(Operation& operation, Builder& reply) {
   std::int64_t deleted = 0;
   command.run_each(parse_delete,
                    [&](std::size_t /*number*/, const StatementResult& result) { deleted += result.matched; });
-  command.add_outcome(deleted, reply);
+  command.add_outcome(operation.trace.deleted.emplace(deleted), reply);
 }
 
 void run_find_and_modify(Operation& operation, Builder& reply) {
   const WriteContext context = read_write_options(operation);
   const Statement statement = parse_find_and_modify(operation.arguments);
-  const StatementResult result = run_statement(context, operation.target(), statement);
+  const Namespace name = operation.target();
+  authorize_write(operation, context, name, &statement);
+  const StatementResult result = run_statement(context, name, statement);
+  (statement.is_delete() ? operation.trace.deleted : operation.trace.matched) = result.matched;
+  if (!statement.is_delete()) operation.trace.modified = result.modified;
   reply.open_document("lastErrorObject").add("n", Value::narrowest(result.affected()));
   if (!statement.is_delete()) reply.add("updatedExisting", result.matched > 0).add("upserted", result.upserted_id);
   reply.close().add("value", result.image ? result.image->as_value() : bson::null);

@@ -7,6 +7,7 @@ namespace sheaf::query {
 namespace {
 
 void compact(Operation& operation, std::vector<storage::KeyRange> ranges, bson::Builder& reply) {
+  operation.instance.engine.write_gate().pass(operation.interrupt);
   const std::int64_t freed = operation.instance.engine.store().compact(std::move(ranges), operation.interrupt);
   reply.add("bytesFreed", bson::Value::narrowest(freed));
 }

@@ -1,10 +1,11 @@
-#include "query/commands/ddl/indexes.h"
-
 #include <algorithm>
 
 #include "engine/base/fail.h"
-#include "engine/bson/json.h"
+#include "engine/bson/number.h"
+#include "query/catalog/system_collections.h"
 #include "query/commands/ddl/commands.h"
+#include "query/commands/ddl/definition_checks.h"
+#include "query/exec/modify/change_entry.h"
 #include "query/exec/modify/index_build.h"
 #include "query/service/cursor_batch.h"
 #include "query/service/replies.h"
@@ -12,24 +13,23 @@
 namespace sheaf::query {
 namespace {
 
-// Finds an index by its name or its key.
-const Index& identify(const Collection& collection, bson::ValueView which) {
-  const Index* found = nullptr;
-  for (const Index& index : collection.listed_indexes()) {
-    if (!index.spec().is_identified_by(which)) continue;
-    if (found != nullptr) fail(ErrorCode::AmbiguousIndexKeyPattern, "two indexes have that key: give the name of one");
-    found = &index;
+// The only copy of the data is a quorum of one.
+void check_commit_quorum(bson::ValueView quorum) {
+  if (quorum.is_nullish()) return;
+  if (quorum.is_string()) {
+    if (quorum.as_string() == "majority" || quorum.as_string() == "votingMembers") return;
+    fail(ErrorCode::UnknownReplWriteConcern, "the named commit quorums are majority and votingMembers");
   }
-  if (found == nullptr) {
-    fail(ErrorCode::IndexNotFound, "{} has no index {}", collection.name.full_name(), bson::describe(which));
-  }
-  return *found;
+  if (!quorum.is_number()) fail(ErrorCode::TypeMismatch, "commitQuorum is a number or a string");
+  const std::int64_t members = bson::coerce_to_integer(quorum).value_or(0);
+  if (members < 0) fail(ErrorCode::FailedToParse, "commitQuorum cannot be negative");
+  if (members > 1) fail(ErrorCode::UnsatisfiableCommitQuorum, "Sheaf keeps one copy of the data");
 }
 
 std::vector<std::uint64_t> ids_to_drop(const Collection& collection, bson::ValueView which) {
   std::vector<std::uint64_t> ids;
   const auto add = [&](bson::ValueView one) {
-    const Index& index = identify(collection, one);
+    const Index& index = identify_index(collection, one);
     if (index.spec().is_id()) {
       fail(index.spec().is_clustered ? ErrorCode::ClusteredIndexDropped : ErrorCode::InvalidOptions,
            "the _id index cannot be dropped");
@@ -59,50 +59,11 @@ void check_index_argument(bson::ValueView which) {
 
 }  // namespace
 
-void modify_index(Collection& collection, bson::DocumentView option, bson::Builder& changes) {
-  Arguments fields(option, "collMod's index");
-  const auto name = fields.string("name");
-  const auto key = fields.document("keyPattern");
-  const auto hidden = fields.truth("hidden");
-  const bson::ValueView expiry = fields.any("expireAfterSeconds");
-  fields.refuse({"unique", "prepareUnique", "forceNonUnique"});
-  fields.finish();
-  if (collection.is_view()) fail(ErrorCode::InvalidOptions, "a view has no indexes");
-  if (name.has_value() == key.has_value()) {
-    fail(ErrorCode::InvalidOptions, "give either the index's name or its keyPattern");
-  }
-  if (!hidden && expiry.is_missing()) {
-    fail(ErrorCode::InvalidOptions, "give hidden or expireAfterSeconds for the index");
-  }
-
-  const Index& index = identify(collection, name ? bson::Value(*name) : bson::Value::borrow(key->as_value()));
-  IndexSpec spec = index.spec();
-  if (!expiry.is_missing()) {
-    if (!expiry.is_number()) fail(ErrorCode::TypeMismatch, "expireAfterSeconds must be a number");
-    if (spec.is_id() || spec.paths.size() > 1 || index.wildcard()) {
-      fail(ErrorCode::InvalidOptions, "a TTL index has one field, which is not _id or a wildcard");
-    }
-    if (spec.expire_after_seconds) changes.add("expireAfterSeconds_old", *spec.expire_after_seconds);
-    spec.expire_after_seconds = parse_expiry(expiry, ErrorCode::InvalidOptions);
-    changes.add("expireAfterSeconds_new", *spec.expire_after_seconds);
-  }
-  if (hidden && spec.is_id()) fail(ErrorCode::BadValue, "the _id index is always visible");
-  if (hidden && *hidden != spec.hidden) {
-    changes.add("hidden_old", spec.hidden).add("hidden_new", *hidden);
-    spec.hidden = *hidden;
-  }
-  if (collection.options.series && !expiry.is_missing()) collection.options.series->check_index(spec);
-  if (collection.options.series && spec.hidden && &index == collection.indexes.data()) {
-    fail(ErrorCode::NotImplemented, "Sheaf does not support hidden for the first index of a time series");
-  }
-  collection.respecify(index, std::move(spec));
-}
-
 void run_create_indexes(Operation& operation, bson::Builder& reply) {
   const Namespace name = operation.target();
   const std::vector<bson::DocumentView> specifications = operation.documents("indexes");
-  const bool ignore_unknown_options = operation.arguments.flag("ignoreUnknownIndexOptions");
-  operation.arguments.ignore({"commitQuorum"});
+  const bool ignore_unknown_options = operation.arguments.truth("ignoreUnknownIndexOptions").value_or(false);
+  check_commit_quorum(operation.arguments.any("commitQuorum"));
   operation.arguments.finish();
   operation.check_may_create();
   if (specifications.empty()) fail(ErrorCode::BadValue, "createIndexes needs at least one index");
@@ -124,10 +85,14 @@ void run_drop_indexes(Operation& operation, bson::Builder& reply) {
   Catalog& catalog = operation.instance.catalog;
   std::int32_t indexes_before = 0;
   operation.writer().run_exclusively({name}, [&](txn::Transaction& transaction) {
-    Collection collection = *catalog.require(transaction, name);
+    const CollectionPtr stored = catalog.find(transaction, name);
+    if (!stored) fail(ErrorCode::NamespaceNotFound, "ns not found: there is no collection {}", name.full_name());
+    Collection collection = *stored;
     collection.require_not_view();
     indexes_before = collection.count_separate_indexes();
     for (const std::uint64_t id : ids_to_drop(collection, which)) {
+      const auto dropped = std::ranges::find(stored->indexes, id, &Index::id);
+      log_indexes(transaction, ChangeEntry::Kind::DropIndexes, *stored, {dropped, 1});
       if (id == collection.indexes[0].id()) {
         IndexSpec of_series = collection.indexes[0].spec();
         of_series.unlist();
@@ -145,11 +110,22 @@ void run_drop_indexes(Operation& operation, bson::Builder& reply) {
 void run_list_indexes(Operation& operation, bson::Builder& reply) {
   const Namespace name = operation.target();
   const std::optional<std::int64_t> batch_size = batch_size_in(operation.arguments.document_or_empty("cursor"));
+  // An index is listed only once it has been built, so none has a build to show.
+  const bool with_builds = operation.arguments.truth("includeIndexBuildInfo").value_or(false);
+  operation.arguments.truth("includeBuildUUIDs");
   operation.arguments.finish();
-  const CollectionPtr collection = operation.instance.catalog.require(*operation.reader(), name);
-  collection->require_not_view();
+
   std::vector<bson::Document> specifications;
-  for (const Index& index : collection->listed_indexes()) specifications.push_back(index.spec().to_bson());
+  const auto add = [&](const IndexSpec& spec) {
+    specifications.push_back(with_builds ? bson::Builder().add("spec", spec.to_bson()).finish() : spec.to_bson());
+  };
+  if (name.collection() == views_collection) {
+    add(IndexSpec::first_of({}));
+  } else {
+    const CollectionPtr collection = operation.instance.catalog.require(*operation.reader(), name);
+    collection->require_not_view();
+    for (const Index& index : collection->listed_indexes()) add(index.spec());
+  }
   add_first_batch(operation, name.full_name(), std::move(specifications), batch_size, reply);
 }
 

@@ -1,7 +1,9 @@
+#include <filesystem>
 #include <map>
 
 #include "engine/base/fail.h"
 #include "query/access/statistics.h"
+#include "query/catalog/system_collections.h"
 #include "query/commands/ddl/commands.h"
 #include "query/commands/entry_filter.h"
 #include "query/service/cursor_batch.h"
@@ -23,9 +25,12 @@ bson::Document describe(const Collection& collection, bool name_only) {
   out.add("options", collection.options.to_bson()).open_document("info").add("readOnly", collection.is_view());
   if (collection.is_view() || collection.options.series) return out.close().finish();
   out.add("uuid", bson::uuid_value(collection.uuid)).close();
-  if (!collection.options.clustered_index) out.add("idIndex", collection.indexes[0].spec().to_bson());
+  if (!collection.options.clustered_index) out.add("idIndex", IndexSpec::first_of(collection.options).to_bson());
   return out.finish();
 }
+
+// Tools look for system.views and for the database admin. Neither is stored, so an embedded store leaves them out.
+bool lists_what_tools_expect(const Operation& operation) { return operation.peer != nullptr; }
 
 std::int64_t read_scale(Arguments& arguments) {
   const std::int64_t scale = arguments.integer("scale").value_or(1);
@@ -38,17 +43,29 @@ std::int64_t read_scale(Arguments& arguments) {
 void run_list_collections(Operation& operation, Builder& reply) {
   Arguments& arguments = operation.arguments;
   EntryFilter filter(operation);
-  const bool name_only = arguments.truth("nameOnly").value_or(false);
+  const bool name_only = arguments.flag("nameOnly");
+  const bool only_authorized = arguments.flag("authorizedCollections") && name_only;
   const std::optional<std::int64_t> batch_size = batch_size_in(arguments.document_or_empty("cursor"));
-  arguments.ignore({"authorizedCollections"});
   arguments.finish();
+  Rights& rights = operation.rights;
+  const bool sees_all = rights.has(Action::ListCollections, operation.database);
+  if (!only_authorized || !rights.has_any_on(operation.database))
+    rights.require(Action::ListCollections, operation.database);
 
   const auto reader = operation.reader();
   std::vector<bson::Document> entries;
+  const auto add = [&](const Collection& collection) {
+    bson::Document entry = describe(collection, name_only);
+    if ((sees_all || rights.has_any_on(operation.database, collection.name.collection())) && filter.passes(entry))
+      entries.push_back(std::move(entry));
+  };
+  bool has_views = false;
   for (const Namespace& name : Catalog::list(*reader, operation.database)) {
-    bson::Document entry = describe(*operation.instance.catalog.find(*reader, name), name_only);
-    if (filter.passes(entry)) entries.push_back(std::move(entry));
+    const CollectionPtr collection = operation.instance.catalog.find(*reader, name);
+    has_views = has_views || collection->is_view();
+    add(*collection);
   }
+  if (has_views && lists_what_tools_expect(operation)) add({.name = Namespace(operation.database, views_collection)});
   add_first_batch(operation, fmt::format("{}.$cmd.listCollections", operation.database), std::move(entries), batch_size,
                   reply);
 }
@@ -58,14 +75,14 @@ void run_list_databases(Operation& operation, Builder& reply) {
   const bool name_only = operation.arguments.truth("nameOnly").value_or(false);
   Rights& rights = operation.rights;
   const auto has_role_on = [&](std::string_view database) {
-    return rights.has(Privilege::Describe, database) || rights.has(Privilege::ManageUsers, database);
+    return rights.has(Action::ListDatabases) || rights.has_any_on(database);
   };
-  const bool wants_all = !operation.arguments.truth("authorizedDatabases").value_or(true);
-  if (wants_all && !has_role_on({})) rights.require(Privilege::Monitor);
+  if (!operation.arguments.boolean("authorizedDatabases").value_or(true)) rights.require(Action::ListDatabases);
   operation.arguments.finish();
 
   const auto reader = operation.reader();
   std::map<std::string, Statistics> databases;
+  if (lists_what_tools_expect(operation) && has_role_on("admin")) databases["admin"] = {};
   for (const Namespace& name : Catalog::list(*reader)) {
     if (!has_role_on(name.database())) continue;
     Statistics& totals = databases[std::string(name.database())];
@@ -91,6 +108,8 @@ void run_list_databases(Operation& operation, Builder& reply) {
 void run_coll_stats(Operation& operation, Builder& reply) {
   const Namespace name = operation.target();
   const std::int64_t scale = read_scale(operation.arguments);
+  operation.arguments.refuse_null({"verbose"});
+  operation.arguments.flag("verbose");  // There is no more to tell.
   const auto reader = operation.reader();
   const CollectionPtr collection = operation.instance.catalog.find(*reader, name);
   if (collection) collection->require_not_view();
@@ -99,7 +118,7 @@ void run_coll_stats(Operation& operation, Builder& reply) {
 
 void run_db_stats(Operation& operation, Builder& reply) {
   const std::int64_t scale = read_scale(operation.arguments);
-  operation.arguments.refuse({"freeStorage"});
+  const bool with_free_storage = operation.arguments.truth("freeStorage").value_or(false);
   const auto reader = operation.reader();
   Statistics totals;
   std::int64_t collections = 0;
@@ -117,6 +136,15 @@ void run_db_stats(Operation& operation, Builder& reply) {
   reply.add("dataSize", ratio(totals.document_bytes, scale)).add("storageSize", ratio(totals.stored_bytes, scale));
   reply.add("indexes", totals.indexes).add("indexSize", ratio(totals.index_bytes, scale));
   reply.add("totalSize", ratio(totals.stored_bytes + totals.index_bytes, scale)).add("scaleFactor", scale);
+  // A table is written whole and removed whole, so none has free room inside it.
+  if (with_free_storage)
+    reply.add("freeStorageSize", 0.0).add("indexFreeStorageSize", 0.0).add("totalFreeStorageSize", 0.0);
+  std::error_code in_memory;
+  const std::filesystem::space_info disk = std::filesystem::space(operation.instance.engine.store().path(), in_memory);
+  if (in_memory) return;
+  const auto capacity = static_cast<std::int64_t>(disk.capacity);
+  reply.add("fsUsedSize", ratio(capacity - static_cast<std::int64_t>(disk.available), scale))
+      .add("fsTotalSize", ratio(capacity, scale));
 }
 
 }  // namespace sheaf::query

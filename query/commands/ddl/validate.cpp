@@ -9,12 +9,12 @@ namespace sheaf::query {
 void run_validate(Operation& operation, bson::Builder& reply) {
   const Namespace name = operation.target();
   Arguments& arguments = operation.arguments;
-  const bool is_full = arguments.truth("full").value_or(false);
+  const bool is_full = arguments.any("full").is_truthy();
   if (arguments.truth("repair").value_or(false)) {
     fail(ErrorCode::NotImplemented, "Sheaf does not support the option repair: use `sheaf salvage`");
   }
   // Validation never blocks, and checks everything.
-  arguments.ignore({"background", "checkBSONConformance", "metadata"});
+  arguments.ignore({"background", "checkBSONConformance", "metadata", "scandata"});
   arguments.finish();
   const auto reader = operation.reader();
   const CollectionPtr collection = operation.instance.catalog.require(*reader, name);

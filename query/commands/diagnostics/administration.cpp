@@ -1,6 +1,7 @@
 #include "engine/base/fail.h"
 #include "query/commands/commands.h"
 #include "query/commands/diagnostics/commands.h"
+#include "query/service/auth/credentials.h"
 #include "query/service/operation.h"
 #include "query/service/replies.h"
 
@@ -32,15 +33,29 @@ void run_list_commands(Operation& /*operation*/, bson::Builder& reply) {
 }
 
 void run_get_parameter(Operation& operation, bson::Builder& reply) {
-  const bool all = operation.subject.is_string() && operation.subject.as_string() == "*";
-  const auto is_wanted = [&](std::string_view name) { return !operation.arguments.any(name).is_missing() || all; };
+  const bson::DocumentView options =
+      operation.subject.is_document() ? operation.subject.as_document() : bson::DocumentView();
+  const bool all =
+      (operation.subject.is_string() && operation.subject.as_string() == "*") || options["allParameters"].is_truthy();
+  const auto add_if_wanted = [&](std::string_view name, bson::ValueView value, bool is_settable) {
+    if (operation.arguments.any(name).is_missing() && !all) return;
+    if (options["showDetails"].is_truthy()) {
+      reply.open_document(name)
+          .add("value", value)
+          .add("settableAtRuntime", is_settable)
+          .add("settableAtStartup", is_settable)
+          .close();
+    } else {
+      reply.add(name, value);
+    }
+  };
   const std::size_t empty_size = reply.size();
-  for (const Parameters::Spec& row : Parameters::rows()) {
-    if (is_wanted(row.name)) reply.add(row.name, operation.instance.parameters.get(row));
-  }
-  if (is_wanted("featureCompatibilityVersion")) {
-    reply.open_document("featureCompatibilityVersion").add("version", mongodb_series).close();
-  }
+  for (const Parameters::Spec& row : Parameters::rows())
+    add_if_wanted(row.name, operation.instance.parameters.get(row), true);
+  bson::Builder names(bson::Type::Array);
+  for (const Mechanism mechanism : mechanisms) names.push(name_of(mechanism));
+  add_if_wanted("authenticationMechanisms", names.finish_value(), false);
+  add_if_wanted("featureCompatibilityVersion", bson::Builder().add("version", mongodb_series).finish_value(), false);
   operation.arguments.finish(ErrorCode::InvalidOptions);
   if (reply.size() == empty_size) fail(ErrorCode::InvalidOptions, "getParameter needs the name of a parameter, or '*'");
 }
@@ -56,6 +71,18 @@ void run_set_parameter(Operation& operation, bson::Builder& reply) {
   }
   operation.arguments.finish(ErrorCode::InvalidOptions);
   fail(ErrorCode::InvalidOptions, "setParameter needs a parameter and its value");
+}
+
+void run_set_feature_compatibility_version(Operation& operation, bson::Builder& /*reply*/) {
+  if (!operation.subject.is_string())
+    fail(ErrorCode::TypeMismatch, "{} takes a version, such as '{}'", operation.name, mongodb_series);
+  const std::string_view version = operation.subject.as_string();
+  if (version == "7.0" || version == "7.3")
+    fail(ErrorCode::NotImplemented, "Sheaf does not support the feature compatibility version {}", version);
+  if (version != mongodb_series)
+    fail(ErrorCode::CompatibilityVersionInvalid, "the only feature compatibility version is {}", mongodb_series);
+  if (!operation.arguments.flag("confirm"))
+    fail(ErrorCode::CompatibilityVersionNotConfirmed, "{} needs confirm: true", operation.name);
 }
 
 }  // namespace sheaf::query

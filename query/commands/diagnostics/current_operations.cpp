@@ -5,7 +5,6 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
-#include "engine/bson/json.h"
 #include "engine/bson/number.h"
 #include "query/access/subject.h"
 #include "query/commands/diagnostics/commands.h"
@@ -18,22 +17,54 @@ namespace {
 using bson::Builder;
 using OpenTransaction = txn::SessionTable::OpenTransaction;
 
-constexpr std::string_view kind_names[] = {"insert", "query", "update", "remove", "getmore", "command"};
-
-// A larger field of a command is only described, so that the list stays small whatever is running.
-constexpr std::size_t max_field_bytes = 1024;
+struct Listing {
+  bool of_all_users = false;
+  bool with_idle_transactions = true;
+  bool with_idle_cursors = false;
+  bool with_idle_connections = false;
+};
 
 void add_session(const txn::SessionId& id, Builder& out) {
   out.open_document("lsid").add("id", bson::uuid_value(id.uuid)).close();
 }
 
-void add_command(bson::DocumentView command, Builder& out) {
-  out.open_document("command");
-  for (const auto [name, value] : command) {
-    if (name == "pwd") continue;
-    value.bytes().size() <= max_field_bytes ? out.add(name, value) : out.add(name, bson::describe(value));
+void add_client(std::string_view client, std::int32_t connection_id, std::string_view application, Builder& out) {
+  if (!client.empty()) out.add("connectionId", connection_id).add("client", client);
+  if (!application.empty()) out.add("appName", application);
+}
+
+void list_idle_cursors(const CursorTable& cursors, std::optional<std::uint64_t> owner,
+                       std::vector<bson::Document>& entries) {
+  const auto as_date = [offset_ms = wall_ms() - steady_ms()](std::int64_t time_ms) {
+    return bson::Value(bson::Date{time_ms + offset_ms});
+  };
+  cursors.visit_idle([&](std::int64_t id, const Cursor& cursor, std::int64_t used_ms) {
+    if (owner && cursor.owner.user != owner) return;
+    Builder out;
+    out.add("type", "idleCursor").add("ns", cursor.owner.name);
+    if (cursor.owner.session) add_session(*cursor.owner.session, out);
+    out.open_document("cursor")
+        .add("cursorId", id)
+        .add("createdDate", as_date(cursor.opened_ms))
+        .add("lastAccessDate", as_date(used_ms));
+    out.add("nDocsReturned", cursor.returned)
+        .add("nBatchesReturned", cursor.batches)
+        .add("noCursorTimeout", cursor.owner.never_times_out);
+    out.add("tailable", cursor.is_tailable)
+        .add("awaitData", cursor.awaits_data)
+        .add("originatingCommand", cursor.origin);
+    entries.push_back(out.close().finish());
+  });
+}
+
+void list_idle_connections(Instance& instance, std::vector<bson::Document>& entries) {
+  std::map<std::int32_t, ConnectionTable::Entry> idle = instance.connections.list();
+  instance.activities.visit([&](const Activity& activity) { idle.erase(activity.info.connection_id); });
+  for (const auto& [id, connection] : idle) {
+    Builder out;
+    add_client(connection.client, id, connection.application, out.add("type", "op").add("active", false));
+    entries.push_back(out.finish());
   }
-  out.close();
 }
 
 // Lists the requests and transactions, which go on running meanwhile.
@@ -76,11 +107,11 @@ class OperationLister {
     const std::int64_t running_us = (steady_ns() - activity.started_ns) / 1000;
     Builder out;
     out.add("type", "op").add("active", true).add("opid", activity.id);
-    if (!info.client.empty()) out.add("client", info.client);
+    add_client(info.client, info.connection_id, info.application, out);
     if (info.session) add_session(*info.session, out);
     out.add("secs_running", running_us / 1'000'000).add("microsecs_running", running_us);
-    out.add("op", kind_names[static_cast<std::size_t>(info.kind())]).add("ns", info.target());
-    add_command(info.command, out);
+    out.add("op", info.kind_name()).add("ns", info.target());
+    out.add("command", abridge_command(info.command));
     out.add("waitingForLock", activity.wait.has_value());
     if (activity.wait) note_wait(*activity.wait, out);
 
@@ -152,23 +183,40 @@ class OperationLister {
   std::map<std::uint64_t, std::map<std::string, std::int32_t>> waited_for_;
 };
 
+// A connection belongs to no user between its requests, so idle ones are listed only to those who see everything.
+std::vector<bson::Document> list_operations(Operation& operation, Listing listing) {
+  if (listing.of_all_users) operation.rights.require(Action::Inprog);
+  const auto owner = listing.of_all_users ? std::nullopt : std::optional(operation.rights.owner());
+  std::vector<bson::Document> entries = OperationLister(operation.instance, owner).list(listing.with_idle_transactions);
+  if (listing.with_idle_cursors) list_idle_cursors(operation.instance.cursors, owner, entries);
+  if (listing.with_idle_connections && (listing.of_all_users || !operation.rights.are_checked()))
+    list_idle_connections(operation.instance, entries);
+  return entries;
+}
+
 }  // namespace
 
-std::vector<bson::Document> current_operations(Operation& operation, bool of_all_users, bool with_idle_transactions) {
-  if (of_all_users) operation.rights.require(Privilege::Monitor);
-  const auto owner = of_all_users ? std::nullopt : std::optional(operation.rights.owner());
-  return OperationLister(operation.instance, owner).list(with_idle_transactions);
+std::vector<bson::Document> list_current_operations(Operation& operation, bson::DocumentView given) {
+  Arguments options(given, "$currentOp");
+  const Listing listing{.of_all_users = options.flag("allUsers"),
+                        .with_idle_transactions = options.boolean("idleSessions").value_or(true),
+                        .with_idle_cursors = options.flag("idleCursors"),
+                        .with_idle_connections = options.flag("idleConnections")};
+  options.ignore({"localOps", "targetAllNodes", "truncateOps"});
+  options.finish(ErrorCode::FailedToParse);
+  return list_operations(operation, listing);
 }
 
 // Every field that is not an option is a condition on the entries.
 void run_current_op(Operation& operation, Builder& reply) {
-  const bool of_all_users = !operation.arguments.truth("$ownOps").value_or(false);
-  operation.arguments.ignore({"$all", "$truncateOps"});
+  const Listing listing{.of_all_users = !operation.arguments.truth("$ownOps").value_or(false),
+                        .with_idle_connections = operation.arguments.truth("$all").value_or(false)};
+  operation.arguments.ignore({"$truncateOps"});
   CompileScope scope;
   const Filter filter = Filter::parse(operation.arguments.take_rest(), scope);
   Environment environment{.interrupt = &operation.interrupt};
   reply.open_array("inprog");
-  for (const bson::Document& entry : current_operations(operation, of_all_users, true)) {
+  for (const bson::Document& entry : list_operations(operation, listing)) {
     if (!filter.matches(entry, environment)) continue;
     if (reply.size() + entry.bytes().size() > bson::max_document_size) {
       fail(ErrorCode::BSONObjectTooLarge, "the list of operations is too long: filter it, or use $currentOp");
@@ -176,22 +224,23 @@ void run_current_op(Operation& operation, Builder& reply) {
     reply.push(entry);
   }
   reply.close();
+  if (operation.instance.engine.write_gate().is_closed()) reply.add("fsyncLock", true);
 }
 
-// As in MongoDB, an operation that has ended already is no error. Only root stops those of other users.
+// As in MongoDB, an operation that has ended already is no error. Stopping another user's needs killop.
 void run_kill_op(Operation& operation, Builder& reply) {
   const std::optional<std::int64_t> id = bson::exact_integer(operation.arguments.required("op"));
   if (!id) fail(ErrorCode::BadValue, "killOp's 'op' is the opid that currentOp gives");
   operation.arguments.finish();
   const Rights& rights = operation.rights;
-  const auto owner = rights.has(Privilege::Operate) ? std::nullopt : std::optional(rights.owner());
+  const auto owner = rights.has(Action::Killop) ? std::nullopt : std::optional(rights.owner());
   bool is_found = operation.instance.sessions.kill_transaction(*id, owner);
   operation.instance.activities.visit([&](const Activity& activity) {
     if (activity.id != id || (owner && activity.info.owner != owner)) return;
     activity.info.interrupt->trigger(ErrorCode::Interrupted);
     is_found = true;
   });
-  if (!is_found) operation.rights.require(Privilege::Operate);
+  if (!is_found) operation.rights.require(Action::Killop);
   reply.add("info", "the operation was told to stop");
 }
 

@@ -8,8 +8,8 @@ namespace sheaf::query {
 
 struct Operation;
 
-// Returns what `currentOp` and `$currentOp` list: the running requests, and then the open transactions that are between
-// two requests. Without `of_all_users`, which needs a privilege, it lists only those of the user who asks.
-std::vector<bson::Document> current_operations(Operation& operation, bool of_all_users, bool with_idle_transactions);
+// The rows of $currentOp: the running requests, and then whichever of idle transactions, cursors and connections the
+// options ask for. Without allUsers, which needs a privilege, it lists only those of the user who asks.
+std::vector<bson::Document> list_current_operations(Operation& operation, bson::DocumentView given);
 
 }  // namespace sheaf::query

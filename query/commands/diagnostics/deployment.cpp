@@ -6,6 +6,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
+#include "engine/base/host.h"
 #include "query/commands/diagnostics/commands.h"
 #include "query/service/auth/peer.h"
 #include "query/service/repair/backup.h"
@@ -16,17 +17,6 @@ namespace sheaf::query {
 namespace {
 
 using bson::Builder;
-
-const Peer& require_peer(const Operation& operation) {
-  if (operation.peer == nullptr) fail(ErrorCode::CommandNotSupported, "{} needs a server", operation.name);
-  return *operation.peer;
-}
-
-const Peer& require_replica_set(const Operation& operation) {
-  const Peer& peer = require_peer(operation);
-  if (peer.deployment.replica_set.empty()) fail(ErrorCode::NoReplicationEnabled, "the server runs without --replSet");
-  return peer;
-}
 
 }  // namespace
 
@@ -44,11 +34,12 @@ void run_backup(Operation& operation, Builder& reply) {
 }
 
 void run_get_cmd_line_opts(Operation& operation, Builder& reply) {
-  reply.add_fields(require_peer(operation).deployment.command_line);
+  reply.add_fields(operation.require_peer().deployment.command_line);
 }
 
 void run_get_log(Operation& operation, Builder& reply) {
-  const Deployment& deployment = require_peer(operation).deployment;
+  const Deployment& deployment = operation.require_peer().deployment;
+  operation.require_subject();
   if (!operation.subject.is_string()) fail(ErrorCode::TypeMismatch, "getLog takes the name of a log");
   const std::string_view name = operation.subject.as_string();
   if (name == "*") {
@@ -74,17 +65,55 @@ void run_host_info(Operation& /*operation*/, Builder& reply) {
   reply.open_document("extra").close();
 }
 
-// Scripts that set up MongoDB for transactions ask for this until they see a primary.
-void run_repl_set_get_status(Operation& operation, Builder& reply) {
-  const Peer& peer = require_replica_set(operation);
-  reply.add("set", peer.deployment.replica_set).add("date", bson::Value(bson::Date{wall_ms()})).add("myState", 1);
-  reply.open_array("members").open_document().add("_id", 0).add("name", peer.route.server).add("health", 1.0);
-  reply.add("state", 1).add("stateStr", "PRIMARY").add("self", true).close().close();
+void run_whats_my_uri(Operation& operation, Builder& reply) { reply.add("you", operation.require_peer().route.client); }
+
+void run_fsync(Operation& operation, Builder& reply) {
+  const bool locks = operation.arguments.truth("lock").value_or(false);
+  operation.arguments.ignore({"fsyncLockAcquisitionTimeoutMillis"});  // Taking the lock waits for no transaction.
+  operation.arguments.finish();
+  txn::Engine& engine = operation.instance.engine;
+  if (!locks) {
+    engine.sync().wait_for(engine.snapshots().latest_time());
+    reply.add("numFiles", 1);
+    return;
+  }
+  const std::int64_t count = engine.lock_writes(operation.interrupt);
+  // A shutdown that began meanwhile has not seen this lock.
+  try {
+    operation.instance.shutdown.check();
+  } catch (const Error&) {
+    engine.unlock_writes();
+    throw;
+  }
+  reply.add("info", "writes wait until fsyncUnlock").add("lockCount", count);
 }
 
-void run_repl_set_initiate(Operation& operation, Builder& /*reply*/) {
-  fail(ErrorCode::AlreadyInitialized, "the set {} is initialized already, with this server as its only member",
-       require_replica_set(operation).deployment.replica_set);
+void run_fsync_unlock(Operation& operation, Builder& reply) {
+  operation.arguments.finish();
+  const std::optional<std::int64_t> count = operation.instance.engine.unlock_writes();
+  if (!count) fail(ErrorCode::IllegalOperation, "writes are not locked");
+  reply.add("info", *count > 0 ? "writes are still locked" : "writes go on").add("lockCount", *count);
+}
+
+void run_log_rotate(Operation& operation, Builder& /*reply*/) {
+  const ServerControls& controls = operation.require_peer().deployment.controls;
+  operation.arguments.finish();
+  if (operation.subject.is_string() && operation.subject.as_string() != "server")
+    fail(ErrorCode::NoSuchKey, "the only log is 'server'");
+  if (!controls.rotate_log)
+    fail(ErrorCode::CommandNotSupported, "the log belongs to the program that serves this store");
+  controls.rotate_log();
+}
+
+void run_shutdown(Operation& operation, Builder& /*reply*/) {
+  const Peer& peer = operation.require_peer();
+  operation.arguments.ignore({"force", "timeoutSecs"});  // They are about waiting for replicas.
+  operation.arguments.finish();
+  if (!peer.deployment.requires_login && !peer.route.is_local)
+    fail(ErrorCode::Unauthorized, "without --auth, shutdown must come from the server's own machine");
+  if (!peer.deployment.controls.shut_down)
+    fail(ErrorCode::CommandNotSupported, "only the program that serves this store can stop serving it");
+  peer.deployment.controls.shut_down();
 }
 
 }  // namespace sheaf::query

@@ -4,18 +4,17 @@ namespace sheaf::query {
 namespace {
 
 using enum Command::Trait;
-using enum Privilege;
 
 constexpr unsigned transaction_end = Writes | InTransaction | EndsTransaction | AdminOnly;
 
 constexpr Command commands[] = {
-    {"abortTransaction", run_abort_transaction, Login, transaction_end},
-    {"commitTransaction", run_commit_transaction, Login, transaction_end},
-    {"endSessions", run_end_sessions, Login},
-    {"killAllSessions", run_kill_all_sessions, Operate},
-    {"killSessions", run_kill_sessions, Login},
-    {"refreshSessions", run_refresh_sessions, Login},
-    {"startSession", run_start_session, Login},
+    {"abortTransaction", run_abort_transaction, Action::Login, transaction_end},
+    {"commitTransaction", run_commit_transaction, Action::Login, transaction_end},
+    {"endSessions", run_end_sessions, Action::Login},
+    {"killAllSessions", run_kill_all_sessions, Action::KillAnySession},
+    {"killSessions", run_kill_sessions, Action::Login},
+    {"refreshSessions", run_refresh_sessions, Action::Login},
+    {"startSession", run_start_session, Action::Login},
 };
 
 }  // namespace

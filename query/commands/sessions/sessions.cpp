@@ -10,9 +10,10 @@ namespace sheaf::query {
 namespace {
 
 bson::ArrayView read_list(Operation& operation) {
-  if (!operation.subject.is_array()) fail(ErrorCode::TypeMismatch, "{} takes an array", operation.name);
+  if (!operation.subject.is_array() && !operation.subject.is_nullish())
+    fail(ErrorCode::TypeMismatch, "{} takes an array", operation.name);
   operation.arguments.finish();
-  return operation.subject.as_array();
+  return operation.subject.is_array() ? operation.subject.as_array() : bson::ArrayView();
 }
 
 std::set<txn::SessionId> read_session_ids(Operation& operation) {
@@ -53,7 +54,10 @@ void run_abort_transaction(Operation& operation, bson::Builder& /*reply*/) {
 }
 
 void run_start_session(Operation& operation, bson::Builder& reply) {
-  reply.open_document("id").add("id", bson::uuid_value(bson::generate_uuid())).close();
+  const txn::SessionId id{.uuid = bson::generate_uuid(), .owner = operation.rights.owner()};
+  operation.instance.sessions.check_out(id, operation.interrupt,
+                                        operation.instance.parameters.max_sessions);  // So that it is listed.
+  reply.open_document("id").add("id", bson::uuid_value(id.uuid)).close();
   reply.add("timeoutMinutes", bson::Value::narrowest(operation.instance.parameters.session_timeout_minutes));
 }
 
@@ -72,7 +76,7 @@ void run_kill_sessions(Operation& operation, bson::Builder& /*reply*/) {
   const std::set<txn::SessionId> ids = read_session_ids(operation);
   const Rights& rights = operation.rights;
   kill_sessions(operation, [&](const txn::SessionId& id) {
-    return ids.empty() ? id.owner == rights.owner() || rights.has(Privilege::Operate) : ids.contains(id);
+    return ids.empty() ? id.owner == rights.owner() || rights.has(Action::KillAnySession) : ids.contains(id);
   });
 }
 

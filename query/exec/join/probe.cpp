@@ -3,6 +3,7 @@
 
 #include "engine/bson/sort_key.h"
 #include "query/access/record_store.h"
+#include "query/exec/access_count.h"
 #include "query/exec/join/join_table.h"
 #include "query/exec/operators.h"
 #include "query/lang/match/folding.h"
@@ -89,6 +90,7 @@ class ProbeOperator final : public Operator {
     if (searches_by(search_, probe_.correlated_paths)) {
       if (is_plain) weigh_table(collection);
       if (statistics() != nullptr) note_access(search_, *statistics());
+      count_accesses(search_, execution());
       return true;
     }
     // With other values an index may yet serve. A single outer row is common, and a scan for it costs less than a
@@ -96,6 +98,7 @@ class ProbeOperator final : public Operator {
     state_.has_no_index = !has_index_on(collection, probe_.correlated_paths);
     if (std::exchange(state_.has_scanned, true)) return false;
     if (statistics() != nullptr) ++statistics()->collection_scans;
+    count_accesses(search_, execution());
     return true;
   }
 

@@ -7,6 +7,7 @@
 #include "query/access/index_entry.h"
 #include "query/access/record_store.h"
 #include "query/catalog/collection_state.h"
+#include "query/exec/modify/definitions.h"
 #include "query/exec/modify/record_writer.h"
 #include "query/exec/modify/sorted_entries.h"
 #include "query/lang/text/language.h"
@@ -29,7 +30,7 @@ bool is_new(const IndexSpec& wanted, std::span<const Index> existing) {
     if (other.is_id() && wanted.is_id()) return false;
     const bool same_entries = other.indexes_the_same_as(wanted);
     if (other.name == wanted.name && !same_entries) {
-      fail(ErrorCode::IndexKeySpecsConflict, "there is an index named '{}' with another key or other options",
+      fail(ErrorCode::IndexKeySpecsConflict, "an index named '{}' already exists, with another key or other options",
            other.name);
     }
     if (!same_entries && other.text && wanted.text) {
@@ -37,11 +38,11 @@ bool is_new(const IndexSpec& wanted, std::span<const Index> existing) {
     }
     if (!same_entries) continue;
     if (other.name != wanted.name) {
-      fail(ErrorCode::IndexOptionsConflict, "that index exists already, under the name '{}'", other.name);
+      fail(ErrorCode::IndexOptionsConflict, "that index already exists, under the name '{}'", other.name);
     }
     if (other.expire_after_seconds != wanted.expire_after_seconds || other.hidden != wanted.hidden) {
-      fail(ErrorCode::IndexOptionsConflict, "the index '{}' differs in expiry or visibility: collMod changes those",
-           other.name);
+      fail(ErrorCode::IndexOptionsConflict,
+           "the index '{}' already exists, with another expiry or visibility: collMod changes those", other.name);
     }
     if (other.find_field(IndexSpec::FieldKind::Sphere) == std::nullopt &&
         other.type_options.bytes() != wanted.type_options.bytes()) {
@@ -98,11 +99,7 @@ class IndexBuilder {
 
   // The barrier has the collection locked exclusively. It may have gained indexes meanwhile, even these.
   std::size_t finish(txn::Transaction& barrier) {
-    const Namespace& name = collection_->name;
-    const CollectionPtr current = context_.catalog.find(barrier, name);
-    if (!current || current->id != collection_->id) {
-      fail(ErrorCode::IndexBuildAborted, "{} was dropped or renamed while its index was being built", name.full_name());
-    }
+    const CollectionPtr current = current_definition(barrier);
     catch_up();
     Collection extended = *current;
     for (const Index& index : indexes_) {
@@ -114,7 +111,36 @@ class IndexBuilder {
       }
     }
     context_.catalog.store(barrier, extended);
+    log_indexes(barrier, ChangeEntry::Kind::CreateIndexes, extended,
+                std::span(extended.indexes).subspan(current->indexes.size()));
     return extended.indexes.size();
+  }
+
+  // In place of finish(): its only index takes the place of another, whose definition must not have changed.
+  void finish_in_place_of(txn::Transaction& barrier, const Index& old) {
+    Collection updated = *current_definition(barrier);
+    const auto place = std::ranges::find(updated.indexes, old.id(), &Index::id);
+    if (place == updated.indexes.end() || place->spec().to_bson().bytes() != old.spec().to_bson().bytes()) {
+      fail(ErrorCode::IndexBuildAborted, "the index '{}' was dropped or changed while it was being converted",
+           old.spec().name);
+    }
+    catch_up();
+    erase(barrier, old);
+    Catalog::clear_unfinished(barrier, indexes_[0].id());
+    *place = indexes_[0];
+    context_.catalog.store(barrier, updated);
+  }
+
+  // Steps 2 to 4, of which `finish` does the last.
+  void complete(const std::function<void(txn::Transaction& barrier)>& finish) try {
+    load();
+    pause_at(PausePoint::IndexLoaded);
+    for (int round = 0; round < max_catch_ups && catch_up() > few_changes; ++round) {
+    }
+    context_.run_exclusively({collection_->name}, finish);
+  } catch (...) {
+    abandon();
+    throw;
   }
 
   // In place of finish(), while nothing else runs: each index takes the place of the one with its name.
@@ -142,6 +168,15 @@ class IndexBuilder {
 
  private:
   txn::Engine& engine() const { return context_.catalog.engine(); }
+
+  CollectionPtr current_definition(txn::Transaction& barrier) const {
+    CollectionPtr current = context_.catalog.find(barrier, collection_->name);
+    if (!current || current->id != collection_->id) {
+      fail(ErrorCode::IndexBuildAborted, "{} was dropped or renamed while its index was being built",
+           collection_->name.full_name());
+    }
+    return current;
+  }
 
   void erase(txn::Transaction& transaction, const Index& index) {
     context_.catalog.erase_data(transaction, index.id());
@@ -240,6 +275,7 @@ void store_with(const WriteContext& context, txn::Transaction& transaction, Coll
                 std::span<const Index> added) {
   collection.indexes.insert(collection.indexes.end(), added.begin(), added.end());
   context.catalog.store(transaction, collection);
+  log_indexes(transaction, ChangeEntry::Kind::CreateIndexes, collection, added);
 }
 
 }  // namespace
@@ -255,7 +291,7 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
   const auto attempt = [&](txn::Transaction& transaction, bool exclusive) {
     CollectionPtr collection = context.catalog.for_write(transaction, name, context.interrupt);
     result.created_collection = !collection;
-    if (!collection) collection = context.catalog.create(transaction, name);
+    if (!collection) collection = create_collection(context.catalog, transaction, name);
     std::vector<Index> missing =
         define_missing(context, transaction, *collection, specifications, ignore_unknown_options, result);
     if (missing.empty()) return true;
@@ -290,20 +326,25 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
     pause_at(PausePoint::IndexBuildAwaited);
     state->running_builds().wait_for_overlapping(wanted, context.interrupt);
   }
-  if (!builder) return result;
-
-  try {
-    builder->load();
-    pause_at(PausePoint::IndexLoaded);
-    for (int round = 0; round < max_catch_ups && builder->catch_up() > few_changes; ++round) {
-    }
-    context.run_exclusively({name},
-                            [&](txn::Transaction& barrier) { result.indexes_after = builder->finish(barrier); });
-  } catch (...) {
-    builder->abandon();
-    throw;
-  }
+  if (builder) builder->complete([&](txn::Transaction& barrier) { result.indexes_after = builder->finish(barrier); });
   return result;
+}
+
+void convert_index(const WriteContext& context, const Namespace& name, std::uint64_t index_id, bool to_unique) {
+  std::optional<IndexBuilder> builder;
+  std::optional<Index> old;
+  context.run_exclusively({name}, [&](txn::Transaction& transaction) {
+    const CollectionPtr collection = context.catalog.require(transaction, name);
+    const auto found = std::ranges::find(collection->indexes, index_id, &Index::id);
+    if (found == collection->indexes.end())
+      fail(ErrorCode::IndexBuildAborted, "the index was dropped before it was converted");
+    IndexSpec spec = old.emplace(*found).spec();
+    spec.unique = to_unique;
+    spec.prepares_unique = false;
+    builder.emplace(context, collection, std::vector{context.catalog.define_index(transaction, std::move(spec))})
+        .start();
+  });
+  builder->complete([&](txn::Transaction& barrier) { builder->finish_in_place_of(barrier, *old); });
 }
 
 void refresh_collated_indexes(const WriteContext& context) {

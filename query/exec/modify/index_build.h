@@ -27,6 +27,10 @@ IndexBuildResult create_indexes(const WriteContext& context, const Namespace& na
                                 std::span<const bson::DocumentView> specifications,
                                 bool ignore_unknown_options = false);
 
+// Makes an index unique, or no longer so. The two kinds store their entries differently, so it is built again, in the
+// same steps.
+void convert_index(const WriteContext& context, const Namespace& name, std::uint64_t index_id, bool to_unique);
+
 // ICU's sort keys change between its versions. If the store was last opened with another, this builds every index that
 // has a collation again. It runs before anything else uses the store.
 void refresh_collated_indexes(const WriteContext& context);

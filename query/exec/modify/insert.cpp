@@ -3,6 +3,7 @@
 #include "engine/base/fail.h"
 #include "query/access/series/unpack_bucket.h"
 #include "query/exec/modify/batches.h"
+#include "query/exec/modify/definitions.h"
 #include "query/exec/modify/insert_by_source.h"
 #include "query/exec/modify/record_writer.h"
 
@@ -21,7 +22,7 @@ void insert_documents(const WriteContext& context, const Namespace& name, std::s
       fail(ErrorCode::IllegalOperation, "{} takes buckets only once {} has been created as a time series",
            name.full_name(), series_name->full_name());
     }
-    if (!collection) collection = context.catalog.create(transaction, name);
+    if (!collection) collection = create_collection(context.catalog, transaction, name);
     writer.emplace(context, transaction, *collection);
   };
   work.apply = [&](txn::Transaction& /*transaction*/, std::size_t item) {

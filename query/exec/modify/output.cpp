@@ -2,6 +2,7 @@
 #include "engine/base/fail.h"
 #include "query/exec/modify/batches.h"
 #include "query/exec/modify/change_entry.h"
+#include "query/exec/modify/definitions.h"
 #include "query/exec/modify/record_writer.h"
 #include "query/exec/operators.h"
 #include "query/lang/common/document_paths.h"
@@ -73,7 +74,7 @@ class Replacement {
         catalog_.erase_data(cleaner, id);
         Catalog::clear_unfinished(cleaner, id);
       }
-      log_drop(cleaner, stand_in_);
+      log_drop(cleaner, as_stand_in());
       cleaner.commit();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the marks remain, so the next opening erases the data.
     }
@@ -102,13 +103,15 @@ class Replacement {
         catalog_.drop(transaction, *current);
       }
       catalog_.store(transaction, *next_);
-      log_rename(transaction, stand_in_, next_->name);
+      log_rename(transaction, as_stand_in(), next_->name, current.get());
       for (const std::uint64_t id : ids()) Catalog::clear_unfinished(transaction, id);
     });
     next_.reset();
   }
 
  private:
+  Collection as_stand_in() const { return {.name = stand_in_, .uuid = next_->uuid}; }
+
   static std::string shape_of(const Collection& collection) {
     std::string shape(collection.options.to_bson().bytes());
     for (const Index& index : collection.indexes) shape += index.spec().to_bson().bytes();
@@ -141,7 +144,7 @@ class Merger {
           collection_ = write_.catalog.for_write(transaction, merge_.target, write_.interrupt);
           if (collection_) collection_->require_not_series("merged into");
           if (!collection_ && merge_.when_not_matched == WhenNotMatched::Insert)
-            collection_ = write_.catalog.create(transaction, merge_.target);
+            collection_ = create_collection(write_.catalog, transaction, merge_.target);
         },
         [&](txn::Transaction& transaction, const Document& document) { merge(document, transaction); },
         /*are_independent=*/false);

@@ -12,6 +12,7 @@
 #include "query/catalog/collection_state.h"
 #include "query/lang/match/explain_failure.h"
 #include "query/lang/update/update.h"
+#include "txn/key_space.h"
 
 namespace sheaf::query {
 namespace {
@@ -48,6 +49,16 @@ void check_id(bson::ValueView id) {
 bool is_empty_timestamp(bson::ValueView value) {
   return value.type() == bson::Type::Timestamp && value.as_timestamp().bits == 0;
 }
+
+void note_invalid(RequestTrace* trace, const Collection& collection, bson::DocumentView document) {
+  if (trace == nullptr) return;
+  ++trace->invalid_count;
+  if (trace->invalid.size() < RequestTrace::most_listed)
+    trace->invalid.push_back({collection.name.full_name(), bson::Value::copy_of(document["_id"])});
+}
+
+// Stands for all the entries with one key in an index that is not unique, whose stored keys go on with a record id.
+std::string claimed_for(const IndexEntry& entry) { return txn::make_key(txn::KeySpace::ClaimOnly) + entry.key; }
 
 // The entries whose keys `others` lacks. Both are sorted.
 std::vector<IndexEntry> without(const std::vector<IndexEntry>& entries, const std::vector<IndexEntry>& others) {
@@ -199,21 +210,28 @@ void RecordWriter::erase(RecordId record, bson::DocumentView document) {
 
 void RecordWriter::validate(bson::DocumentView document, const bson::DocumentView* before) const {
   const CollectionOptions& options = collection_.options;
-  if (context_.bypass_validation || options.validator.empty() || options.validation_level == Level::Off ||
-      options.validation_action == CollectionOptions::ValidationAction::Warn) {
-    return;
-  }
+  if (context_.bypass_validation || options.validator.empty() || options.validation_level == Level::Off) return;
   Environment environment{.collator = options.collator.get(), .interrupt = &context_.interrupt};
-  if (collection_.validator.matches(document, environment)) return;
-  const bool may_stay_invalid = options.validation_level == Level::Moderate && before != nullptr;
-  if (may_stay_invalid && !collection_.validator.matches(*before, environment)) return;
-
+  const auto is_acceptable = [&] {
+    const bool may_stay_invalid = options.validation_level == Level::Moderate && before != nullptr;
+    return collection_.validator.matches(document, environment) ||
+           (may_stay_invalid && !collection_.validator.matches(*before, environment));
+  };
+  if (options.validation_action == CollectionOptions::ValidationAction::Warn) {
+    try {
+      if (is_acceptable()) return;
+    } catch (const Error&) {  // A validator that fails has not been passed, and that is all.
+      context_.interrupt.check();
+    }
+    return note_invalid(context_.settings.trace, collection_, document);
+  }
+  if (is_acceptable()) return;
   bson::Builder details;
   CompileScope scope{.collator = options.collator};
   details.open_document("errInfo").add("failingDocumentId", document["_id"]);
   details.add("details", explain_failure(options.validator, document, scope, environment)).close();
   throw Error(ErrorCode::DocumentValidationFailure,
-              fmt::format("the document does not pass the validator of {}", collection_.name.full_name()),
+              fmt::format("Document failed validation against the validator of {}", collection_.name.full_name()),
               std::string(details.finish_view().bytes()));
 }
 
@@ -236,9 +254,18 @@ void RecordWriter::fail_taken(const std::string& key, const Index& index, bson::
   fail_duplicate_key(collection_, index, key, holder ? bson::DocumentView(holder->data()) : document);
 }
 
+void RecordWriter::claim_new_keys(const Index& index, const IndexEntries& added, bson::DocumentView document) {
+  for (const IndexEntry& entry : added.entries) {
+    if (transaction_.scan(storage::KeyRange::with_prefix(entry.key)).next())
+      fail_duplicate_key(collection_, index, entry.key, document);
+    claim(claimed_for(entry), document, &index);
+  }
+}
+
 // A duplicate that the snapshot shows is reported before any conflict on its key.
 void RecordWriter::claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document) {
   for (const auto& [index, removed, added, rewritten] : changes) {
+    if (index->spec().prepares_unique) claim_new_keys(*index, added, document);
     if (!index->is_unique()) continue;
     for (const IndexEntry& entry : removed) {
       collection_.state->seen_keys().note_and_tell_if_new(entry.key, *index, transaction_);
@@ -257,6 +284,10 @@ void RecordWriter::write_entries(std::span<IndexChange> changes, RecordId record
     const auto write = index->is_unique() ? &txn::Transaction::write_claimed : &txn::Transaction::write_untracked;
     for (IndexEntry& entry : removed)
       (transaction_.*write)(stored_key(*index, std::move(entry.key), record), nullptr, 0);
+    if (index->spec().prepares_unique) {
+      // A claim alone would not stop a writer whose snapshot precedes this commit.
+      for (const IndexEntry& entry : added.entries) transaction_.write_claimed(claimed_for(entry), nullptr);
+    }
     for (std::vector<IndexEntry>* entries : {&added.entries, &rewritten}) {
       for (auto& [key, payload] : *entries) {
         (transaction_.*write)(stored_key(*index, std::move(key), record), stored_value(*index, payload, record), 0);
@@ -275,6 +306,8 @@ void RecordWriter::log(ChangeEntry entry) {
   entry.database = logged_as_->database();
   entry.collection = logged_as_->collection();
   entry.collection_id = collection_.id;
+  const bson::Value uuid = bson::uuid_value(collection_.uuid);
+  entry.uuid = uuid;
   transaction_.log_change(entry.encode(transaction_));
 }
 

@@ -41,6 +41,8 @@ class RecordWriter {
   void claim(std::string_view key, bson::DocumentView document, const Index* index = nullptr);
   bool is_taken(const std::string& key, const Index& index);
   [[noreturn]] void fail_taken(const std::string& key, const Index& index, bson::DocumentView document);
+  void claim_new_keys(const Index& index, const IndexEntries& added,
+                      bson::DocumentView document);  // For prepareUnique.
   void claim_unique_keys(std::span<const IndexChange> changes, bson::DocumentView document);
   void write_entries(std::span<IndexChange> changes, RecordId record);
   bson::ValueView image_of(bson::DocumentView document) const;  // Missing unless the collection keeps images.

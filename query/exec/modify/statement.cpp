@@ -9,6 +9,7 @@
 #include "query/access/subject.h"
 #include "query/exec/execution.h"
 #include "query/exec/modify/batches.h"
+#include "query/exec/modify/definitions.h"
 #include "query/exec/modify/record_writer.h"
 #include "query/exec/modify/series_update.h"
 #include "query/lang/project/projection.h"
@@ -49,6 +50,7 @@ class CompiledStatement {
                     const Statement& statement)
       : statement_(statement), context_(write.catalog, transaction, write.interrupt, write.settings) {
     Query query = query_of(statement, context_, collection.get(), write.let);
+    context_.environment.keeps_empty_timestamps = write.keep_empty_timestamps;
     filter_ = query.filter;
     Plan plan = lower_query(context_, collection, std::move(query));
     if (!statement.is_delete()) update_ = Update::parse(statement.update, statement.array_filters, context_.scope);
@@ -129,7 +131,7 @@ std::optional<StatementResult> change_one(const WriteContext& write, txn::Transa
     RecordWriter writer(write, transaction, *collection);
     compiled.apply(writer, *record, result);
   } else if (statement.upsert) {
-    if (!collection) collection = write.catalog.create(transaction, name);
+    if (!collection) collection = create_collection(write.catalog, transaction, name);
     RecordWriter writer(write, transaction, *collection);
     WriteContext as_upsert = write;
     as_upsert.keep_empty_timestamps = true;  // The update has dealt with them.
@@ -225,7 +227,8 @@ void change_many(const WriteContext& write, const Namespace& name, const Stateme
 }
 
 // On a full disk, the search's own snapshot keeps what has been deleted from being reclaimed. So a delete that runs out
-// of room goes on with a new search, for as long as each gets somewhere.
+// of room goes on with a new search, for as long as each gets past its first batch, which after a refusal is one
+// document.
 StatementResult change_all(const WriteContext& write, const Namespace& name, const Statement& statement) {
   for (StatementResult total;;) {
     const std::int64_t matched_before = total.matched;
@@ -233,7 +236,8 @@ StatementResult change_all(const WriteContext& write, const Namespace& name, con
       change_many(write, name, statement, total);
       return total;
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::OutOfDiskSpace || !statement.is_delete() || total.matched == matched_before) throw;
+      if (error.code() != ErrorCode::OutOfDiskSpace || !statement.is_delete() || total.matched <= matched_before + 1)
+        throw;
     }
   }
 }

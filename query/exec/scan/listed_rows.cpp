@@ -1,5 +1,6 @@
 // The sources whose rows are not stored: they come from a list, an expression or the catalog.
 #include "engine/base/fail.h"
+#include "engine/base/host.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/json.h"
 #include "query/access/record_store.h"
@@ -60,15 +61,24 @@ class CollectionStatisticsOperator final : public Operator {
  private:
   bool fill(RowBatch& batch) override {
     if (std::exchange(has_answered_, true)) return false;
-    const auto& [name, collection, scale, counts] = request_;
+    const auto& [name, collection, scale, counts, histograms, counts_scans] = request_;
     bson::Builder out;
-    out.add("ns", name).add("localTime", environment().current_time());
-    if ((scale || counts) && !collection) fail(ErrorCode::NamespaceNotFound, "there is no collection {}", name);
+    out.add("ns", name).add("host", host_name()).add("localTime", environment().current_time());
+    if ((scale || counts || counts_scans) && !collection)
+      fail(ErrorCode::NamespaceNotFound, "there is no collection {}", name);
+    if (histograms) {
+      add_latencies(collection.get(), *histograms, out.open_document("latencyStats"));
+      out.close();
+    }
     if (scale) {
       add_storage_statistics(context().transaction, collection.get(), *scale, out.open_document("storageStats"));
       out.close();
     }
     if (counts) out.add("count", bson::Value::narrowest(RecordStore(context().transaction, *collection).size().count));
+    if (counts_scans) {
+      add_scan_counts(*collection, out.open_document("queryExecStats"));
+      out.close();
+    }
     batch.add(out.finish_view());
     return false;
   }

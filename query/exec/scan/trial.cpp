@@ -3,6 +3,7 @@
 
 #include "engine/base/fail.h"
 #include "query/access/record_store.h"
+#include "query/exec/access_count.h"
 #include "query/exec/operators.h"
 #include "query/plan/candidates.h"
 
@@ -110,6 +111,7 @@ class TrialOperator final : public Operator {
       winner_ = &run_trial();
     }
     context().examined = examined;  // Only the winner's work is reported.
+    count_accesses(winner_->plan, execution());
     const std::size_t position = winner_ - runners_.data();
     if (execution().repeats_trials) execution().latest_trial = {position, cost_so_far(*winner_)};
     if (statistics() != nullptr) {

@@ -1,5 +1,7 @@
 #include "query/lang/common/arguments.h"
 
+#include <algorithm>
+#include <span>
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
 #include "engine/bson/number.h"
@@ -77,7 +79,7 @@ std::optional<std::int64_t> Arguments::integer(std::string_view name) {
   const ValueView value = any(name);
   if (value.is_nullish()) return std::nullopt;
   if (!value.is_number()) fail_type(name, "number", value);
-  if (const auto whole = bson::truncate_to_integer(value)) return whole;
+  if (const auto whole = bson::coerce_to_integer(value)) return whole;
   if (bson::is_nan(value)) return 0;
   return bson::to_double(value) < 0 ? INT64_MIN : INT64_MAX;
 }
@@ -93,6 +95,14 @@ bson::Document Arguments::take_rest() {
   for (std::size_t at = 0; at < unread_count_; ++at) rest.add(unread_[at]);
   ignore_rest();
   return rest.finish();
+}
+
+void Arguments::refuse_null(std::initializer_list<std::string_view> names) const {
+  for (const auto& [name, value] : std::span(unread_, unread_count_)) {
+    if (value.is_nullish() && std::ranges::find(names, name) != names.end()) {
+      fail(ErrorCode::TypeMismatch, "{}: '{}' cannot be null", owner_, name);
+    }
+  }
 }
 
 void Arguments::ignore(std::initializer_list<std::string_view> names) {

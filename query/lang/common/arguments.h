@@ -26,7 +26,7 @@ class Arguments {
   std::optional<bson::Timestamp> timestamp(std::string_view name);
   std::optional<bool> boolean(std::string_view name);
   std::optional<bool> truth(std::string_view name);            // Accepts a boolean or a number.
-  std::optional<std::int64_t> integer(std::string_view name);  // Accepts any number, and truncates and clamps it.
+  std::optional<std::int64_t> integer(std::string_view name);  // Accepts any number, and makes it whole and clamps it.
   // Reads as integer() does, but throws BadValue for a negative number.
   std::optional<std::int64_t> count(std::string_view name);
 
@@ -43,6 +43,9 @@ class Arguments {
   bson::ValueView required(std::string_view name);
 
   bson::Document take_rest();  // Returns the fields that nothing has read.
+
+  // Throws TypeMismatch if one of these fields is null. MongoDB takes a null for some options and not for others.
+  void refuse_null(std::initializer_list<std::string_view> names) const;
 
   // Skips fields that cannot change what Sheaf does, such as advice to a replica set.
   void ignore(std::initializer_list<std::string_view> names);

@@ -231,7 +231,7 @@ namespace {
 constexpr Accumulator::Kind kinds[] = {
     {"$sum", start<Total>},
     {"$count", start<Total>, parse_count},
-    {"$avg", start<Average>},
+    {"$avg", start<GroupAverage>},
     {"$stdDevPop", start<Deviation, Deviation::Of::Population>},
     {"$stdDevSamp", start<Deviation, Deviation::Of::Sample>},
     {"$first", start<FirstOrLast, End::Front>},

@@ -45,15 +45,20 @@ class Total final : public AccumulatorState {
   Sum sum_;
 };
 
-class Average final : public AccumulatorState {
+class Average : public AccumulatorState {
  public:
   void add(bson::ValueView input) override;
   bson::Value result() override { return count_ == 0 ? bson::Value::null() : sum_.divided_by(count_); }
   std::size_t memory_used() const override { return sizeof *this; }
 
- private:
+ protected:
   Sum sum_;
   std::int64_t count_ = 0;
+};
+
+class GroupAverage final : public Average {
+ public:
+  bson::Value result() override { return count_ == 0 ? bson::Value::null() : sum_.exactly_divided_by(count_); }
 };
 
 // The state of $stdDevPop and $stdDevSamp. It uses Welford's method, which needs one pass and does not subtract large

@@ -122,7 +122,10 @@ Converted parse_decimal(std::string_view text) {
   }
   // What 34 digits cannot hold is cut off.
   if (text.empty() || text.find_first_not_of("0123456789+-.eE") != std::string_view::npos) return std::nullopt;
-  if (text.find('.', text.find_first_of("eE")) != std::string_view::npos) return std::nullopt;
+  if (const std::size_t exponent = text.find_first_of("eE");
+      exponent != std::string_view::npos && (text.find_first_of(".eE", exponent + 1) != std::string_view::npos ||
+                                             text.find_first_of("+-", exponent + 2) != std::string_view::npos))
+    return std::nullopt;
   std::string writable(text);
   _IDEC_flags flags = 0;
   const Decimal cut = bson::from_library(bid128_from_string(writable.data(), BID_ROUNDING_TO_ZERO, &flags));

@@ -68,7 +68,8 @@ struct Environment {
   Interrupt* interrupt = nullptr;            // Loops poll the interrupt. It is never null while code runs.
   std::vector<bson::Value> slots;            // The values of the variables. The vector grows on demand.
   bson::Value now;  // The time of $$NOW and $currentDate. It is missing until first asked for, and then fixed.
-  bson::Timestamp cluster_time{};  // The value of $$CLUSTER_TIME.
+  bson::Timestamp cluster_time{};       // The value of $$CLUSTER_TIME.
+  bool keeps_empty_timestamps = false;  // Otherwise a replacement fills them in with that time.
   ArrayOffsets array_offsets;
   bson::DocumentView metadata;  // What $meta reads: see MetadataInUse.
 };

@@ -105,8 +105,8 @@ Value binary_size(const Call& call) {
   return size_of((value.is_string() ? value.as_string() : value.as_binary().bytes).size());
 }
 
-std::int64_t truncate_to_int64(ValueView number) {
-  const std::optional<std::int64_t> whole = bson::truncate_to_integer(number);
+std::int64_t to_offset(ValueView number) {
+  const std::optional<std::int64_t> whole = bson::coerce_to_integer(number);
   if (!whole) {
     fail(ErrorCode::SubstrBytesOperandOutOfRange, "{} is out of the range of a 64-bit integer", bson::describe(number));
   }
@@ -119,11 +119,11 @@ Value substring_by_bytes(const Call& call) {
   const Value length = call[2];
   if (!start.is_number()) call.refuse(ErrorCode::SubstrBytesStartNotNumber, "a number as the start", start);
   if (!length.is_number()) call.refuse(ErrorCode::SubstrBytesLengthNotNumber, "a number as the length", length);
-  if (truncate_to_int64(start) < 0) call.refuse(ErrorCode::SubstrBytesStartNegative, "a start of at least 0", start);
+  if (to_offset(start) < 0) call.refuse(ErrorCode::SubstrBytesStartNegative, "a start of at least 0", start);
 
   std::string_view text = whole.as_string();
-  text.remove_prefix(std::min<std::size_t>(truncate_to_int64(start), text.size()));
-  const auto size = static_cast<std::size_t>(truncate_to_int64(length));  // A negative length takes the rest.
+  text.remove_prefix(std::min<std::size_t>(to_offset(start), text.size()));
+  const auto size = static_cast<std::size_t>(to_offset(length));  // A negative length takes the rest.
   if (!text.empty() && is_continuation(text[0])) {
     call.refuse(ErrorCode::SubstrBytesStartInsideCharacter, "a start between characters", start);
   }
@@ -171,11 +171,12 @@ Value index_of(const Call& call) {
   const auto offset_of = [&](std::size_t position) {
     return in_bytes ? position : skip_code_points(text, 0, position);
   };
-  const std::size_t found = find_bytes(text.substr(0, offset_of(end)), part.as_string(), offset_of(start));
+  // Counted in code points, a match need only start before the end of the range.
+  const std::size_t found = find_bytes(in_bytes ? text.substr(0, end) : text, part.as_string(), offset_of(start));
   if (found == not_found) return Value(-1);
   if (in_bytes) return size_of(found);
   // Counted in code points, even an empty part is not found at the end of the range, unless there is no text at all.
-  if (found == offset_of(end) && (!text.empty() || start > 0)) return Value(-1);
+  if (found >= offset_of(end) && (!text.empty() || start > 0)) return Value(-1);
   return size_of(count_code_points(text.substr(0, found)));
 }
 

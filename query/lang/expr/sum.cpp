@@ -66,4 +66,8 @@ Value Sum::divided_by(std::int64_t count) const {
   return Value(to_double() / static_cast<double>(count));
 }
 
+Value Sum::exactly_divided_by(std::int64_t count) const {
+  return type_ == Type::Int64 ? Value((high_ + low_) / static_cast<double>(count)) : divided_by(count);
+}
+
 }  // namespace sheaf::query

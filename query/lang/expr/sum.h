@@ -19,6 +19,8 @@ class Sum {
 
   // The quotient is a decimal if any decimal was added, and otherwise a double.
   bson::Value divided_by(std::int64_t count) const;
+  // The same, but a sum of longs keeps the bits that a double lacks until it is divided. MongoDB's $group does so.
+  bson::Value exactly_divided_by(std::int64_t count) const;
 
  private:
   void add_double(double number);

@@ -16,7 +16,8 @@ class PassageWalk {
       : indexed_(indexed), visit_(visit), takes_all_(indexed.weights.contains(IndexedText::every_field)) {}
 
   void walk_document(bson::DocumentView document, const Language& outer) {
-    const Language& language = language_of(document, outer);
+    const bson::ValueView own_language = document[indexed_.language_field];
+    const Language& language = own_language.is_missing() ? outer : language_named(own_language);
     const std::size_t parent_size = path_.size();
     for (const auto [name, value] : document) {
       if ((!value.is_string() && !value.is_container()) || name.find('.') != std::string_view::npos) continue;
@@ -28,9 +29,7 @@ class PassageWalk {
   }
 
  private:
-  const Language& language_of(bson::DocumentView document, const Language& outer) const {
-    const bson::ValueView name = document[indexed_.language_field];
-    if (name.is_missing()) return outer;
+  const Language& language_named(bson::ValueView name) const {
     const Language* language = name.is_string() ? Language::find(name.as_string()) : nullptr;
     if (language != nullptr) return *language;
     fail(name.is_string() ? ErrorCode::LanguageOverrideUnknown : ErrorCode::LanguageOverrideNotString,

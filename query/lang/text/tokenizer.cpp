@@ -16,7 +16,7 @@ constexpr UChar32 first_beyond_ascii = 0x80;
 UChar32 take_character(std::string_view& text) {
   UChar32 character = 0;
   std::size_t size = 0;
-  U8_NEXT(text, size, text.size(), character);
+  U8_NEXT(text, size, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
   text.remove_prefix(size);
   return character;
 }

@@ -170,7 +170,9 @@ class DescriptionWriter {
     if (!add_inside(root)) return std::nullopt;
     bson::Builder out;
     out.add("updatedFields", updated_.finish_view()).add("removedFields", removed_.finish_value());
-    return out.add("truncatedArrays", truncated_.finish_value()).finish();
+    out.add("truncatedArrays", truncated_.finish_value());
+    if (const DocumentView paths = disambiguated_.finish_view(); !paths.empty()) out.add("disambiguatedPaths", paths);
+    return out.finish();
   }
 
  private:
@@ -178,12 +180,15 @@ class DescriptionWriter {
   bool add_inside(Change& parent) {
     if (parent.truncated_to) {
       truncated_.open_document().add("field", path_).add("newSize", *parent.truncated_to).close();
+      disambiguate_path();
     }
     if (!parent.after.is_array()) std::ranges::stable_sort(parent.inside, {}, &Change::kind);
     const std::size_t parent_size = path_.size();
-    const std::string_view separator = depth_++ == 0 ? "" : ".";
+    const std::string_view separator = parts_.empty() ? "" : ".";
     for (Change& child : parent.inside) {
       path_.append(separator).append(child.name);
+      parts_.push_back({child.name, parent.after.is_array()});
+      if (child.kind != Change::Kind::Inside) disambiguate_path();
       if (child.kind == Change::Kind::Removed) {
         removed_.push(path_);
       } else if (child.kind != Change::Kind::Inside) {
@@ -191,15 +196,36 @@ class DescriptionWriter {
       } else if (!add_inside(child)) {
         return false;
       }
-      if (updated_.size() + removed_.size() + truncated_.size() > bson::max_document_size) return false;
+      if (updated_.size() + removed_.size() + truncated_.size() + disambiguated_.size() > bson::max_document_size)
+        return false;
       path_.resize(parent_size);
+      parts_.pop_back();
     }
-    --depth_;
     return true;
   }
 
+  // A path is ambiguous if a name in it has a dot, or could be taken for a position in an array.
+  void disambiguate_path() {
+    const auto is_ambiguous = [&](const Part& part) {
+      return !part.is_position &&
+             (!PathView(part.name).is_last() || (&part != parts_.data() && array_position(part.name)));
+    };
+    if (std::ranges::none_of(parts_, is_ambiguous)) return;
+    disambiguated_.open_array(path_);
+    for (const auto& [name, is_position] : parts_) {
+      is_position ? disambiguated_.push(static_cast<std::int32_t>(*array_position(name))) : disambiguated_.push(name);
+    }
+    disambiguated_.close();
+  }
+
+  struct Part {
+    std::string_view name;
+    bool is_position;
+  };
+
   std::string path_;
-  int depth_ = 0;
+  std::vector<Part> parts_;  // Of path_.
+  bson::Builder disambiguated_;
   bson::Builder updated_;
   bson::Builder removed_{bson::Type::Array};
   bson::Builder truncated_{bson::Type::Array};

@@ -6,7 +6,8 @@
 #include "query/lang/update/editor.h"
 
 // The `updateDescription` of a change event, which is enough to make the new version of a document from the old one.
-// Each function gives nothing where the event should be a replacement instead.
+// It has `disambiguatedPaths` only if there are any. Each function gives nothing where the event should be a
+// replacement instead.
 namespace sheaf::query {
 
 // Describes an update by operators: it reports the whole value at each path that an operator changed.

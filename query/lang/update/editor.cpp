@@ -207,7 +207,8 @@ class DocumentEditor {
   }
 
   void check_name(DocumentView parent, std::string_view name) const {
-    if (!name.starts_with('$') || parent.bytes().data() != context_.original.bytes().data()) return;
+    if (!name.starts_with('$') || context_.is_insert || parent.bytes().data() != context_.original.bytes().data())
+      return;
     fail(is_dbref_name(name) ? ErrorCode::InvalidDBRef : ErrorCode::DollarPrefixedFieldName,
          "an update operator cannot store the top-level field '{}'; a pipeline with $setField can", name);
   }

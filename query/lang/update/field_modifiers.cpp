@@ -173,8 +173,11 @@ class Rename final : public UpdateModifier {
  public:
   Rename(std::string_view source, std::string_view target) : UpdateModifier(target), source_(source) {}
 
-  Change apply(ValueView, const UpdateContext& context) const override {
+  Change apply(ValueView current, const UpdateContext& context) const override {
     const ValueView moved = value_to_move(context);
+    if (!moved.is_missing() && !current.is_missing() && path() == "_id") {
+      fail(ErrorCode::ImmutableField, "$rename cannot replace the _id, which cannot change");
+    }
     return moved.is_missing() ? Change() : Value::borrow(moved);
   }
 

@@ -221,7 +221,8 @@ class ReplacementUpdate final : public Update {
 
   Document replace(ValueView old_id, Environment& environment) const {
     check_names();
-    if (std::none_of(replacement_.begin(), replacement_.end(), is_empty_timestamp)) {
+    if (environment.keeps_empty_timestamps ||
+        std::none_of(replacement_.begin(), replacement_.end(), is_empty_timestamp)) {
       return keeping_id(old_id, replacement_);
     }
     const bson::Value now(environment.cluster_time);
@@ -236,6 +237,8 @@ class ReplacementUpdate final : public Update {
 class PipelineUpdate final : public Update {
  public:
   PipelineUpdate(bson::ArrayView stages, CompileScope& scope) {
+    // Nothing is folded, since an expression that fails must do so only once there is a document.
+    const std::size_t folding_budget = std::exchange(scope.folding_budget, 0);
     for (const ValueView stage : stages) {
       if (!stage.is_document()) fail(ErrorCode::TypeMismatch, "each stage of a pipeline must be a document");
       if (stage.as_document().size() != 1) fail(ErrorCode::StageNotOneField, "a stage must have exactly one field");
@@ -243,6 +246,7 @@ class PipelineUpdate final : public Update {
       stages_.push_back(parse_reshaping_stage(field, scope));
       if (!stages_.back()) fail(ErrorCode::InvalidOptions, "'{}' is not a stage that an update can use", field.name);
     }
+    scope.folding_budget = folding_budget;
   }
 
   std::optional<Document> apply(DocumentView document, const Filter&, Environment& environment) const override {

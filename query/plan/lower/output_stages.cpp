@@ -138,7 +138,7 @@ void parse_out(const StageSite& site) {
   }
   const Namespace target =
       checked_target(database, collection, ErrorCode::OutToSystemCollection, ErrorCode::OutToInternalDatabase);
-  site.lowering.host.require(PipelineHost::Access::Write, target.database());
+  site.lowering.host.require(PipelineHost::Access::Replace, target);
   site.add(node::Out{target, site.lowering.host.bypasses_validation(), std::move(series)});
 }
 
@@ -151,7 +151,7 @@ void parse_merge(const StageSite& site) {
       .on = parse_on(options.any("on"))};
   parse_merge_actions(options, site.scope(), merge);
   options.finish();
-  site.lowering.host.require(PipelineHost::Access::Write, merge.target.database());
+  site.lowering.host.require(PipelineHost::Access::Merge, merge.target);
   QueryContext& context = site.lowering.context;
   const CollectionPtr target = context.catalog.find(context.transaction, merge.target);
   if (target) target->require_not_view();

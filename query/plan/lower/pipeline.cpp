@@ -51,10 +51,10 @@ constexpr StageKind stage_kinds[] = {
     {"$bucket", parse_bucket},
     {"$bucketAuto", parse_bucket_auto},
     {"$changeStream", parse_change_stream, First | Watches | OutsideFacet | NoTransaction},
-    {"$changeStreamSplitLargeEvent", refuse_unsupported},
+    {"$changeStreamSplitLargeEvent", parse_split_large_event, InStream},
     {"$collStats", parse_coll_stats, First | OutsideFacet | NoTransaction},
     {"$count", parse_count},
-    {"$currentOp", parse_current_op, First | NoCollection | OutsideFacet | NoTransaction},
+    {"$currentOp", parse_server_report, First | NoCollection | OutsideFacet | NoTransaction},
     {"$densify", parse_densify},
     {"$documents", parse_documents, First | NoCollection | OutsideFacet},
     {"$facet", parse_facet, OutsideFacet},
@@ -62,17 +62,17 @@ constexpr StageKind stage_kinds[] = {
     {"$geoNear", parse_geo_near, OutsideFacet},
     {"$graphLookup", parse_graph_lookup},
     {"$group", parse_group},
-    {"$indexStats", refuse_unsupported},
+    {"$indexStats", parse_index_stats, First | OutsideFacet | NoTransaction},
     {"$limit", parse_limit},
-    {"$listLocalSessions", refuse_unsupported},
+    {"$listLocalSessions", parse_server_report, First | NoCollection | OutsideFacet | NoTransaction},
     {"$listSampledQueries", refuse_unsupported},
     {"$listSearchIndexes", refuse_unsupported},
-    {"$listSessions", refuse_unsupported},
+    {"$listSessions", parse_server_report, First | OutsideFacet | NoTransaction},
     {"$lookup", parse_lookup},
     {"$match", parse_match, InStream},
     {"$merge", parse_merge, Writes | OutsideFacet | NoTransaction},
     {"$out", parse_out, Writes | OutsideFacet | NoTransaction},
-    {"$planCacheStats", refuse_unsupported},
+    {"$planCacheStats", parse_plan_cache_stats, First | OutsideFacet | NoTransaction},
     {"$project", parse_reshaping, InStream},
     {"$querySettings", refuse_unsupported},
     {"$queryStats", refuse_unsupported},
@@ -99,7 +99,7 @@ const StageKind& kind_of(bson::DocumentView stage) {
   const std::string_view name = stage.front().name;
   const StageKind* found = std::ranges::lower_bound(stage_kinds, name, {}, &StageKind::name);
   if (found == std::end(stage_kinds) || found->name != name)
-    fail(ErrorCode::UnknownStage, "there is no stage '{}'", name);
+    fail(ErrorCode::UnknownStage, "Unrecognized pipeline stage name: '{}'", name);
   return *found;
 }
 
@@ -130,11 +130,6 @@ void check_place(const StageKind& kind, Place place, bool is_first, bool is_last
   if (kind.has(Writes) && !is_last) fail(ErrorCode::StageMustBeLast, "{} can only be the last stage", kind.name);
 }
 
-bool reads_documents(bson::ValueView stages) {
-  const bson::ValueView first = stages.is_array() ? stages.as_array()[0] : bson::ValueView();
-  return !first.is_document() || first.as_document().front().name != "$collStats";
-}
-
 // `first` is null for an empty pipeline.
 void check_source(const StageKind* first, const Namespace& source, Place place) {
   if (place == Place::Facet || (first != nullptr && (first->parse == refuse_unsupported || first->has(Watches))))
@@ -152,6 +147,15 @@ void check_source(const StageKind* first, const Namespace& source, Place place) 
 
 }  // namespace
 
+PipelineHost::Access PipelineHost::access_to_source(bson::ValueView stages) {
+  const bson::ValueView first = stages.is_array() ? stages.as_array()[0] : bson::ValueView();
+  const std::string_view name = first.is_document() ? first.as_document().front().name : "";
+  if (name == "$collStats") return Access::CollectionStatistics;
+  if (name == "$indexStats") return Access::IndexStatistics;
+  if (name == "$planCacheStats") return Access::PlanCache;
+  return name == "$listSessions" ? Access::None : Access::Read;
+}
+
 LoweredPipeline PipelineLowering::lower(std::string_view database, std::optional<std::string_view> source,
                                         bson::ValueView stages, Place place) {
   if (depth_ > max_nesting) {
@@ -163,7 +167,8 @@ LoweredPipeline PipelineLowering::lower(std::string_view database, std::optional
   const MetadataSet of_outer_rows = place == Place::Facet ? metadata : std::exchange(metadata, {});
   LoweredPipeline pipeline;
   if (source) {
-    host.require(reads_documents(stages) ? PipelineHost::Access::Read : PipelineHost::Access::Describe, database);
+    // The right to read a view covers all that it reads.
+    if (open_views_.empty()) host.require(PipelineHost::access_to_source(stages), name);
     add_source(name, pipeline);
   } else {
     pipeline.plan.emplace_back(node::Input());
@@ -214,6 +219,8 @@ void PipelineLowering::add_stages(const Namespace& name, bson::ValueView stages,
     if (kind.has(NoTransaction) && context.transaction.is_multi_statement()) {
       fail(ErrorCode::OperationNotSupportedInTransaction, "{} cannot run in a transaction", kind.name);
     }
+    if (pipeline.splits_events)
+      fail(ErrorCode::SplitEventNotLast, "$changeStreamSplitLargeEvent can only be the last stage");
     if (pipeline.watches && !kind.has(InStream))
       fail(ErrorCode::IllegalOperation, "a change stream cannot hold {}", kind.name);
     kind.parse({*this, name, pipeline, stage, kind.name, stage.front().value});
@@ -223,6 +230,12 @@ void PipelineLowering::add_stages(const Namespace& name, bson::ValueView stages,
 
 StageSite::LocalVariables::~LocalVariables() {
   for (std::size_t slot = first_; slot < scope_.variables.size(); ++slot) scope_.variables[slot] = {};
+}
+
+CollectionPtr StageSite::source_collection() const {
+  CollectionPtr found = lowering.context.catalog.find(lowering.context.transaction, source);
+  if (found) found->require_not_view();
+  return found;
 }
 
 bson::DocumentView StageSite::options(ErrorCode otherwise) const {

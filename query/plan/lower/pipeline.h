@@ -9,15 +9,20 @@ namespace sheaf::query {
 // that reaches only into its own database and cannot write, so the right to read it covers all that it does.
 class PipelineHost {
  public:
-  enum class Access { Describe, Read, Write };
+  enum class Access { None, Read, CollectionStatistics, IndexStatistics, PlanCache, Replace, Merge };
+
+  // What a pipeline needs of the collection that it is written for.
+  static Access access_to_source(bson::ValueView stages);
 
   virtual ~PipelineHost() = default;
 
-  virtual void require(Access /*access*/, std::string_view /*database*/) {}  // Throws Unauthorized.
+  virtual void require(Access /*access*/, const Namespace& /*name*/) {}  // Throws Unauthorized.
   virtual bool bypasses_validation() const { return false; }
 
-  // The rows of $currentOp. Nothing if the command cannot have that stage.
-  virtual std::optional<std::vector<bson::Document>> list_operations(bool /*all_users*/, bool /*idle_sessions*/) {
+  // The rows of a stage that reports on the server, such as $currentOp. Nothing if the command cannot have such a
+  // stage.
+  virtual std::optional<std::vector<bson::Document>> report(std::string_view /*stage*/,
+                                                            bson::DocumentView /*options*/) {
     return std::nullopt;
   }
 
@@ -31,6 +36,7 @@ struct LoweredPipeline {
   std::size_t source_nodes = 0;  // The leading nodes that stand for what it reads.
   bool writes = false;           // It ends with $out or $merge.
   bool watches = false;          // It begins with $changeStream.
+  bool splits_events = false;    // It ends with $changeStreamSplitLargeEvent.
 };
 
 // Lowers the pipelines of one command, with the definitions of its snapshot and the context's scope.
@@ -59,8 +65,5 @@ class PipelineLowering {
   std::size_t depth_ = 0;
   std::size_t stage_count_ = 0;
 };
-
-// The `ns` of a pipeline that has no collection.
-inline constexpr std::string_view no_collection = "$cmd.aggregate";
 
 }  // namespace sheaf::query

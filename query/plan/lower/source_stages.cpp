@@ -1,4 +1,4 @@
-// The stages whose documents come from elsewhere: an expression, the catalog, or pipelines of their own.
+// The stages whose documents come from elsewhere: an expression, the change log, or pipelines of their own.
 #include "engine/base/fail.h"
 #include "query/catalog/catalog.h"
 #include "query/lang/common/arguments.h"
@@ -11,14 +11,6 @@ namespace {
 using bson::DocumentView;
 using bson::ValueView;
 
-// For the stages that cannot read a view. Null if there is no such collection.
-CollectionPtr source_collection(const StageSite& site) {
-  const QueryContext& context = site.lowering.context;
-  CollectionPtr source = context.catalog.find(context.transaction, site.source);
-  if (source) source->require_not_view();
-  return source;
-}
-
 }  // namespace
 
 namespace stages {
@@ -27,47 +19,20 @@ void parse_documents(const StageSite& site) {
   site.add_source(node::Documents{parse_expression(site.argument, site.scope())});
 }
 
-void parse_current_op(const StageSite& site) {
-  const auto refuse = [] {
-    fail(ErrorCode::InvalidNamespace, "$currentOp needs the command {{aggregate: 1}} on the admin database");
-  };
-  if (site.source.database() != "admin") refuse();
-  Arguments options(site.options(ErrorCode::FailedToParse), site.name);
-  const bool all_users = options.flag("allUsers");
-  const bool idle_sessions = options.boolean("idleSessions").value_or(true);
-  options.ignore({"idleConnections", "idleCursors", "localOps", "truncateOps"});
-  options.finish(ErrorCode::FailedToParse);
-  std::optional<std::vector<bson::Document>> entries = site.lowering.host.list_operations(all_users, idle_sessions);
-  if (!entries) return refuse();
-  site.add_source(node::Values{std::make_shared<const std::vector<bson::Document>>(*std::move(entries))});
-}
-
-void parse_coll_stats(const StageSite& site) {
-  Arguments options(site.options(ErrorCode::CollStatsArgumentNotDocument), site.name);
-  node::CollectionStatistics request{.name = site.source.full_name(), .collection = source_collection(site)};
-  if (const auto storage = options.document("storageStats")) {
-    Arguments storage_options(*storage, "storageStats");
-    request.scale = storage_options.integer("scale").value_or(1);
-    if (*request.scale < 1) fail(ErrorCode::BadValue, "the scale must be at least 1");
-    storage_options.ignore({"verbose", "waitForLock", "numericOnly"});
-    storage_options.finish();
-  }
-  if (const auto count = options.document("count")) {
-    if (!count->empty()) fail(ErrorCode::CollStatsCountNotEmpty, "the count of $collStats takes no options");
-    request.counts = true;
-  }
-  options.refuse({"latencyStats", "queryExecStats"});
-  options.finish();
-  site.add_source(std::move(request));
-}
-
 void parse_change_stream(const StageSite& site) {
   const std::string_view collection = site.source.collection() == no_collection ? "" : site.source.collection();
   site.lowering.host.watch(site.options(ErrorCode::ChangeStreamArgumentNotDocument), site.source.database(),
                            collection);
-  if (const CollectionPtr source = source_collection(site)) source->require_not_series("watched");
+  if (const CollectionPtr source = site.source_collection()) source->require_not_series("watched");
   site.pipeline.watches = true;
   site.add_source(node::Input());
+}
+
+void parse_split_large_event(const StageSite& site) {
+  if (!site.options(ErrorCode::SplitEventArgumentInvalid).empty())
+    fail(ErrorCode::SplitEventArgumentInvalid, "{} takes no options", site.name);
+  if (!site.pipeline.watches) fail(ErrorCode::IllegalOperation, "{} needs a change stream", site.name);
+  site.pipeline.splits_events = true;
 }
 
 void parse_pack_buckets(const StageSite& site) {

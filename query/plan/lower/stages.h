@@ -27,6 +27,9 @@ struct StageSite {
     return pipeline.plan.size() == 1 ? pipeline.plan[0].as<node::Search>() : nullptr;
   }
 
+  // For the stages that cannot read a view. Null if there is no such collection.
+  CollectionPtr source_collection() const;
+
   // The argument, which must be a document.
   bson::DocumentView options(ErrorCode otherwise) const;
 
@@ -66,8 +69,11 @@ using StageParser = void(const StageSite& site);
 StageParser parse_match, parse_sort, parse_skip, parse_limit, parse_count, parse_reshaping, parse_unwind, parse_sample,
     parse_redact;
 // source_stages.cpp
-StageParser parse_documents, parse_coll_stats, parse_current_op, parse_change_stream, parse_union_with, parse_facet,
+StageParser parse_documents, parse_change_stream, parse_split_large_event, parse_union_with, parse_facet,
     parse_pack_buckets;
+
+// report_stages.cpp
+StageParser parse_coll_stats, parse_index_stats, parse_plan_cache_stats, parse_server_report;
 
 // geo_near_stage.cpp
 StageParser parse_geo_near;

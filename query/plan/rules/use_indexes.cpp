@@ -185,8 +185,12 @@ class IndexChooser {
 }  // namespace
 
 bool rules::use_indexes(Plan& plan, const RuleContext& context) {
+  return plan[0].as<node::Search>()->hints.is_empty() && add_index_candidates(plan, context);
+}
+
+bool add_index_candidates(Plan& plan, const RuleContext& context) {
   const SearchHead head(plan);
-  if (!head.search.hints.is_empty() || (head.conditions.empty() && head.sort == nullptr)) return false;
+  if (head.conditions.empty() && head.sort == nullptr) return false;
   std::vector<Option> options = IndexChooser(head, context).options_for(head.predicates(), 0, false);
   // A trial that is a tie goes to the earlier plan, so those that need no sort and no filter come first.
   if (options.size() > 1) {

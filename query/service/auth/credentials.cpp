@@ -10,12 +10,11 @@
 #include <algorithm>
 
 #include "engine/base/fail.h"
+#include "query/service/md5.h"
 
 namespace sheaf::query {
 namespace {
 
-constexpr std::size_t key_size = SHA256_DIGEST_LENGTH;
-constexpr std::size_t salt_size = 28;  // This is MongoDB's size, and libmongoc refuses any other.
 constexpr std::size_t max_password_size = 1024;
 constexpr std::int32_t max_normalisation_growth = 18;  // The most that NFKC can lengthen a text, by Unicode's annex 15.
 
@@ -26,17 +25,30 @@ void check(bool succeeded) {
   if (!succeeded) fail(ErrorCode::InternalError, "OpenSSL could not compute a key");
 }
 
-std::string hash(std::string_view bytes) {
-  std::string digest(key_size, 0);
-  check(SHA256(input(bytes), bytes.size(), output(digest)) != nullptr);
+const EVP_MD* algorithm_of(Mechanism mechanism) {
+  return mechanism == Mechanism::ScramSha1 ? EVP_sha1() : EVP_sha256();
+}
+std::size_t key_size_of(Mechanism mechanism) { return EVP_MD_get_size(algorithm_of(mechanism)); }
+
+// These are MongoDB's sizes, and libmongoc refuses any other.
+std::size_t salt_size_of(Mechanism mechanism) { return key_size_of(mechanism) - 4; }
+
+std::string hash(Mechanism mechanism, std::string_view bytes) {
+  std::string digest(key_size_of(mechanism), 0);
+  check(EVP_Digest(bytes.data(), bytes.size(), output(digest), nullptr, algorithm_of(mechanism), nullptr) == 1);
   return digest;
 }
 
-std::string sign(std::string_view key, std::string_view text) {
-  std::string signature(key_size, 0);
-  check(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), input(text), text.size(), output(signature),
-             nullptr) != nullptr);
+std::string sign(Mechanism mechanism, std::string_view key, std::string_view text) {
+  std::string signature(key_size_of(mechanism), 0);
+  check(HMAC(algorithm_of(mechanism), key.data(), static_cast<int>(key.size()), input(text), text.size(),
+             output(signature), nullptr) != nullptr);
   return signature;
+}
+
+void check_password(std::string_view password) {
+  if (password.size() > max_password_size) fail(ErrorCode::BadValue, "a password may have {} bytes", max_password_size);
+  if (password.empty()) fail(ErrorCode::PasswordEmpty, "a password cannot be empty");
 }
 
 std::string sasl_prepare(std::string_view password) {
@@ -68,23 +80,43 @@ std::string secret_bytes(std::size_t count) {
   return bytes;
 }
 
-Credentials Credentials::from_password(std::string_view password) {
-  if (password.size() > max_password_size) fail(ErrorCode::BadValue, "a password may have {} bytes", max_password_size);
-  const std::string prepared = password.empty() ? "" : sasl_prepare(password);
+std::string sha256(std::string_view bytes) { return hash(Mechanism::ScramSha256, bytes); }
+
+std::string_view name_of(Mechanism mechanism) {
+  return mechanism == Mechanism::ScramSha1 ? "SCRAM-SHA-1" : "SCRAM-SHA-256";
+}
+
+std::optional<Mechanism> find_mechanism(std::string_view name) {
+  const Mechanism* found = std::ranges::find(mechanisms, name, name_of);
+  return found != std::end(mechanisms) ? std::optional(*found) : std::nullopt;
+}
+
+std::string digest_password(std::string_view user, std::string_view password) {
+  check_password(password);
+  return Md5().add(user).add(":mongo:").add(password).finish_as_hex();
+}
+
+Credentials::Credentials(Mechanism mechanism)
+    : mechanism_(mechanism), iterations_(mechanism == Mechanism::ScramSha1 ? 10'000 : 15'000) {}
+
+Credentials Credentials::from_password(Mechanism mechanism, std::string_view password) {
+  check_password(password);
+  const std::string prepared = mechanism == Mechanism::ScramSha1 ? std::string(password) : sasl_prepare(password);
   if (prepared.empty()) fail(ErrorCode::PasswordEmpty, "a password cannot be empty");
 
-  Credentials made;
-  made.salt_ = secret_bytes(salt_size);
-  std::string salted(key_size, 0);
-  check(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()), input(made.salt_), salt_size,
-                          made.iterations_, EVP_sha256(), key_size, output(salted)) == 1);
-  made.stored_key_ = hash(sign(salted, "Client Key"));
-  made.server_key_ = sign(salted, "Server Key");
+  Credentials made(mechanism);
+  made.salt_ = secret_bytes(salt_size_of(mechanism));
+  std::string salted(key_size_of(mechanism), 0);
+  check(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()), input(made.salt_),
+                          static_cast<int>(made.salt_.size()), made.iterations_, algorithm_of(mechanism),
+                          static_cast<int>(salted.size()), output(salted)) == 1);
+  made.stored_key_ = hash(mechanism, sign(mechanism, salted, "Client Key"));
+  made.server_key_ = sign(mechanism, salted, "Server Key");
   return made;
 }
 
-Credentials Credentials::from_bson(bson::DocumentView stored) {
-  Credentials read;
+Credentials Credentials::from_bson(Mechanism mechanism, bson::DocumentView stored) {
+  Credentials read(mechanism);
   read.iterations_ = stored["iterationCount"].as_int32();
   read.salt_ = decode(stored["salt"]);
   read.stored_key_ = decode(stored["storedKey"]);
@@ -92,11 +124,11 @@ Credentials Credentials::from_bson(bson::DocumentView stored) {
   return read;
 }
 
-Credentials Credentials::decoy(std::string_view user_id) {
-  static const std::string secret = secret_bytes(key_size);
-  Credentials made;
-  made.salt_ = sign(secret, user_id).substr(0, salt_size);
-  made.stored_key_ = made.server_key_ = secret;
+Credentials Credentials::decoy(Mechanism mechanism, std::string_view user_id) {
+  static const std::string secret = secret_bytes(SHA256_DIGEST_LENGTH);
+  Credentials made(mechanism);
+  made.salt_ = sign(mechanism, secret, user_id).substr(0, salt_size_of(mechanism));
+  made.stored_key_ = made.server_key_ = secret.substr(0, key_size_of(mechanism));
   return made;
 }
 
@@ -106,12 +138,15 @@ void Credentials::add_fields(bson::Builder& out) const {
 }
 
 bool Credentials::accepts(std::string_view client_proof, std::string_view transcript) const {
+  const std::size_t key_size = key_size_of(mechanism_);
   if (client_proof.size() != key_size || stored_key_.size() != key_size) return false;
-  std::string client_key = sign(stored_key_, transcript);
+  std::string client_key = sign(mechanism_, stored_key_, transcript);
   std::ranges::transform(client_key, client_proof, client_key.begin(), std::bit_xor<char>());
-  return CRYPTO_memcmp(hash(client_key).data(), stored_key_.data(), key_size) == 0;
+  return CRYPTO_memcmp(hash(mechanism_, client_key).data(), stored_key_.data(), key_size) == 0;
 }
 
-std::string Credentials::server_signature(std::string_view transcript) const { return sign(server_key_, transcript); }
+std::string Credentials::server_signature(std::string_view transcript) const {
+  return sign(mechanism_, server_key_, transcript);
+}
 
 }  // namespace sheaf::query

@@ -1,32 +1,61 @@
 #pragma once
 
+#include <bitset>
 #include <string>
+#include <vector>
+
+#include "engine/bson/builder.h"
+#include "query/service/auth/action.h"
 
 namespace sheaf::query {
 
-// What a command needs of its user. The first is the hardest to get, so a command that names none is for root alone.
-enum class Privilege {
-  // Privileges over the whole server.
-  Operate,
-  Monitor,
-  // Privileges over one database.
-  ManageUsers,
-  Administer,  // Change a collection's options, bypass or check them, and drop the database.
-  Define,      // Create, rename and drop collections and indexes.
-  Write,
-  Read,
-  Describe,  // List and measure collections and indexes.
-  // Any user has this privilege. A command that names further targets checks those itself.
-  Login,
-  None,
+// An action that a request needs. An empty name stands for every database, or for every collection of one.
+struct RequiredAction {
+  bool operator==(const RequiredAction&) const = default;
+
+  Action action;
+  std::string database;
+  std::string collection;
 };
 
-// A privilege that a request has needed on a database. An empty name stands for every database.
-struct RequiredPrivilege {
-  bool operator==(const RequiredPrivilege&) const = default;
+// What a privilege applies to.
+struct Resource {
+  enum class Kind { Names, Cluster, Anything };
 
-  Privilege privilege;
+  // An empty name matches any, but for the databases local and config and the profiler's collection.
+  bool covers(std::string_view other_database, std::string_view other_collection) const;
+
+  bool operator==(const Resource&) const = default;
+
+  Kind kind = Kind::Names;
   std::string database;
+  std::string collection;
+};
+
+// The actions that are allowed on each of some resources.
+class Privileges {
+ public:
+  using Actions = std::bitset<max_actions>;
+
+  static Privileges parse(bson::ArrayView given);  // Reads [{resource, actions}], or throws.
+  void push_all(bson::Builder& out) const;         // Writes the same into an open array.
+
+  void add(const Resource& resource, Actions actions);
+  void add(const Privileges& more);
+  void remove(const Privileges& revoked);
+
+  bool allow(Action action, std::string_view database, std::string_view collection) const;
+  bool allow_anything_on(std::string_view database,
+                         std::string_view collection) const;  // Or, with no collection, in it.
+  bool are_confined_to(std::string_view database) const;
+
+ private:
+  struct Entry {
+    Resource resource;
+    Actions actions;
+  };
+
+  std::vector<Entry> entries_;  // Each has another resource, and at least one action.
 };
 
 }  // namespace sheaf::query

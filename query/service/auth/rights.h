@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
+#include "query/catalog/namespace.h"
 #include "query/service/auth/privilege.h"
 
 namespace sheaf::query {
@@ -15,19 +12,23 @@ class Rights {
  public:
   explicit Rights(const Peer* peer) : peer_(peer) {}
 
-  // An empty `database` means every database.
-  bool has(Privilege privilege, std::string_view database = {}) const;
-  void require(Privilege privilege, std::string_view database = {});  // Throws Unauthorized.
-  void require_to_write(std::string_view database, bool bypasses_validation);
+  bool are_checked() const;
+
+  // An empty name means every database, or every collection. Each require() throws Unauthorized.
+  bool has(Action action, std::string_view database = {}, std::string_view collection = {}) const;
+  void require(Action action, std::string_view database = {}, std::string_view collection = {});
+  void require(Action action, const Namespace& name) { require(action, name.database(), name.collection()); }
+
+  bool has_any_on(std::string_view database, std::string_view collection = {}) const;
 
   std::uint64_t owner() const;  // See Peer::owner().
 
-  // The privileges required so far. A cursor requires them again for each batch, so that a revoked role stops it.
-  const std::vector<RequiredPrivilege>& used() const { return used_; }
+  // The actions required so far. A cursor requires them again for each batch, so that a revoked role stops it.
+  const std::vector<RequiredAction>& used() const { return used_; }
 
  private:
   const Peer* peer_;
-  std::vector<RequiredPrivilege> used_;
+  std::vector<RequiredAction> used_;
 };
 
 }  // namespace sheaf::query

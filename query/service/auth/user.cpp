@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include "engine/base/fail.h"
 #include "query/lang/common/arguments.h"
+#include "query/service/auth/built_in_roles.h"
 #include "txn/key_space.h"
 
 namespace sheaf::query {
@@ -29,9 +32,13 @@ User User::parse(bson::DocumentView stored) {
             .name = std::string(stored["user"].as_string()),
             .number = static_cast<std::uint64_t>(stored["number"].as_int64()),
             .uuid = load<bson::Uuid>(stored["userId"].as_binary().bytes.data()),
-            .credentials = Credentials::from_bson(stored["credentials"].as_document()[scram_mechanism].as_document())};
-  for (const bson::ValueView role : stored["roles"].as_array()) {
-    user.roles.emplace_back(role.as_document()["role"].as_string(), role.as_document()["db"].as_string());
+            .roles = RoleName::parse_all(stored["roles"].as_array(), {})};
+  for (const auto [name, keys] : stored["credentials"].as_document()) {
+    const std::optional<Mechanism> mechanism = find_mechanism(name);
+    if (!mechanism)
+      fail(ErrorCode::UnsupportedFormat, "a stored user has the mechanism {}, which a newer Sheaf may have written",
+           name);
+    user.credentials.emplace(*mechanism, Credentials::from_bson(*mechanism, keys.as_document()));
   }
   if (const bson::ValueView custom = stored["customData"]; custom.is_document()) {
     user.custom_data = bson::Document::copy_of(custom.as_document());
@@ -55,6 +62,9 @@ std::vector<User> User::list(txn::Transaction& transaction, std::string_view dat
 bool User::any_exists(txn::Transaction& transaction) { return scan_users(transaction, {}).next(); }
 
 void User::store(txn::Transaction& transaction) const {
+  if (credentials.contains(Mechanism::ScramSha1) || !std::ranges::all_of(roles, is_original_role)) {
+    transaction.require_format(storage::Format::Administration);
+  }
   bson::Builder stored;
   stored.add_fields(describe(true, true)).add("number", static_cast<std::int64_t>(number));
   transaction.write_racing(key_of(database, name), stored.finish().shared_bytes());
@@ -67,16 +77,18 @@ bson::Document User::describe(bool with_credentials, bool with_custom_data) cons
   out.add("_id", fmt::format("{}.{}", database, name)).add("userId", bson::uuid_value(uuid));
   out.add("user", name).add("db", database);
   if (with_credentials) {
-    credentials.add_fields(out.open_document("credentials").open_document(scram_mechanism));
-    out.close().close();
+    out.open_document("credentials");
+    for (const auto& [mechanism, keys] : credentials) {
+      keys.add_fields(out.open_document(name_of(mechanism)));
+      out.close();
+    }
+    out.close();
   }
   if (with_custom_data && custom_data) out.add("customData", *custom_data);
-  push_roles(roles, out.open_array("roles"));
-  return out.close().open_array("mechanisms").push(scram_mechanism).close().finish();
-}
-
-void push_roles(const std::vector<Role>& roles, bson::Builder& out) {
-  for (const Role& role : roles) out.open_document().add("role", role.name()).add("db", role.database()).close();
+  RoleName::push_all(roles, out.open_array("roles"));
+  out.close().open_array("mechanisms");
+  for (const auto& [mechanism, keys] : credentials) out.push(name_of(mechanism));
+  return out.close().finish();
 }
 
 }  // namespace sheaf::query

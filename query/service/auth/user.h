@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "query/service/auth/credentials.h"
@@ -29,12 +30,9 @@ struct User {
   // The number that owns the user's sessions and cursors. A later user of the same name gets another.
   std::uint64_t number = 0;
   bson::Uuid uuid{};
-  Credentials credentials;
-  std::vector<Role> roles;
+  std::map<Mechanism, Credentials> credentials;
+  std::vector<RoleName> roles;
   std::optional<bson::Document> custom_data;
 };
-
-// Adds {role, db} for each role to the array that is open in `out`.
-void push_roles(const std::vector<Role>& roles, bson::Builder& out);
 
 }  // namespace sheaf::query

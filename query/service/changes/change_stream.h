@@ -21,6 +21,12 @@ class ChangeStream {
  private:
   Plan add_images(const StreamOptions& options, Plan plan);
 
+  std::optional<bson::DocumentView> next_whole();
+
+  bool splits_events_;
+  std::optional<ResumeToken> resumed_within_;  // The fragment that it starts after, until that event has come again.
+  std::vector<bson::Document> fragments_;      // Of the latest event, if it was split.
+  std::size_t fragments_given_ = 0;
   EventSource source_;
   RunningQuery events_;
 };

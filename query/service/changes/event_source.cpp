@@ -13,12 +13,23 @@ using Kind = ChangeEntry::Kind;
 using Position = txn::ChangeLog::Position;
 
 // In the order of the enumerators.
-constexpr std::string_view operation_types[] = {"insert", "update", "replace",     "delete",
-                                                "drop",   "rename", "dropDatabase"};
+constexpr std::string_view operation_types[] = {"insert",        "update",      "replace",      "delete",
+                                                "drop",          "rename",      "dropDatabase", "create",
+                                                "createIndexes", "dropIndexes", "modify",       "drop"};
 
 void add_name(std::string_view field, std::string_view database, std::string_view collection, bson::Builder& out) {
   out.open_document(field).add("db", database);
   if (!collection.empty()) out.add("coll", collection);
+  out.close();
+}
+
+void add_update_description(bson::DocumentView stored, bool is_expanded, bson::Builder& out) {
+  constexpr std::string_view paths = "disambiguatedPaths";
+  out.open_document("updateDescription");
+  for (const bson::Field field : stored) {
+    if (is_expanded || field.name != paths) out.add(field);
+  }
+  if (is_expanded && !stored.contains(paths)) out.add(paths, bson::DocumentView());
   out.close();
 }
 
@@ -91,6 +102,7 @@ void EventSource::end_batch() {
 }
 
 bool EventSource::is_reported(const ChangeEntry& entry) const {
+  if (entry.kind >= Kind::Create && !options_.is_expanded) return false;
   if (options_.covers(entry.database, entry.collection)) return true;
   if (entry.kind != Kind::Rename) return false;
   const Namespace to = Namespace::parse(entry.new_name);
@@ -136,11 +148,17 @@ bson::DocumentView EventSource::make_event(bson::ValueView full_document, bson::
   event_.add("clusterTime", bson::Value(bson::Timestamp{token_.position.time}));
   event_.add("wallTime", bson::Value(entry_.wall_time));
   if (is_invalidated_) return event_.finish_view();
+  if (options_.is_expanded) event_.add("collectionUUID", entry_.uuid);
   add_name("ns", entry_.database, entry_.collection, event_.add("fullDocument", full_document));
   if (!entry_.id.is_missing()) event_.open_document("documentKey").add("_id", entry_.id).close();
-  return event_.add("updateDescription", entry_.description)
-      .add("fullDocumentBeforeChange", before_change)
-      .finish_view();
+  if (entry_.kind == Kind::Update) {
+    add_update_description(entry_.description.as_document(), options_.is_expanded, event_);
+  } else if (options_.is_expanded) {
+    event_.add("operationDescription", entry_.description);
+    if (entry_.kind == Kind::Create) event_.add("nsType", entry_.uuid.is_missing() ? "view" : "collection");
+    if (entry_.kind == Kind::Modify) event_.add("stateBeforeChange", entry_.before);
+  }
+  return event_.add("fullDocumentBeforeChange", before_change).finish_view();
 }
 
 // The document as it is now. Empty if it is gone, or if another collection has taken the name.

@@ -18,6 +18,10 @@ struct ResumeToken {
 
   txn::ChangeLog::Position position;
   Kind kind = Kind::Mark;
+
+  // Of an event that was split: how many of its fragments have been reported, and how many it has. Otherwise 0.
+  std::uint16_t fragment = 0;
+  std::uint16_t fragments = 0;
 };
 
 }  // namespace sheaf::query

@@ -47,8 +47,9 @@ StreamOptions StreamOptions::parse(bson::DocumentView given, std::string_view da
                        .collection = std::string(collection),
                        .after = read_start(options),
                        .full_document = read_image(options, "fullDocument", true),
-                       .before_change = read_image(options, "fullDocumentBeforeChange", false)};
-  for (const std::string_view name : {"showExpandedEvents", "showSystemEvents", "showRawUpdateDescription"}) {
+                       .before_change = read_image(options, "fullDocumentBeforeChange", false),
+                       .is_expanded = options.flag("showExpandedEvents")};
+  for (const std::string_view name : {"showSystemEvents", "showRawUpdateDescription"}) {
     if (options.flag(name)) fail(ErrorCode::NotImplemented, "Sheaf does not support the option {} of a stream", name);
   }
   options.finish();

@@ -22,6 +22,8 @@ struct StreamOptions {
   std::optional<ResumeToken> after;  // Nothing starts now.
   Image full_document = Image::Off;
   Image before_change = Image::Off;
+  bool is_expanded = false;    // showExpandedEvents.
+  bool splits_events = false;  // The pipeline ends with $changeStreamSplitLargeEvent.
 };
 
 }  // namespace sheaf::query

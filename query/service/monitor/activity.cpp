@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/clock.h"
+#include "engine/bson/json.h"
 
 namespace sheaf::query {
 
@@ -10,6 +11,26 @@ Activity::Kind Activity::RequestInfo::kind() const {
   // The names are in the order of Kind.
   constexpr std::string_view commands[] = {"insert", "find", "update", "delete", "getMore"};
   return static_cast<Kind>(std::ranges::find(commands, command.front().name) - commands);
+}
+
+std::string_view Activity::RequestInfo::kind_name() const {
+  constexpr std::string_view names[] = {"insert", "query", "update", "remove", "getmore", "command"};
+  return names[static_cast<std::size_t>(kind())];
+}
+
+bool Activity::RequestInfo::is_write() const {
+  constexpr std::string_view commands[] = {"insert", "update", "delete", "findAndModify", "findandmodify", "bulkWrite"};
+  return std::ranges::count(commands, command.front().name) > 0;
+}
+
+bson::Document abridge_command(bson::DocumentView command) {
+  constexpr std::size_t max_field_bytes = 1024;
+  bson::Builder out;
+  for (const auto [name, value] : command) {
+    if (name == "pwd") continue;
+    value.bytes().size() <= max_field_bytes ? out.add(name, value) : out.add(name, bson::describe(value));
+  }
+  return out.finish();
 }
 
 std::string Activity::RequestInfo::target() const {

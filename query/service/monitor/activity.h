@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "engine/base/contention_listener.h"
-#include "engine/bson/view.h"
+#include "engine/bson/value.h"
+#include "query/catalog/usage.h"
 #include "query/service/monitor/contention.h"
 #include "txn/session.h"
 
@@ -20,18 +21,22 @@ class Activities;
 class Activity final : public ContentionListener {
  public:
   // The kinds of request that `currentOp` and `serverStatus` tell apart.
-  enum class Kind { Insert, Query, Update, Delete, GetMore, Command };
-  static constexpr std::size_t kind_count = 6;
+  using Kind = CollectionUsage::Request;
+  static constexpr std::size_t kind_count = CollectionUsage::request_count;
 
   // What is known of a request, which is fixed once it is listed. The views and the interrupt last as long as the
   // request.
   struct RequestInfo {
     Kind kind() const;
+    std::string_view kind_name() const;  // As `op` has it.
+    bool is_write() const;
     std::string target() const;  // `database.collection`, or `database.$cmd`.
 
     bson::DocumentView command;
     std::string_view database;
     std::string_view client;  // The client's address, if the request came over the network.
+    std::string_view application;
+    std::int32_t connection_id = 0;
     std::uint64_t owner = 0;  // The number of the user, as in a SessionId.
     std::optional<txn::SessionId> session;
     std::optional<std::int64_t> transaction_number;  // Set only in a multi-statement transaction.
@@ -79,6 +84,9 @@ class Activity final : public ContentionListener {
   Contention& contention_;
   bool is_listed_ = false;
 };
+
+// A command as others are shown it: without a password, and with only a description of each large field.
+bson::Document abridge_command(bson::DocumentView command);
 
 // The running requests. Thread-safe. Every request passes through, so it is sharded.
 class Activities {

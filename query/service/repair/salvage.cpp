@@ -65,7 +65,8 @@ std::vector<std::string> salvage(const std::string& from, const std::string& to)
   for (const storage::KeyRange& gap : lost.gaps) {
     if (overlaps(gap, KeySpace::Catalog))
       losses.emplace_back("whole collections may be missing, with their definitions");
-    if (overlaps(gap, KeySpace::User)) losses.emplace_back("users may be missing");
+    if (overlaps(gap, KeySpace::User) || overlaps(gap, KeySpace::Role))
+      losses.emplace_back("users or roles may be missing");
   }
 
   // Even if no damage was seen, what was read must agree with the counts that the source had.

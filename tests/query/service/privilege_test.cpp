@@ -23,7 +23,7 @@ struct Guarded : TemporaryDatabase {
   query::Peer& log_in_with(std::initializer_list<std::string_view> roles, std::string_view database = "test") {
     query::User user{
         .database = "admin", .name = std::to_string(peers.size()), .number = instance().engine.allocate_id()};
-    for (const std::string_view role : roles) user.roles.emplace_back(role, database);
+    for (const std::string_view role : roles) user.roles.push_back({std::string(role), std::string(database)});
     txn::Transaction transaction(instance().engine);
     user.store(transaction);
     transaction.commit();
@@ -45,7 +45,8 @@ struct Guarded : TemporaryDatabase {
 };
 
 // The other fields of a request that gets as far as its check, and the roles besides root that pass it. A role is on
-// the database test unless it exists only on admin. Each role stands for its AnyDatabase form too.
+// the database test unless it exists only on admin. Each role stands for its AnyDatabase form too, and clusterAdmin
+// includes clusterMonitor, clusterManager and hostManager.
 struct Expectation {
   std::string_view request;
   std::set<std::string_view> roles;
@@ -53,77 +54,117 @@ struct Expectation {
 
 const std::map<std::string_view, Expectation>& expectations() {
   using Roles = std::set<std::string_view>;
-  const Roles anybody{"stranger", "none", "read", "readWrite", "dbAdmin", "userAdmin", "clusterMonitor"};
-  const Roles users{"none", "read", "readWrite", "dbAdmin", "userAdmin", "clusterMonitor"};
-  const Roles readers{"read", "readWrite"};
+  const Roles users{"none",           "read",           "readWrite",   "dbAdmin", "userAdmin",
+                    "clusterMonitor", "clusterManager", "hostManager", "backup",  "restore"};
+  Roles anybody = users;
+  anybody.insert("stranger");
+  const Roles readers{"read", "readWrite", "backup"};
   const Roles writers{"readWrite"};
+  const Roles inserters{"readWrite", "restore"};
   const Roles definers{"readWrite", "dbAdmin"};
-  const Roles describers{"read", "readWrite", "dbAdmin", "clusterMonitor"};
+  const Roles creators{"readWrite", "dbAdmin", "restore"};
+  const Roles describers{"read", "readWrite", "dbAdmin", "clusterMonitor", "backup"};
   const Roles monitors{"clusterMonitor"};
-  const Roles managers{"userAdmin"};
+  const Roles managers{"userAdmin", "restore"};
+  const Roles hosts{"hostManager"};
+  const Roles configurers{"clusterManager"};
+  const Roles cluster{"clusterMonitor", "clusterManager"};
   static const std::map<std::string_view, Expectation> all{
       {"abortTransaction", {"1", users}},
       {"aggregate", {"'c', pipeline: [], cursor: {}", readers}},
       {"backup", {"1", {}}},
       {"buildInfo", {"1", anybody}},
       {"buildinfo", {"1", anybody}},
-      {"bulkWrite", {"1, ops: [{insert: 0, document: {}}], nsInfo: [{ns: 'test.c'}]", writers}},
-      {"collMod", {"'c'", {"dbAdmin"}}},
+      {"bulkWrite", {"1, ops: [{insert: 0, document: {}}], nsInfo: [{ns: 'test.c'}]", inserters}},
+      {"cloneCollectionAsCapped", {"'c', toCollection: 'd', size: 1", writers}},
+      {"collMod", {"'c'", {"dbAdmin", "restore"}}},
       {"collStats", {"'c'", describers}},
+      {"collstats", {"'c'", describers}},
       {"commitTransaction", {"1", users}},
       {"compact", {"'c'", {"dbAdmin"}}},
       {"compactStore", {"1", {}}},
       {"connectionStatus", {"1", anybody}},
-      {"contention", {"1", monitors}},
+      {"contention", {"1", {"clusterMonitor", "backup"}}},
+      {"convertToCapped", {"'c'", creators}},
       {"count", {"'c'", readers}},
-      {"create", {"'c'", definers}},
-      {"createIndexes", {"'c'", definers}},
+      {"create", {"'c'", creators}},
+      {"createIndexes", {"'c'", creators}},
+      {"createRole", {"'r'", managers}},
       {"createUser", {"'u'", managers}},
       {"currentOp", {"1", monitors}},
+      {"dataSize", {"'test.c'", readers}},
+      {"datasize", {"'test.c'", readers}},
+      {"dbHash", {"1", {"read", "readWrite"}}},
       {"dbStats", {"1", describers}},
+      {"dbhash", {"1", {"read", "readWrite"}}},
       {"dbstats", {"1", describers}},
       {"delete", {"'c'", writers}},
       {"deleteIndexes", {"'c'", definers}},
       {"distinct", {"'c'", readers}},
-      {"drop", {"'c'", definers}},
+      {"drop", {"'c'", creators}},
+      {"dropAllRolesFromDatabase", {"1", managers}},
       {"dropAllUsersFromDatabase", {"1", managers}},
-      {"dropDatabase", {"1", {"dbAdmin"}}},
+      {"dropDatabase", {"1", {"dbAdmin", "clusterAdmin"}}},
       {"dropIndexes", {"'c'", definers}},
+      {"dropRole", {"'r'", managers}},
       {"dropUser", {"'u'", managers}},
       {"endSessions", {"[]", users}},
       {"explain", {"{delete: 'c', deletes: [{q: {}, limit: 0}]}", writers}},
+      {"filemd5", {"1, root: 'fs'", readers}},
       {"find", {"'c'", readers}},
-      {"findAndModify", {"'c'", writers}},
-      {"findandmodify", {"'c'", writers}},
+      {"findAndModify", {"'c', remove: true", writers}},
+      {"findandmodify", {"'c', update: {}", writers}},
+      {"fsync", {"1", hosts}},
+      {"fsyncUnlock", {"1", hosts}},
       {"getCmdLineOpts", {"1", monitors}},
+      {"getDefaultRWConcern", {"1", cluster}},
       {"getLog", {"'global'", monitors}},
       {"getMore", {"1L, collection: 'c'", users}},
-      {"getParameter", {"'*'", monitors}},
+      {"getParameter", {"'*'", {"clusterMonitor", "backup", "restore"}}},
+      {"grantPrivilegesToRole",
+       {"'r', privileges: [{resource: {db: 'test', collection: 'c'}, actions: ['find']}]", managers}},
+      {"grantRolesToRole", {"'r', roles: ['read']", managers}},
       {"grantRolesToUser", {"'u', roles: ['read']", managers}},
       {"hostInfo", {"1", monitors}},
-      {"insert", {"'c'", writers}},
-      {"killAllSessions", {"[]", {}}},
+      {"insert", {"'c'", inserters}},
+      {"killAllSessions", {"[]", hosts}},
       {"killCursors", {"'c', cursors: [1L]", users}},
-      {"killOp", {"1, op: 123456", {}}},
+      {"killOp", {"1, op: 123456", hosts}},
       {"killSessions", {"[]", users}},
-      {"listCollections", {"1", describers}},
+      {"listCollections", {"1", {"read", "readWrite", "dbAdmin", "clusterMonitor", "backup", "restore"}}},
       {"listCommands", {"1", anybody}},
       {"listDatabases", {"1", users}},
       {"listIndexes", {"'c'", describers}},
+      {"logRotate", {"1", hosts}},
       {"ping", {"1", anybody}},
+      {"planCacheClear", {"'c'", {"dbAdmin"}}},
+      {"planCacheClearFilters", {"'c'", {"dbAdmin"}}},
+      {"planCacheListFilters", {"'c'", {"dbAdmin"}}},
+      {"profile", {"-1", {"dbAdmin"}}},
       {"refreshSessions", {"[]", users}},
       {"renameCollection", {"'test.a', to: 'test.b'", definers}},
-      {"replSetGetStatus", {"1", monitors}},
-      {"replSetInitiate", {"1", {}}},
+      {"replSetGetConfig", {"1", cluster}},
+      {"replSetGetStatus", {"1", cluster}},
+      {"replSetInitiate", {"1", configurers}},
+      {"replSetReconfig", {"{}", configurers}},
+      {"revokePrivilegesFromRole",
+       {"'r', privileges: [{resource: {db: 'test', collection: 'c'}, actions: ['find']}]", managers}},
+      {"revokeRolesFromRole", {"'r', roles: ['read']", managers}},
       {"revokeRolesFromUser", {"'u', roles: ['read']", managers}},
-      {"rolesInfo", {"1", users}},
-      {"serverStatus", {"1", monitors}},
-      {"setParameter", {"1", {}}},
+      {"rolesInfo", {"1", managers}},
+      {"serverStatus", {"1", {"clusterMonitor", "backup"}}},
+      {"setDefaultRWConcern", {"1", configurers}},
+      {"setFeatureCompatibilityVersion", {"'8.0'", configurers}},
+      {"setParameter", {"1", hosts}},
+      {"shutdown", {"1", hosts}},
       {"startSession", {"1", users}},
+      {"top", {"1", monitors}},
       {"update", {"'c'", writers}},
-      {"updateUser", {"'u'", managers}},
+      {"updateRole", {"'r'", managers}},
+      {"updateUser", {"'u', pwd: 'x'", managers}},
       {"usersInfo", {"1", managers}},
       {"validate", {"'c'", {"dbAdmin"}}},
+      {"whatsmyuri", {"1", anybody}},
   };
   return all;
 }
@@ -133,11 +174,15 @@ const std::map<std::string_view, Expectation>& expectations() {
 BOOST_FIXTURE_TEST_SUITE(privileges, Guarded)
 
 BOOST_AUTO_TEST_CASE(every_command_lets_in_exactly_the_roles_that_it_should) {
-  std::multimap<std::string_view, query::Peer*> senders{{"stranger", &stranger()},
-                                                        {"none", &log_in_with({})},
-                                                        {"none", &log_in_with({"dbOwner"}, "elsewhere")},
-                                                        {"clusterMonitor", &log_in_with({"clusterMonitor"}, "admin")},
-                                                        {"root", &log_in_with({"root"}, "admin")}};
+  std::multimap<std::string_view, query::Peer*> senders{
+      {"stranger", &stranger()},
+      {"none", &log_in_with({})},
+      {"none", &log_in_with({"dbOwner"}, "elsewhere")},
+  };
+  for (const std::string_view role :
+       {"backup", "clusterAdmin", "clusterManager", "clusterMonitor", "hostManager", "restore", "root"}) {
+    senders.emplace(role, &log_in_with({role}, "admin"));
+  }
   for (const std::string_view role : {"read", "readWrite", "dbAdmin", "userAdmin"}) {
     senders.emplace(role, &log_in_with({role}));
     senders.emplace(role, &log_in_with({fmt::format("{}AnyDatabase", role)}, "admin"));
@@ -145,11 +190,14 @@ BOOST_AUTO_TEST_CASE(every_command_lets_in_exactly_the_roles_that_it_should) {
   for (const query::Command& command : query::all_commands()) {
     BOOST_REQUIRE_MESSAGE(expectations().contains(command.name), command.name << " has no expectation");
     const auto& [request, roles] = expectations().at(command.name);
+    const bool admits_cluster_admin =
+        roles.contains("clusterMonitor") || roles.contains("clusterManager") || roles.contains("hostManager");
     const char* database = command.has(query::Command::AdminOnly) ? "admin" : "test";
     for (const auto& [role, sender] : senders) {
       peer = sender;
       const bool passes = !is_refused(fmt::format("{{{}: {}, $db: '{}'}}", command.name, request, database));
-      BOOST_TEST(passes == (role == "root" || roles.contains(role)), command.name << " as " << role);
+      BOOST_TEST(passes == (role == "root" || roles.contains(role) || (role == "clusterAdmin" && admits_cluster_admin)),
+                 command.name << " as " << role);
     }
   }
 }
@@ -171,6 +219,42 @@ BOOST_AUTO_TEST_CASE(a_user_administrator_gives_only_the_roles_of_the_own_databa
   BOOST_TEST(is_refused("{createUser: 'v', pwd: 'x', roles: [{role: 'root', db: 'admin'}]}"));
   BOOST_TEST(is_refused("{updateUser: 'u', roles: [{role: 'root', db: 'admin'}]}"));
   BOOST_TEST(is_refused("{grantRolesToUser: 'u', roles: [{role: 'read', db: 'other'}]}"));
+}
+
+BOOST_AUTO_TEST_CASE(a_custom_role_gives_its_privileges_and_those_it_inherits_from_the_next_command_on) {
+  run("{createRole: 'inner', privileges: [{resource: {db: 'test', collection: 'c'}, actions: ['find']}], roles: []}");
+  run("{createRole: 'outer', privileges: [{resource: {db: 'test', collection: ''}, actions: ['insert']}], roles: "
+      "['inner']}");
+  BOOST_TEST(error_from("{grantRolesToRole: 'inner', roles: ['outer']}") == ErrorCode::InvalidRoleModification);
+  log_in_with({"outer"});
+  BOOST_TEST(!is_refused("{find: 'c'}"));
+  BOOST_TEST(!is_refused("{insert: 'd', documents: [{}]}"));
+  BOOST_TEST(is_refused("{find: 'd'}"));
+  BOOST_TEST(is_refused("{insert: 'd', documents: [{}], $db: 'other'}"));
+  BOOST_TEST(at(run("{connectionStatus: 1, showPrivileges: true}"), "authInfo.authenticatedUserPrivileges")
+                 .as_array()
+                 .size() == 2U);
+
+  as_program(
+      "{revokePrivilegesFromRole: 'outer', privileges: [{resource: {db: 'test', collection: ''}, actions: "
+      "['insert']}]}");
+  BOOST_TEST(is_refused("{insert: 'd', documents: [{}]}"));
+  as_program("{dropRole: 'inner'}");
+  BOOST_TEST(is_refused("{find: 'c'}"));
+
+  // A new role of the same name belongs to nobody.
+  as_program("{createRole: 'inner', privileges: [], roles: ['read']}");
+  BOOST_TEST(is_refused("{find: 'c'}"));
+}
+
+BOOST_AUTO_TEST_CASE(a_role_cannot_reach_beyond_its_database_or_its_maker) {
+  log_in_with({"userAdmin"});
+  for (const char* rest : {"privileges: [], roles: [{role: 'root', db: 'admin'}]",
+                           "privileges: [{resource: {db: 'other', collection: ''}, actions: ['find']}], roles: []",
+                           "privileges: [{resource: {cluster: true}, actions: ['shutdown']}], roles: []"}) {
+    BOOST_TEST(error_from(fmt::format("{{createRole: 'r', {}}}", rest)) != no_error, rest);
+  }
+  BOOST_TEST(run("{rolesInfo: 1}")["roles"] == value("[]"));
 }
 
 BOOST_AUTO_TEST_CASE(what_a_pipeline_names_is_checked_at_any_depth) {

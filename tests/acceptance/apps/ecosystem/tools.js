@@ -5,7 +5,7 @@ const fs = require('node:fs/promises');
 const os = require('node:os');
 const path = require('node:path');
 const { promisify } = require('node:util');
-const { Binary, Decimal128, Double, Long, MaxKey, MinKey, ObjectId, Timestamp, UUID } = require('mongodb');
+const { Binary, Decimal128, Double, Long, MaxKey, MinKey, MongoClient, ObjectId, Timestamp, UUID } = require('mongodb');
 const { range } = require('../kit');
 
 const run = (program, args) => promisify(execFile)(program, args, { timeout: 50_000 });
@@ -30,6 +30,46 @@ const sample = n => ({
 
 const bytesOf = async collection => (await collection.find({}, { raw: true }).sort('_id').toArray()).map(raw => raw.toString('hex'));
 
+async function makeEveryKind(db) {
+  const tuning = { wiredTiger: { configString: 'block_compressor=zstd' } };
+  const collections = {
+    plain: {},
+    tuned: { storageEngine: tuning, indexOptionDefaults: { storageEngine: tuning } },
+    capped: { capped: true, size: 65536, max: 30 },
+    checked: { validator: { n: { $gte: 0 } }, validationLevel: 'moderate', validationAction: 'warn' },
+    collated: { collation: { locale: 'de', strength: 2 } },
+    imaged: { changeStreamPreAndPostImages: { enabled: true } },
+    clustered: { clusteredIndex: { key: { _id: 1 }, unique: true }, expireAfterSeconds: 3600 },
+    series: { timeseries: { timeField: 'at', metaField: 'source', granularity: 'minutes' } },
+  };
+  const documents = range(50).map(n => ({ _id: n, n, at: new Date(4e12 + n * 1e5), source: n % 3, text: `tea ${n}`, place: [n, n] }));
+  for (const [name, options] of Object.entries(collections)) await (await db.createCollection(name, options)).insertMany(documents);
+  await db.createCollection('view', { viewOn: 'plain', pipeline: [{ $match: { source: 1 } }] });
+  await db.collection('series').createIndex({ n: 1, at: -1 });
+  await db.collection('plain').createIndexes([
+    { key: { n: 1 }, unique: true, sparse: true, storageEngine: tuning },
+    { key: { source: 1, n: -1 }, partialFilterExpression: { n: { $gt: 5 } }, hidden: true },
+    { key: { at: 1 }, expireAfterSeconds: 60 },
+    { key: { text: 1 }, collation: { locale: 'fr' } },
+    { key: { text: 'hashed' } },
+    { key: { '$**': 1 }, wildcardProjection: { text: 0 } },
+    { key: { text: 'text' }, weights: { text: 3 }, default_language: 'german' },
+    { key: { place: '2dsphere' } },
+    { key: { place: '2d' }, bits: 20 },
+  ]);
+}
+
+// A series does not keep the order of its fields, so its documents are compared as objects.
+async function describe(db) {
+  const described = {};
+  for (const { name, type, options } of await db.listCollections({ name: { $not: /^system\./ } }).toArray()) {
+    const indexes = type === 'view' ? [] : await db.collection(name).indexes();
+    const documents = await db.collection(name).find().sort('_id').toArray();
+    described[name] = { type, options, documents, indexes: Object.fromEntries(indexes.map(index => [index.name, index])) };
+  }
+  return described;
+}
+
 module.exports = {
   'mongodump and mongorestore keep documents, indexes and validators': ({ uri, db }) => withTools(uri, async (tool, file) => {
     const samples = await db.createCollection('samples', { validator: { text: { $type: 'string' } } });
@@ -48,6 +88,34 @@ module.exports = {
     assert.deepEqual(await state(), before);
     await assert.rejects(samples.insertOne({ text: sample(0).text }), { code: 11000 });
     await assert.rejects(samples.insertOne({ text: 5 }), { code: 121 });
+  }),
+
+  // DUMP_SOURCE may be the URI of another server, such as MongoDB.
+  'a dump with every kind of collection and index restores whole': ({ uri, db }) => withTools(uri, async (tool, file) => {
+    const sourceUri = process.env.DUMP_SOURCE ?? uri;
+    const client = new MongoClient(sourceUri);
+    try {
+      const source = client.db(db.databaseName);
+      await source.dropDatabase();
+      await makeEveryKind(source);
+      const before = await describe(source);
+      await run('mongodump', [`--uri=${sourceUri}`, `--db=${db.databaseName}`, `--archive=${file}`]);
+      await source.dropDatabase();
+      await tool('mongorestore', `--archive=${file}`, '--stopOnError');
+      assert.deepEqual(await describe(db), before);
+    } finally {
+      await client.close();
+    }
+  }),
+
+  'mongostat and mongotop show the work': ({ uri, db }) => withTools(uri, async tool => {
+    const outputs = Promise.all([tool('mongostat', '--json', '--rowcount=1'), tool('mongotop', '--json', '--rowcount=1')]);
+    let hasEnded = false;
+    outputs.catch(() => {}).then(() => (hasEnded = true));
+    while (!hasEnded) await db.collection('busy').insertOne({});
+    const [stat, top] = (await outputs).map(({ stdout }) => JSON.parse(stdout));
+    assert(Number(Object.values(stat)[0].insert) > 0);
+    assert(top.totals[`${db.databaseName}.busy`].write.count > 0);
   }),
 
   'mongoexport and mongoimport keep every type, and merge CSV': ({ uri, db }) => withTools(uri, async (tool, file) => {

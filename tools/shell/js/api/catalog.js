@@ -178,6 +178,18 @@ class CatalogEntry extends Namespace {
     return Number(this.stats().totalSize);
   }
 
+  /** @param {{histograms?: boolean}} [options] */
+  latencyStats(options = {}) {
+    const command = { aggregate: this.#name, pipeline: [{ $collStats: { latencyStats: options } }], cursor: {} };
+    return this.#database.runCommand(command).cursor.firstBatch;
+  }
+
+  /** @param {number} size In bytes. */
+  convertToCapped(size) {
+    requireArguments('Collection.convertToCapped', { size });
+    return this.runCommand('convertToCapped', { size });
+  }
+
   isCapped() {
     return this.exists()?.options.capped === true;
   }

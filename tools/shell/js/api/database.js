@@ -229,6 +229,29 @@ class Database extends UserDirectory {
     requireArguments('Database.killOp', { op });
     return this.adminCommand({ killOp: 1, op });
   }
+
+  getProfilingStatus() {
+    return this.runCommand({ profile: -1 });
+  }
+
+  /** @type {(level: number, options?: number | Doc) => Doc} The second argument may be `slowms` itself. */
+  setProfilingLevel(level, options = {}) {
+    requireArguments('Database.setProfilingLevel', { level });
+    return this.runCommand({ profile: level, ...(typeof options === 'number' ? { slowms: options } : options) });
+  }
+
+  fsyncLock() {
+    return this.adminCommand({ fsync: 1, lock: true });
+  }
+
+  fsyncUnlock() {
+    return this.adminCommand('fsyncUnlock');
+  }
+
+  /** @param {Doc} [options] */
+  shutdownServer(options) {
+    return this.adminCommand({ shutdown: 1, ...options });
+  }
 }
 
 module.exports = { Database };

@@ -3,6 +3,7 @@
 const { Collection } = require('api/collection');
 const { Database } = require('api/database');
 const { Mongo } = require('api/mongo');
+const { replicaSet } = require('api/replica_set');
 const { Session } = require('api/session');
 const { missing } = require('errors');
 
@@ -13,16 +14,13 @@ const AS_COMMAND = 'if the server has the command, use db.runCommand()';
 const methods = [
   [Mongo, 'bulkWrite', "use a collection's bulkWrite"],
   [Mongo, 'getClientEncryption getKeyVault', 'there is no field-level encryption'],
-  [Database, 'createRole updateRole dropRole dropAllRoles', AS_COMMAND],
-  [Database, 'grantRolesToRole revokeRolesFromRole grantPrivilegesToRole revokePrivilegesFromRole', AS_COMMAND],
-  [Database, 'getProfilingStatus setProfilingLevel getLogComponents setLogLevel rotateCertificates', AS_COMMAND],
-  [Database, 'fsyncLock fsyncUnlock shutdownServer commandHelp', AS_COMMAND],
+  [Database, 'getLogComponents setLogLevel rotateCertificates commandHelp', AS_COMMAND],
   [Database, 'getReplicationInfo printReplicationInfo printSecondaryReplicationInfo printShardingStatus', ONE_MACHINE],
   [Database, 'copyDatabase cloneDatabase cloneCollection', 'use $out, or sheaf export and sheaf import'],
   [Database, 'eval getLastError getLastErrorObj', 'MongoDB has removed it too'],
   [Collection, 'mapReduce group', 'use aggregate'],
   [Collection, 'copyTo', 'use aggregate with $out'],
-  [Collection, 'reIndex convertToCapped latencyStats getPlanCache', AS_COMMAND],
+  [Collection, 'reIndex getPlanCache', AS_COMMAND],
   [Collection, 'getShardDistribution getShardVersion analyzeShardKey', ONE_MACHINE],
   [
     Collection,
@@ -43,15 +41,14 @@ for (const [type, names, advice] of methods) {
   }
 }
 
-/** @param {string} helper */
-const missingHelper = helper =>
-  new Proxy(
-    {},
-    { get: (_, name) => (typeof name === 'string' ? missing(`${helper}.${name}`, ONE_MACHINE) : undefined) },
-  );
+/** @type {(helper: string, present?: Doc) => Doc} A helper object that lacks every method but those `present`. */
+const missingHelper = (helper, present = {}) =>
+  new Proxy(present, {
+    get: (_, name) => present[name] ?? (typeof name === 'string' ? missing(`${helper}.${name}`, ONE_MACHINE) : undefined),
+  });
 
 module.exports = {
-  rs: missingHelper('rs'),
+  rs: missingHelper('rs', replicaSet),
   sh: missingHelper('sh'),
   edit: missing('edit', 'write a file, and load() it'),
   snippet: missing('snippet', 'load() a file'),

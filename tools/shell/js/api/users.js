@@ -1,4 +1,4 @@
-// The part of a database that logs in and manages users.
+// The part of a database that logs in and manages users and roles.
 const { Namespace } = require('api/namespace');
 const { isDocument } = require('bson/encode');
 const { MongoshInvalidInputError, requireArguments } = require('errors');
@@ -76,6 +76,54 @@ class UserDirectory extends Namespace {
   /** @param {Doc} [options] */
   getUsers(options) {
     return { users: this.runCommand({ usersInfo: 1, ...options }).users, ok: 1 };
+  }
+
+  /** @type {(fields: Doc, writeConcern?: Doc) => Doc} */
+  createRole(fields, writeConcern) {
+    const { role, ...rest } = fields ?? {};
+    requireArguments('Database.createRole', { role });
+    return this.#change({ createRole: role, ...rest }, writeConcern);
+  }
+
+  /** @type {(role: string, fields: Doc, writeConcern?: Doc) => Doc} */
+  updateRole(role, fields, writeConcern) {
+    requireArguments('Database.updateRole', { role, fields });
+    return this.#change({ updateRole: role, ...fields }, writeConcern);
+  }
+
+  /** @type {(role: string, roles: (string | Doc)[], writeConcern?: Doc) => Doc} */
+  grantRolesToRole(role, roles, writeConcern) {
+    requireArguments('Database.grantRolesToRole', { role, roles });
+    return this.#change({ grantRolesToRole: role, roles }, writeConcern);
+  }
+
+  /** @type {(role: string, roles: (string | Doc)[], writeConcern?: Doc) => Doc} */
+  revokeRolesFromRole(role, roles, writeConcern) {
+    requireArguments('Database.revokeRolesFromRole', { role, roles });
+    return this.#change({ revokeRolesFromRole: role, roles }, writeConcern);
+  }
+
+  /** @type {(role: string, privileges: Doc[], writeConcern?: Doc) => Doc} */
+  grantPrivilegesToRole(role, privileges, writeConcern) {
+    requireArguments('Database.grantPrivilegesToRole', { role, privileges });
+    return this.#change({ grantPrivilegesToRole: role, privileges }, writeConcern);
+  }
+
+  /** @type {(role: string, privileges: Doc[], writeConcern?: Doc) => Doc} */
+  revokePrivilegesFromRole(role, privileges, writeConcern) {
+    requireArguments('Database.revokePrivilegesFromRole', { role, privileges });
+    return this.#change({ revokePrivilegesFromRole: role, privileges }, writeConcern);
+  }
+
+  /** @type {(role: string, writeConcern?: Doc) => Doc} */
+  dropRole(role, writeConcern) {
+    requireArguments('Database.dropRole', { role });
+    return this.#change({ dropRole: role }, writeConcern);
+  }
+
+  /** @param {Doc} [writeConcern] */
+  dropAllRoles(writeConcern) {
+    return this.#change({ dropAllRolesFromDatabase: 1 }, writeConcern);
   }
 
   /** @type {(role: string, options?: Doc) => Doc | null} */

@@ -1,0 +1,158 @@
+#include "query/service/auth/action.h"
+
+#include <algorithm>
+
+namespace sheaf::query {
+namespace {
+
+// In the order of the enumerators.
+constexpr std::string_view needed_actions[] = {"find",
+                                               "insert",
+                                               "update",
+                                               "remove",
+                                               "bypassDocumentValidation",
+                                               "changeStream",
+                                               "createCollection",
+                                               "dropCollection",
+                                               "createIndex",
+                                               "dropIndex",
+                                               "collMod",
+                                               "convertToCapped",
+                                               "renameCollectionSameDB",
+                                               "compact",
+                                               "validate",
+                                               "collStats",
+                                               "indexStats",
+                                               "listIndexes",
+                                               "planCacheRead",
+                                               "planCacheWrite",
+                                               "planCacheIndexFilter",
+                                               "dbStats",
+                                               "dbHash",
+                                               "listCollections",
+                                               "dropDatabase",
+                                               "enableProfiler",
+                                               "createUser",
+                                               "dropUser",
+                                               "viewUser",
+                                               "changePassword",
+                                               "changeCustomData",
+                                               "changeOwnPassword",
+                                               "changeOwnCustomData",
+                                               "createRole",
+                                               "dropRole",
+                                               "viewRole",
+                                               "grantRole",
+                                               "revokeRole",
+                                               "serverStatus",
+                                               "top",
+                                               "inprog",
+                                               "getLog",
+                                               "getParameter",
+                                               "getCmdLineOpts",
+                                               "hostInfo",
+                                               "listDatabases",
+                                               "listSessions",
+                                               "replSetGetStatus",
+                                               "replSetGetConfig",
+                                               "getDefaultRWConcern",
+                                               "fsync",
+                                               "unlock",
+                                               "killop",
+                                               "killAnyCursor",
+                                               "killAnySession",
+                                               "logRotate",
+                                               "setParameter",
+                                               "shutdown",
+                                               "replSetConfigure",
+                                               "setDefaultRWConcern",
+                                               "setFeatureCompatibilityVersion",
+                                               "anyAction"};
+constexpr std::size_t needed_count = std::size(needed_actions);
+
+constexpr std::string_view other_actions[] = {"addShard",
+                                              "allCollectionStats",
+                                              "analyze",
+                                              "analyzeShardKey",
+                                              "appendOplogNote",
+                                              "applicationMessage",
+                                              "applyOps",
+                                              "auditConfigure",
+                                              "authSchemaUpgrade",
+                                              "bypassDefaultMaxTimeMS",
+                                              "bypassWriteBlockingMode",
+                                              "checkFreeMonitoringStatus",
+                                              "checkMetadataConsistency",
+                                              "cleanupOrphaned",
+                                              "cleanupStructuredEncryptionData",
+                                              "clearJumboFlag",
+                                              "compactStructuredEncryptionData",
+                                              "configureQueryAnalyzer",
+                                              "connPoolStats",
+                                              "connPoolSync",
+                                              "cpuProfiler",
+                                              "createSearchIndexes",
+                                              "dbCheck",
+                                              "dropConnections",
+                                              "dropSearchIndex",
+                                              "enableSharding",
+                                              "flushRouterConfig",
+                                              "forceUUID",
+                                              "getChangeStreamState",
+                                              "getClusterParameter",
+                                              "getDatabaseVersion",
+                                              "getShardMap",
+                                              "getShardVersion",
+                                              "invalidateUserCache",
+                                              "killCursors",
+                                              "listClusterCatalog",
+                                              "listSampledQueries",
+                                              "listSearchIndexes",
+                                              "listShards",
+                                              "moveChunk",
+                                              "moveCollection",
+                                              "netstat",
+                                              "operationMetrics",
+                                              "querySettings",
+                                              "queryStatsRead",
+                                              "queryStatsReadTransformed",
+                                              "reIndex",
+                                              "refineCollectionShardKey",
+                                              "removeShard",
+                                              "replSetHeartbeat",
+                                              "replSetResizeOplog",
+                                              "replSetStateChange",
+                                              "reshardCollection",
+                                              "resync",
+                                              "rotateCertificates",
+                                              "setAuthenticationRestriction",
+                                              "setChangeStreamState",
+                                              "setClusterParameter",
+                                              "setUserWriteBlockMode",
+                                              "shardedDataDistribution",
+                                              "shardingState",
+                                              "splitChunk",
+                                              "splitVector",
+                                              "storageDetails",
+                                              "touch",
+                                              "unshardCollection",
+                                              "updateSearchIndex",
+                                              "useUUID"};
+
+static_assert(needed_count == static_cast<std::size_t>(Action::Login));
+static_assert(needed_count + std::size(other_actions) <= max_actions);
+
+}  // namespace
+
+std::optional<std::size_t> find_action(std::string_view name) {
+  for (std::size_t number = 0; number < needed_count + std::size(other_actions); ++number) {
+    if (action_name(number) == name) return number;
+  }
+  return std::nullopt;
+}
+
+std::string_view action_name(std::size_t number) {
+  return number < needed_count ? needed_actions[number] : other_actions[number - needed_count];
+}
+
+}  // namespace sheaf::query
