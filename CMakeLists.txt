@@ -24,7 +24,17 @@ include(tools/cmake/dependencies.cmake)
 
 # Gives a target the project's language level, include roots and warnings.
 function(sheaf_configure_target target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    target_compile_features(${target} PRIVATE cxx_std_20)
+  else()
+    target_compile_features(${target} PUBLIC cxx_std_20)
+  endif()
+  # The libraries can be linked into a shared one. Nothing replaces their functions there, so they may still be inlined.
+  if(type MATCHES "LIBRARY")
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
   target_include_directories(${target} PRIVATE ${Sheaf_SOURCE_DIR}/include ${Sheaf_SOURCE_DIR})
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${SHEAF_ASSERTIONS}>:SHEAF_ASSERTIONS>)
   # Designated initialisers leave out members on purpose. GCC 12 reports overlaps that cannot happen inside std::string,
@@ -49,7 +59,7 @@ endfunction()
 # Makes a library of every source below `folder`, aside from sheafd's own and the public libraries.
 function(sheaf_add_layer target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(api|daemon|remote)/[^/]+\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(api|c|daemon|remote)/[^/]+\\.cpp$")
   add_library(${target} STATIC ${sources})
   sheaf_configure_target(${target})
 endfunction()

@@ -19,7 +19,17 @@ if(Boost_FOUND)
   target_link_libraries(sheaf_server PUBLIC sheaf_query PRIVATE absl::strings OpenSSL::SSL $<BUILD_INTERFACE:Boost::headers>)
 
   sheaf_add_public_library(sheaf_serve server api)
-  target_link_libraries(sheaf_serve PUBLIC sheaf_api PRIVATE sheaf_server)
+  target_link_libraries(sheaf_serve PUBLIC sheaf_api PRIVATE sheaf_server absl::strings)
+
+  # The C API is the only shared library. It is never unloaded, since the new-handler that it sets would dangle.
+  add_library(sheaf_c SHARED c/c_api.cpp)
+  add_library(Sheaf::c ALIAS sheaf_c)
+  sheaf_configure_target(sheaf_c)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+  set_target_properties(sheaf_c PROPERTIES EXPORT_NAME c VERSION ${Sheaf_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+  target_include_directories(sheaf_c INTERFACE $<BUILD_INTERFACE:${Sheaf_SOURCE_DIR}/include>)
+  target_link_libraries(sheaf_c PRIVATE sheaf_serve sheaf_engine)
+  target_link_options(sheaf_c PRIVATE LINKER:--version-script=${exports},-z,nodelete)
 endif()
 
 if(Boost_FOUND AND CLI11_FOUND AND yaml-cpp_FOUND)

@@ -62,11 +62,17 @@ class Connection {
       login_.answer(message_.command, reply_);
     } else {
       peer_.refresh(instance_.engine);
-      query::run_command(instance_, {.command = message_.command, .sequences = message_.sequences, .peer = &peer_},
-                         reply_);
+      query::run_command(
+          instance_, {.command = message_.command, .sequences = message_.sequences, .caller = caller(), .peer = &peer_},
+          reply_);
     }
   } catch (const Error& error) {
     refuse(error);
+  }
+
+  Caller caller() const {
+    const bson::ValueView named = peer_.names_callers ? message_.command["$caller"] : bson::ValueView();
+    return named.type() == bson::Type::Int64 ? static_cast<Caller>(named.as_int64()) : Caller::None;
   }
 
   // Beside the handshake, MongoDB still takes these as an OP_QUERY.

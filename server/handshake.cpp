@@ -1,15 +1,12 @@
 #include "server/handshake.h"
 
-#include "engine/base/clock.h"
+#include "query/service/hello.h"
 #include "query/service/instance.h"
 #include "query/service/replies.h"
 #include "query/service/strict_api.h"
-#include "server/wire.h"
 
 namespace sheaf::server {
 namespace {
-
-constexpr std::int32_t max_wire_version = 25;  // This is the wire version of MongoDB 8.0.
 
 // The set's only member wins its only election.
 constexpr bson::ObjectId election_id{'\x7F', '\xFF', '\xFF', '\xFF', 0, 0, 0, 0, 0, 0, 0, 1};
@@ -59,18 +56,17 @@ bool is_handshake(std::string_view command_name) {
 void answer_handshake(query::Instance& instance, query::Peer& peer, bson::DocumentView command, bson::Builder& reply) {
   if (command["apiStrict"].is_truthy()) query::check_strict_api(command);
   note_application(instance, peer, command["client"]);
+  if (const bson::ValueView attach = command["sheafAttach"]; attach.is_document()) {
+    peer.names_callers = true;
+    peer.only_reads = attach.as_document()["readOnly"].is_truthy();
+  }
   reply.reset();
   reply.add(command.front().name == "hello" ? "isWritablePrimary" : "ismaster", true);
   add_topology(peer, reply);
   if (command["helloOk"].is_truthy()) reply.add("helloOk", true);
-  reply.add("maxBsonObjectSize", static_cast<std::int32_t>(bson::max_document_size));
-  reply.add("maxMessageSizeBytes", static_cast<std::int32_t>(max_message_size));
-  reply.add("maxWriteBatchSize", static_cast<std::int32_t>(query::max_write_batch));
-  reply.add("localTime", bson::Value(bson::Date{wall_ms()}));
-  reply.add("logicalSessionTimeoutMinutes", bson::Value::narrowest(instance.parameters.session_timeout_minutes));
-  reply.add("connectionId", peer.route.connection_id).add("minWireVersion", 0).add("maxWireVersion", max_wire_version);
+  query::add_limits(instance, reply.add("connectionId", peer.route.connection_id));
   if (command.contains("saslSupportedMechs")) add_mechanisms(instance, command["saslSupportedMechs"], reply);
-  query::add_cluster_time({instance.engine.snapshots().latest_time()}, reply.add("readOnly", false).add("ok", 1.0));
+  query::add_cluster_time({instance.engine.snapshots().latest_time()}, reply.add("ok", 1.0));
 }
 
 }  // namespace sheaf::server

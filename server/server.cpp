@@ -12,6 +12,7 @@
 #include "engine/base/thread.h"
 #include "query/service/instance.h"
 #include "server/connection.h"
+#include "server/net/attach_point.h"
 #include "server/net/listener.h"
 #include "server/net/tls.h"
 #include "server/wire.h"
@@ -58,6 +59,12 @@ class Server::Impl {
   }
 
   const Address& first_address() const { return listeners_.front().address(); }
+
+  void allow_attach(const std::string& directory) {
+    attach_point_.emplace(directory);
+    attach_point_->remove_stale_file();
+    listeners_.emplace_back(attach_point_->address(), attach_point_->permissions());
+  }
 
   void start(query::Instance& instance) {
     instance_ = &instance;
@@ -178,6 +185,7 @@ class Server::Impl {
   const Settings settings_;
   query::Deployment deployment_;  // Constant once the first connection is accepted.
   std::optional<Tls> tls_;
+  std::optional<AttachPoint> attach_point_;
   std::list<Listener> listeners_;
   query::Instance* instance_ = nullptr;
   std::atomic<bool> is_stopping_ = false;
@@ -200,6 +208,7 @@ std::string Server::uri() const {
   return fmt::format("mongodb://{}:{}", address.host() == "0.0.0.0" ? "127.0.0.1" : address.host(), address.port());
 }
 
+void Server::allow_attach(const std::string& directory) { impl_->allow_attach(directory); }
 void Server::start(query::Instance& instance) { impl_->start(instance); }
 void Server::stop() { impl_->stop(); }
 

@@ -25,6 +25,10 @@ class Server {
   std::uint16_t port() const;
   std::string uri() const;
 
+  // Also listens in a data directory, whose store this process has open. Call it before start(), and destroy the server
+  // before the store closes. Throws SocketException if the directory cannot hold a socket.
+  void allow_attach(const std::string& directory);
+
   // Starts to serve. The instance must live until the server has stopped.
   void start(query::Instance& instance);
 

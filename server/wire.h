@@ -5,13 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "query/service/hello.h"
 #include "query/service/request.h"
 
 // MongoDB's wire protocol: OP_MSG, and the OP_QUERY with which drivers open a connection.
 namespace sheaf::server {
 
 inline constexpr std::size_t header_size = 16;
-inline constexpr std::size_t max_message_size = 48'000'000;
+using query::max_message_size;
 
 // A request, as views of the bytes that it arrived in.
 struct Message {

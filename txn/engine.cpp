@@ -1,5 +1,8 @@
 #include "txn/engine.h"
 
+#include <algorithm>
+#include <array>
+#include <filesystem>
 #include "engine/base/assert.h"
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
@@ -24,6 +27,7 @@ constexpr std::size_t most_bytes_kept = std::size_t{32} << 20;
 static_assert(id_prefix_size == storage::erased_prefix_size);
 
 thread_local std::uint64_t thread_commits = 0;
+thread_local std::array<Timestamp, 8> thread_commit_times{};  // The latest.
 
 // A commit that erases and stores no document or index entry makes room, even with the records that go with it.
 storage::WriteKind kind_of(const WriteSet& changes) {
@@ -73,6 +77,18 @@ Engine::Engine(const std::string& path, const EngineOptions& options)
     fail(ErrorCode::UnsupportedFormat, "{} is a copy that was not finished: remove it, and take another", path);
   }
   change_log_.recover();
+}
+
+std::string Engine::temporary_directory() const {
+  if (!options_.temporary_directory.empty() || options_.medium == storage::Medium::Memory)
+    return options_.temporary_directory;
+  return is_read_only() ? std::filesystem::temp_directory_path().string() : store_.path();
+}
+
+bool Engine::was_changed_by_this_thread(std::string_view key) {
+  return std::ranges::any_of(thread_commit_times, [&](Timestamp time) {
+    return time > 0 && keys_.changed_after(key, time - 1) && !keys_.changed_after(key, time);
+  });
 }
 
 Engine::ClockRecord Engine::load_clock() {
@@ -275,7 +291,7 @@ Timestamp Engine::apply(StagedCommit& staged, const WriteSet& changes, const std
     if (store_.is_abandoned()) ++thread_commits;
     throw;
   }
-  ++thread_commits;
+  thread_commit_times[++thread_commits % thread_commit_times.size()] = time;
   stored_clock_ = clock;
   try {
     if (!is_announced) record_in_key_table(time, changes);

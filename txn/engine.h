@@ -22,6 +22,7 @@ struct EngineOptions {
   static EngineOptions with_cache(std::size_t bytes);
 
   storage::Medium medium = storage::Medium::Disk;
+  std::string temporary_directory;  // If it is empty, see Engine::temporary_directory().
   std::size_t block_cache_bytes = std::size_t{64} << 20;
   std::size_t key_table_bytes = std::size_t{96} << 20;
   std::size_t page_cache_bytes = std::size_t{96} << 20;
@@ -63,6 +64,12 @@ class Engine {
   explicit Engine(const std::string& path, const EngineOptions& options = {});
 
   const EngineOptions& options() const { return options_; }
+  bool is_read_only() const { return options_.medium == storage::Medium::ReadOnlyDisk; }
+
+  // Where work spills, as File::temporary() takes it. Unless the options say, that is the store's own directory, for a
+  // read-only store the system's temporary one, and for a store in memory none.
+  std::string temporary_directory() const;
+
   storage::Store& store() { return store_; }
   Snapshots& snapshots() { return snapshots_; }
   KeyTable& keys() { return keys_; }
@@ -123,6 +130,9 @@ class Engine {
   // Counts the commits that this thread has made, or may have. After bad_alloc it tells whether anything was written.
   static std::uint64_t commits_by_this_thread();
   static void count_commits_for_this_thread(std::uint64_t count);  // Those that another has made on its behalf.
+
+  // Whether the latest change to a key is one of the last few commits of this thread.
+  bool was_changed_by_this_thread(std::string_view key);
 
  private:
   // The state of the clock. A commit stores it whenever it has changed, so that neither timestamps nor ids repeat after

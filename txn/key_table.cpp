@@ -256,7 +256,9 @@ KeyTable::Demand KeyTable::demand_for(std::string_view key) const {
   const Entry* entry = shard.find(hashed);
   if (entry == nullptr) return {};
   const Transaction* owner = entry->queue.owner();
-  return {.holder = owner != nullptr ? owner->id() : 0, .waiting = entry->queue.waiting()};
+  return {.holder = owner != nullptr ? owner->id() : 0,
+          .waiting = entry->queue.waiting(),
+          .caller = owner != nullptr ? owner->caller() : Caller::None};
 }
 
 std::size_t KeyTable::memory_used() const {

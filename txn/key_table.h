@@ -72,6 +72,7 @@ class KeyTable {
   struct Demand {
     std::uint64_t holder = 0;  // The id of the transaction that has claimed the key, if it has one.
     std::size_t waiting = 0;
+    Caller caller = Caller::None;  // Of that transaction.
   };
 
   Demand demand_for(std::string_view key) const;

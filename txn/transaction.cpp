@@ -194,7 +194,7 @@ void Transaction::commit() {
   roll_back();
 }
 
-void Transaction::commit_if_room() try { commit(); } catch (const Error& error) {
+void Transaction::commit_if_room() try { engine_.is_read_only() ? roll_back() : commit(); } catch (const Error& error) {
   if (error.code() != ErrorCode::OutOfDiskSpace) throw;
   roll_back();
 }

@@ -132,7 +132,7 @@ class Transaction {
   // Commits without waiting for the disk: see GroupSync. If it throws, the transaction has to be rolled back, and
   // nothing was written unless the store is abandoned: see Engine.
   void commit();
-  void commit_if_room();  // Commits upkeep that can wait. On a full disk it rolls back instead.
+  void commit_if_room();  // Commits upkeep that can wait. On a full or read-only disk it rolls back.
   void roll_back();
 
   // The commit() of a plain transaction in three parts, for BackgroundCommit. The first may throw Conflict, and the

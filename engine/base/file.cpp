@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 
 #include "engine/base/fail.h"
@@ -86,11 +88,28 @@ void File::allocate(std::int64_t offset, std::int64_t size) {
   if (errno != 0) fail_to("extend");
 }
 
-bool File::try_lock() {
-  is_locked_ = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+bool File::try_lock(Sharing sharing) {
+  is_locked_ = ::flock(descriptor_, (sharing == Sharing::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
   if (!is_locked_ && errno != EWOULDBLOCK) fail_to("lock");
   if (is_locked_) close_in_children(descriptor_);
   return is_locked_;
+}
+
+// A line of /proc/locks reads "1: FLOCK  ADVISORY  WRITE 41 fe:00:1234 0 EOF", with the process and then the inode.
+std::string File::describe_lock_holder() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0) return {};
+  std::ifstream locks("/proc/locks");
+  for (std::string line; std::getline(locks, line);) {
+    std::string kind, process, file, skipped;  // NOLINT(readability-isolate-declaration)
+    std::istringstream(line) >> skipped >> kind >> skipped >> skipped >> process >> file;
+    if (kind != "FLOCK" || !file.ends_with(fmt::format(":{}", status.st_ino))) continue;
+    if (process == std::to_string(::getpid())) return "this process";
+    std::string name;
+    if (std::getline(std::ifstream("/proc/" + process + "/comm"), name))
+      return fmt::format("process {} ({})", process, name);
+  }
+  return {};
 }
 
 void File::fail_to(std::string_view action) const {

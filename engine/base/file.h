@@ -36,9 +36,13 @@ class File {
   void truncate(std::int64_t size);
   void allocate(std::int64_t offset, std::int64_t size);  // Takes the blocks from the disk, without writing them.
 
-  // Takes an exclusive lock that lasts until the file is closed. False if another holds it, in this process too.
-  // A child of fork() does not share it.
-  bool try_lock();
+  // Takes a lock that lasts until the file is closed. False if another's excludes it, in this process too. A child of
+  // fork() does not share it.
+  enum class Sharing { Exclusive, Shared };
+  bool try_lock(Sharing sharing = Sharing::Exclusive);
+
+  // Describes a process that has the file locked, as in "process 41 (sheafd)". Empty if none can be seen.
+  std::string describe_lock_holder() const;
 
  private:
   File() = default;

@@ -15,14 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view marker_name = "SHEAF";
 constexpr std::string_view marker_opening = "Sheaf format ";
 
 // A fresh volume has lost+found, and tools leave files such as .gitkeep.
 bool has_content(const std::string& path) {
   return std::any_of(fs::directory_iterator(path), fs::directory_iterator(), [](const fs::directory_entry& entry) {
     const fs::path name = entry.path().filename();
-    return name != marker_name && name != "lost+found" && !name.native().starts_with('.');
+    return name != Directory::marker_name && name != "lost+found" && !name.native().starts_with('.');
   });
 }
 
@@ -33,13 +32,28 @@ File open_marker(const std::string& path) try {
     fail(ErrorCode::FileStreamFailed, "the data directory {} is not writable: {}", path,
          std::generic_category().message(errno));
   }
-  const fs::path marker = fs::path(path) / marker_name;
+  const fs::path marker = fs::path(path) / Directory::marker_name;
   if (!fs::exists(marker) && has_content(path)) {
     fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory, and it is not empty: choose another", path);
   }
   return {marker, O_RDWR | O_CREAT};
 } catch (const fs::filesystem_error& error) {
   fail(ErrorCode::FileStreamFailed, "cannot use the data directory {}: {}", path, error.code().message());
+}
+
+File open_marker_to_read(const std::string& path) {
+  Directory::require_existing(path);
+  return {fs::path(path) / Directory::marker_name, O_RDONLY};
+}
+
+[[noreturn]] void fail_as_in_use(const std::string& path, const File& marker) {
+  const std::string holder = marker.describe_lock_holder();
+  std::error_code unreadable;
+  const bool allows_attach = fs::is_socket(fs::path(path) / Directory::socket_name, unreadable);
+  fail(ErrorCode::DBPathInUse,
+       "the data directory {} is in use by {}. {} with the shell `sheaf`, or with sheaf::attach", path,
+       holder.empty() ? "another process" : holder,
+       allows_attach ? "Attach to it" : "Once its owner calls sheaf::allow_attach, others can attach to it");
 }
 
 Format read_format(std::string_view marker, Format newest, const std::string& path) {
@@ -49,7 +63,7 @@ Format read_format(std::string_view marker, Format newest, const std::string& pa
   }
   if (version < 1) {
     fail(ErrorCode::UnsupportedFormat, "{} is not a Sheaf data directory: its {} file names no format", path,
-         marker_name);
+         Directory::marker_name);
   }
   if (Format{version} > newest) {
     fail(ErrorCode::UnsupportedFormat, "{} has format {}, and this Sheaf reads up to format {}: use a newer Sheaf",
@@ -60,11 +74,12 @@ Format read_format(std::string_view marker, Format newest, const std::string& pa
 
 }  // namespace
 
-Directory::Directory(const std::string& path, Format newest) : path_(path), marker_(open_marker(path)) {
-  if (!marker_.try_lock()) fail(ErrorCode::DBPathInUse, "the data directory {} is in use by another Sheaf", path);
+Directory::Directory(const std::string& path, Format newest, File::Sharing sharing)
+    : path_(path), marker_(sharing == File::Sharing::Shared ? open_marker_to_read(path) : open_marker(path)) {
+  if (!marker_.try_lock(sharing)) fail_as_in_use(path, marker_);
   char text[64];
   const std::size_t size = marker_.read_at(0, text, sizeof text);
-  if (size > 0 || has_content(path)) {
+  if (size > 0 || has_content(path) || sharing == File::Sharing::Shared) {
     format_ = read_format({text, size}, newest, path);
     return;
   }

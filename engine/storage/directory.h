@@ -12,8 +12,14 @@ namespace sheaf::storage {
 class Directory {
  public:
   // Makes `path` a data directory, private to its owner, if it is missing or empty. Otherwise it changes nothing, and
-  // throws if the directory is in use, cannot be written, is not Sheaf's or has a format above `newest`.
-  explicit Directory(const std::string& path, Format newest = Format::Newest);
+  // throws if the directory is in use, cannot be written, is not Sheaf's or has a format above `newest`. A shared
+  // directory must exist, and is only read.
+  explicit Directory(const std::string& path, Format newest = Format::Newest,
+                     File::Sharing sharing = File::Sharing::Exclusive);
+
+  // The Unix socket in a directory through which other processes attach to its owner.
+  static constexpr std::string_view socket_name = ".sheaf.sock";
+  static constexpr std::string_view marker_name = "SHEAF";
 
   // Throws InvalidPath unless `path` is a data directory already.
   static void require_existing(const std::string& path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/fail.h"
 #include "engine/storage/status.h"
 
 namespace sheaf::storage {
@@ -18,7 +19,9 @@ constexpr const char* abandonment =
 }  // namespace
 
 void Health::check_writable() const {
-  if (refuses_writes()) check(cause(), "write");
+  if (!refuses_writes()) return;
+  if (is_read_only_) fail(ErrorCode::IllegalOperation, "the store was opened read-only");
+  check(cause(), "write");
 }
 
 rocksdb::Status Health::cause() const {

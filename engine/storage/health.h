@@ -42,6 +42,7 @@ class Health final : public rocksdb::EventListener {
 
   // It takes no more writes until it is opened again, for instance because a compaction has met damage.
   bool is_stopped() const { return is_stopped_; }
+  void make_read_only() { is_stopped_ = is_read_only_ = true; }  // Before any other thread asks.
 
   // An exception has passed through RocksDB, which is not built for that, and may have left a lock held or a queue
   // stuck. The store stops, and nothing may wait for RocksDB again. Reading goes on: a snapshot shows no part of
@@ -68,6 +69,7 @@ class Health final : public rocksdb::EventListener {
   std::atomic<std::uint64_t> log_faults_ = 0;
   std::atomic<int> outages_ = 0;
   std::atomic<bool> is_stopped_ = false;
+  bool is_read_only_ = false;
   std::atomic<bool> is_abandoned_ = false;
   std::atomic<std::uint64_t> failed_compactions_ = 0;
   std::atomic<std::int64_t> room_of_failed_compaction_ = -1;

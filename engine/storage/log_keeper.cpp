@@ -44,13 +44,6 @@ void require_intact(rocksdb::FileSystem& files, const std::string& path, std::ui
        synced, intact);
 }
 
-std::string verified(rocksdb::FileSystem& files, std::string directory) {
-  for (const auto& [name, synced] : Watermark::read(files, directory)) {
-    require_intact(files, std::filesystem::path(directory) / name, synced);
-  }
-  return directory;
-}
-
 }  // namespace
 
 // One thread at a time appends, while any may sync. The file is closed once nobody can do either.
@@ -127,13 +120,12 @@ class LogKeeper::Writer final : public rocksdb::FSWritableFile {
 };
 
 LogKeeper::LogKeeper(const std::shared_ptr<rocksdb::FileSystem>& files, std::string directory, Health& health)
-    : FileSystemWrapper(files),
-      directory_(std::move(directory)),
-      health_(health),
-      watermark_(*files, verified(*files, directory_)) {
+    : FileSystemWrapper(files), directory_(std::move(directory)), health_(health) {
   for (const auto& [name, synced] : Watermark::read(*files, directory_)) {
+    require_intact(*files, directory_ + '/' + name, synced);
     (logs_[name] = std::make_shared<Log>())->synced = synced;
   }
+  if (!health_.is_stopped()) watermark_.emplace(*files, directory_);
 }
 
 void LogKeeper::remove_empty_logs() {
@@ -173,8 +165,9 @@ SyncedLengths LogKeeper::synced_lengths() {
 
 void LogKeeper::record(bool syncs) {
   const Lock lock(watermark_mutex_);
-  watermark_.write(synced_lengths());
-  if (syncs) watermark_.sync();
+  if (!watermark_) return;
+  watermark_->write(synced_lengths());
+  if (syncs) watermark_->sync();
 }
 
 void LogKeeper::verify() {

@@ -2,6 +2,7 @@
 
 #include <rocksdb/file_system.h>
 
+#include <optional>
 #include "engine/base/mutex.h"
 #include "engine/storage/health.h"
 #include "engine/storage/watermark.h"
@@ -54,7 +55,7 @@ class LogKeeper final : public rocksdb::FileSystemWrapper {
   const std::string directory_;
   Health& health_;
   Mutex watermark_mutex_;  // Held across I/O, and taken before mutex_. No log is deleted while it is held.
-  Watermark watermark_ SHEAF_GUARDED_BY(watermark_mutex_);
+  std::optional<Watermark> watermark_ SHEAF_GUARDED_BY(watermark_mutex_);      // Nothing in a read-only store.
   Mutex mutex_;                                                                // A leaf.
   std::map<std::string, std::shared_ptr<Log>> logs_ SHEAF_GUARDED_BY(mutex_);  // By name.
   std::shared_ptr<Log> latest_ SHEAF_GUARDED_BY(mutex_);                       // Of the write-ahead logs.

@@ -76,6 +76,11 @@ RocksInstance::RocksInstance(const std::string& path, std::size_t block_cache_by
     options_.create_if_missing = true;
     options_.avoid_flush_during_shutdown = true;
     check(open_for_writing(), "open");
+  } else if (medium == Medium::ReadOnlyDisk) {
+    health_->make_read_only();
+    logs_ = std::make_shared<LogKeeper>(tuning.files ? tuning.files : rocksdb::FileSystem::Default(), path, *health_);
+    workers_ = std::make_unique<Workers>(rocksdb::NewCompositeEnv(logs_), *health_);
+    open_to_read();
   } else {
     space_.emplace(path, unit_);
     options_.listeners.push_back(space_->obsolete_tables());
@@ -107,15 +112,19 @@ void RocksInstance::open_on_disk() {
     return check(as_damage(status), "open");
   }
 
+  open_to_read();
+  health_->begin_outage(status);
+  backoff_.note_failure();
+  room_at_failure_ = reading.room;
+}
+
+void RocksInstance::open_to_read() {
   std::unique_ptr<rocksdb::DB> opened;
   options_.create_if_missing = false;
   read_only_workers_ =
       std::make_unique<Workers>(rocksdb::NewCompositeEnv(std::make_shared<KeptFiles>(logs_)), *health_);
   options_.env = read_only_workers_.get();
   check(as_damage(open_rocksdb(options_, path_, OpenMode::ReadOnly, opened)), "open");
-  health_->begin_outage(status);
-  backoff_.note_failure();
-  room_at_failure_ = reading.room;
   const Lock lock(mutex_);
   read_only_ = std::move(opened);
 }
@@ -176,7 +185,7 @@ Snapshot RocksInstance::snapshot() {
 
 Usage RocksInstance::usage_in_directory() const {
   std::vector<rocksdb::FileAttributes> files;
-  check(files_->GetChildrenFileAttributes(path_, {}, &files, nullptr), "list its files");
+  check(logs_->GetChildrenFileAttributes(path_, {}, &files, nullptr), "list its files");
   Usage usage;
   for (const rocksdb::FileAttributes& file : files) {
     if (is_table(file.name)) add_table(usage, file.size_bytes);

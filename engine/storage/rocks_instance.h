@@ -76,6 +76,7 @@ class RocksInstance {
   Usage usage_in_directory() const;
   Space::Reading measure() { return space_->measure(usage()); }
   void open_on_disk();
+  void open_to_read();
   rocksdb::Status open_for_writing();
   void wait_for_room(std::int64_t bytes, WriteKind kind);
   bool reclaim_until(const std::function<bool()>& finds_room, Reclaimer::Need need);

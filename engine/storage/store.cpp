@@ -21,9 +21,10 @@ constexpr std::int64_t watermark_sync_interval_ms = 1000;
 
 Store::Store(const std::string& path, std::size_t block_cache_bytes, Medium medium, const Tuning& tuning) try
     : path_(path) {
-  if (medium == Medium::Disk) {
+  if (medium != Medium::Memory) {
     const ForkBarrier until_locked;
-    directory_.emplace(path, tuning.newest_format);
+    directory_.emplace(path, tuning.newest_format,
+                       medium == Medium::Disk ? File::Sharing::Exclusive : File::Sharing::Shared);
   }
   database_ = std::make_unique<RocksInstance>(path, block_cache_bytes, medium, tuning);
   note_opened(*database_);
@@ -110,6 +111,7 @@ void Store::freeze_files(const Interrupt& interrupt) {
   for (database_->workers().set_paused(true); database_->workers().is_running_a_job(); interrupt.check()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
+  if (LogKeeper* logs = database_->logs()) logs->record(true);  // Or the watermark would be written a moment later.
 }
 
 void Store::thaw_files() { database_->workers().set_paused(false); }

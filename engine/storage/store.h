@@ -29,7 +29,7 @@ class RocksInstance;
 // the writes that add data are refused. A damaged file gives StoreDamaged.
 class Store {
  public:
-  // A store in memory starts empty, and leaves `path` to its callers' temporary files. One on disk throws
+  // A store in memory starts empty, and ignores `path`. One on disk throws
   // StoreDamaged, before it changes any file, if its logs lack something that is on record as synced.
   Store(const std::string& path, std::size_t block_cache_bytes, Medium medium = Medium::Disk,
         const Tuning& tuning = {});

@@ -11,7 +11,11 @@ class FileSystem;
 
 namespace sheaf::storage {
 
-enum class Medium { Disk, Memory };
+enum class Medium {
+  Disk,
+  ReadOnlyDisk,  // No byte of the directory changes, and other readers may have it open too.
+  Memory,
+};
 
 // What tests change.
 struct Tuning {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "sheaf/document.h"
+#include "sheaf/input_iterator.h"
 
 namespace sheaf {
 
@@ -39,51 +39,40 @@ struct WatchOptions {
 /// ChangeStreamHistoryLost if the log no longer reaches back to the next event.
 class ChangeStream {
  public:
-  class Iterator {
-   public:
-    using value_type = Document;
-    using difference_type = std::ptrdiff_t;
-
-    const Document& operator*() const { return *current_; }
-    const Document* operator->() const { return &*current_; }
-    Iterator& operator++() {
-      current_ = stream_->next();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t) const { return !current_; }
-
-   private:
-    friend class ChangeStream;
-
-    explicit Iterator(ChangeStream& stream) : stream_(&stream), current_(stream.next()) {}
-
-    ChangeStream* stream_;
-    std::optional<Document> current_;
-  };
+  using Iterator = detail::InputIterator<ChangeStream>;
 
   ChangeStream(ChangeStream&&) noexcept;
   ChangeStream& operator=(ChangeStream&&) noexcept;
   ~ChangeStream();
 
   /// Waits for the next event. Nothing once the stream has ended, as it does when its collection is dropped or renamed.
+  /// If its collection had a time limit, it throws MaxTimeMSExpired after that long, and the stream can be read on.
   std::optional<Document> next();
   /// The same, but also nothing after `max_await_ms` without an event.
   std::optional<Document> try_next();
+  /// The same, but it waits only `wait_ms`, and by default not at all.
+  std::optional<Document> poll(std::int32_t wait_ms = 0);
   bool has_ended() const;
+
+  /// Makes the call that is waiting, and all later ones, throw Interrupted. Any thread may call it, but not a signal
+  /// handler. resume_token() stays valid.
+  void cancel();
 
   /// For `resume_after`, to go on after the events that have been returned. It advances even while there are none.
   Document resume_token() const;
 
-  Iterator begin() { return Iterator(*this); }
+  Iterator begin();  ///< As Cursor's, but it waits as next() does.
   std::default_sentinel_t end() const { return {}; }
 
  private:
   friend class detail::StreamState;
 
   explicit ChangeStream(std::unique_ptr<detail::StreamState> state);
+  bool has_unread() const { return unread_ && *unread_; }
 
   std::unique_ptr<detail::StreamState> state_;
+  detail::Lookahead unread_;
+  Document token_before_unread_;
 };
 
 }  // namespace sheaf

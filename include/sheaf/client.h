@@ -59,8 +59,8 @@ class Database {
   std::shared_ptr<const detail::Target> target_;
 };
 
-/// A handle to a store. Cheap to copy and safe to share between threads. The store closes when the last of its clients,
-/// databases, collections, sessions, transactions, cursors and servers is destroyed.
+/// A handle to a store. Cheap to copy and safe to share between threads. The store closes with close(), or when the
+/// last of its clients, databases, collections, sessions, transactions, cursors and servers is destroyed.
 class Client {
  public:
   /// Only makes a handle, and reads nothing.
@@ -82,6 +82,11 @@ class Client {
 
   /// With up to `hot_spots` of the 256 that are kept. MongoDB does not have it.
   [[nodiscard]] ContentionReport contention(std::int32_t hot_spots = 10) const;
+
+  /// Stops the running calls with InterruptedAtShutdown, aborts the open transactions, syncs, and frees the directory.
+  /// Calls through any handle then throw IllegalOperation. It throws if a commit could not be made durable, and the
+  /// store is closed all the same. Calling it again does nothing. Do not call it from one of OpenOptions' callbacks.
+  void close() const;
 
   [[nodiscard]] Session start_session() const;
 
@@ -117,23 +122,34 @@ struct OpenOptions {
   std::int32_t conflict_wait_ms = 100;
   /// What Isolation::Default stands for.
   bool serializable = false;
-  /// Given a line of JSON for a call that met a conflict, failed a guard or took `slow_ms` or more, up to 100 times a
-  /// second. Called on that call's thread. It must not throw, or use the store.
+  /// Given a line of JSON for a call that met a conflict, failed a guard, took `slow_ms` or more, or stored a document
+  /// that a validator warns of, up to 100 times a second. Called on that call's thread. It must not throw, or use the
+  /// store.
   std::function<void(std::string_view line)> on_contention{};
   std::int32_t slow_ms = 100;
   /// How much history change streams can resume from, once a stream has turned the log on.
   std::int64_t change_log_bytes = std::int64_t{1} << 30;
+  /// Throws InvalidPath instead of creating a store.
+  bool must_exist = false;
+  /// Changes no byte of the directory, which must exist and may be on read-only media. Writes throw IllegalOperation.
+  /// Any number may have it open so, and no writer meanwhile.
+  bool read_only = false;
+  /// Where a sort, group or join that outgrows the working memory keeps its nameless file. By default that is the
+  /// store's directory, and for a read-only store the system's temporary one. A store in memory keeps it in memory.
+  std::string temporary_directory{};
+  /// Whether a call that would wait for a transaction of its own thread throws WouldDeadlock. Turn it off if tasks
+  /// share threads, as coroutines and pools do: another task may well end that transaction.
+  bool detect_deadlocks = true;
 };
 
 /// Opens the store in a directory, and creates it if that is missing or empty. Throws DBPathInUse while it is open
-/// elsewhere, in this process too, UnsupportedFormat if the directory holds something else, and StoreDamaged rather
-/// than lose a commit that was synced.
+/// elsewhere, in this process too (see sheaf::attach), UnsupportedFormat if the directory holds something else, and
+/// StoreDamaged rather than lose a commit that was synced.
 ///
 /// The store belongs to this process. In a child of fork(), its handles throw IllegalOperation, and may be destroyed.
 [[nodiscard]] Client open(const std::string& path, const OpenOptions& options = {});
 
-/// A new, empty store that is gone once it closes. Only a sort too large for memory uses a file, in the system's
-/// temporary directory.
+/// A new, empty store that is gone once it closes. It writes no file, unless it is given a `temporary_directory`.
 [[nodiscard]] Client open_in_memory(const OpenOptions& options = {});
 
 /// For a store that throws StoreDamaged, and has no backup. Makes a new store in `new_path`, which must be missing or

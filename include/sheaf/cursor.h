@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sheaf/document.h"
+#include "sheaf/input_iterator.h"
 
 namespace sheaf {
 
@@ -17,28 +17,7 @@ class CursorState;
 /// Reading on throws CursorNotFound after ten idle minutes, and NoSuchTransaction once its transaction has ended.
 class Cursor {
  public:
-  class Iterator {
-   public:
-    using value_type = Document;
-    using difference_type = std::ptrdiff_t;
-
-    const Document& operator*() const { return *current_; }
-    const Document* operator->() const { return &*current_; }
-    Iterator& operator++() {
-      current_ = cursor_->next();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t) const { return !current_; }
-
-   private:
-    friend class Cursor;
-
-    explicit Iterator(Cursor& cursor) : cursor_(&cursor), current_(cursor.next()) {}
-
-    Cursor* cursor_;
-    std::optional<Document> current_;
-  };
+  using Iterator = detail::InputIterator<Cursor>;
 
   Cursor(Cursor&&) noexcept;
   Cursor& operator=(Cursor&&) noexcept;
@@ -49,7 +28,8 @@ class Cursor {
   /// All that remain.
   std::vector<Document> to_vector();
 
-  Iterator begin() { return Iterator(*this); }
+  /// It consumes nothing until it is read or advanced, so `begin() != end()` asks whether any document remains.
+  Iterator begin() { return {*this, unread_}; }
   std::default_sentinel_t end() const { return {}; }
 
  private:
@@ -58,6 +38,7 @@ class Cursor {
   explicit Cursor(std::unique_ptr<detail::CursorState> state);
 
   std::unique_ptr<detail::CursorState> state_;
+  detail::Lookahead unread_;
 };
 
 }  // namespace sheaf

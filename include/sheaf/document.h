@@ -8,12 +8,14 @@
 #include <iterator>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "sheaf/error.h"
+#include "sheaf/string_view.h"
 #include "sheaf/types.h"
 
 // Documents, arrays and values are immutable and cheap to copy, and threads may share them. A part shares the bytes of
@@ -25,6 +27,7 @@
 namespace sheaf {
 
 class Array;
+class TemporaryValue;
 class Value;
 struct Field;
 
@@ -35,6 +38,10 @@ class Iterator;
 
 template <class Number>
 concept Integer = std::integral<Number> && !std::same_as<Number, bool> && !std::same_as<Number, char>;
+
+// sheaf/mapping.h gives it `to_value` for containers, enums, times and structs.
+template <class Object>
+struct Conversion {};
 }  // namespace detail
 
 enum class JsonFormat {
@@ -59,9 +66,12 @@ class Document {
   /// One line of Extended JSON. A byte that is not UTF-8 becomes U+FFFD.
   std::string to_json(JsonFormat format = JsonFormat::Relaxed) const;
   std::string_view bson() const;
+  /// The dotted path of the first name or string that is not UTF-8, if there is one. The store takes any bytes.
+  std::optional<std::string> find_invalid_text() const;
 
   /// The first field with this name, or a missing value. A dot means nothing here: write `user["address"]["city"]`.
-  Value operator[](std::string_view name) const;
+  Value operator[](std::string_view name) const&;
+  TemporaryValue operator[](std::string_view name) &&;
   bool contains(std::string_view name) const;
 
   /// A copy in which the field has this value. A new field goes last.
@@ -92,7 +102,8 @@ class Array {
   static Array from(const Range& elements);
 
   /// A missing value past the end. Like size(), it walks the elements: a range-for visits them all in one pass.
-  Value operator[](std::size_t position) const;
+  Value operator[](std::size_t position) const&;
+  TemporaryValue operator[](std::size_t position) &&;
 
   bool empty() const { return fields_.empty(); }
   std::size_t size() const { return fields_.size(); }
@@ -119,6 +130,7 @@ class Value {
   Value(const char* text);
   Value(std::string_view text);
   Value(const std::string& text) : Value(std::string_view(text)) {}
+  Value(const TemporaryString& text) : Value(std::string_view(text)) {}
   Value(const ObjectId& id);
   Value(Date date);
   Value(Decimal number);
@@ -141,6 +153,11 @@ class Value {
               : std::is_signed_v<Number> ? of_int64(static_cast<std::int64_t>(number))
                                          : of_unsigned(static_cast<std::uint64_t>(number))) {}
 
+  /// Of a container, an enum, a time or a struct: see sheaf/mapping.h.
+  template <class Object>
+    requires requires { &detail::Conversion<Object>::to_value; }
+  Value(const Object& object) : Value(detail::Conversion<Object>::to_value(object)) {}
+
   // There is no move, which would leave a value with a type and no bytes.
   Value(const Value&) = default;
   Value& operator=(const Value&) = default;
@@ -159,10 +176,10 @@ class Value {
 
   /// Each throws NoSuchKey for a missing value, and TypeMismatch for one of another type.
   bool as_bool() const;
-  std::int64_t as_int64() const;       ///< Takes a number of any type that is exactly such an integer.
-  double as_double() const;            ///< Takes any number, and rounds it.
-  Decimal as_decimal() const;          ///< Takes any number.
-  std::string_view as_string() const;  ///< Valid as long as this value, or the document that it came from.
+  std::int64_t as_int64() const;  ///< Takes a number of any type that is exactly such an integer.
+  double as_double() const;       ///< Takes any number, and rounds it.
+  Decimal as_decimal() const;     ///< Takes any number.
+  StringView as_string() const;   ///< Valid as long as this value, or the document that it came from.
   Document as_document() const;
   Array as_array() const;
   ObjectId as_object_id() const;
@@ -171,17 +188,24 @@ class Value {
   Binary as_binary() const;
   Regex as_regex() const;
 
+  /// Reads it as any type of sheaf/mapping.h, as in `as<int>()`, and throws if that would lose something.
+  template <class Object>
+  Object as() const;
+
   /// A field of a document or an element of an array. Missing if there is none, whatever this value is.
   Value operator[](std::string_view name) const;
   template <detail::Integer Position>
   Value operator[](Position position) const {
-    return type_ == Type::Array ? as_array()[static_cast<std::size_t>(position)] : missing();
+    if (type_ != Type::Array) return missing();
+    const Array elements = as_array();
+    return elements[static_cast<std::size_t>(position)];
   }
 
   /// As the store compares: 1 equals 1.0.
   bool operator==(const Value& other) const;
 
  private:
+  friend class TemporaryValue;
   friend struct detail::Access;
 
   Value(Type type, const void* bytes, std::size_t size);  // Copies them.
@@ -196,8 +220,36 @@ class Value {
   char small_[27] = {};
 };
 
+/// A part of a document that is about to be destroyed, as in `(*users.find_one())["name"]`. It is a Value, whose
+/// strings are safe to keep.
+class TemporaryValue : public Value {
+ public:
+  explicit TemporaryValue(const Value& value) : Value(value) {}
+  using Value::operator=;
+
+  StringView as_string() const& { return Value::as_string(); }
+  TemporaryString as_string() &&;
+
+  Value operator[](std::string_view name) const& { return Value::operator[](name); }
+  TemporaryValue operator[](std::string_view name) && { return TemporaryValue(Value::operator[](name)); }
+  Value operator[](detail::Integer auto position) const& { return Value::operator[](position); }
+  TemporaryValue operator[](detail::Integer auto position) && { return TemporaryValue(Value::operator[](position)); }
+};
+
+inline TemporaryValue Document::operator[](std::string_view name) && {
+  return TemporaryValue(std::as_const(*this)[name]);
+}
+inline TemporaryValue Array::operator[](std::size_t position) && {
+  return TemporaryValue(std::as_const(*this)[position]);
+}
+
 struct Field {
   Field(std::string_view field_name, const Value& field_value) : name(field_name), value(field_value) {}
+
+  /// An empty optional is null.
+  template <std::convertible_to<Value> Content>
+  Field(std::string_view field_name, const std::optional<Content>& content)
+      : name(field_name), value(content ? Value(*content) : Value(nullptr)) {}
 
   /// Braces around a lone value, as in `{"tags", {"a"}}`, make no array: write `sheaf::array("a")`.
   template <class Lone>

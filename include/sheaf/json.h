@@ -13,21 +13,32 @@ namespace detail {
 // The value that an object such as {"$oid": "..."} stands for, or else the object itself.
 Value read_extended(const Document& object);
 
+// nlohmann casts a number to a member's type, whether it fits or not. `read` is what was made of `stored`, written out
+// again. Throws TypeMismatch if one of its numbers shows such a cast.
+void check_numbers_survived(const Value& stored, const Value& read);
+
+Document without_unset_id(const Document& document);
+
+enum class Unsigned { Refuse, AsDecimal };  // What to do with an integer of 2^63 or more.
+
 template <class Json>
-Value read_json(const Json& json, int levels_left = 210) {
+Value read_json(const Json& json, Unsigned large = Unsigned::Refuse, int levels_left = 210) {
   if (levels_left == 0) throw Error(ErrorCode::Overflow, "the JSON is nested too deeply");
   if (json.is_object()) {
     std::vector<Field> fields;
     fields.reserve(json.size());
-    for (const auto& item : json.items()) fields.emplace_back(item.key(), read_json(item.value(), levels_left - 1));
+    for (const auto& item : json.items())
+      fields.emplace_back(item.key(), read_json(item.value(), large, levels_left - 1));
     return read_extended(Document::from_fields(fields));
   }
   if (json.is_array()) {
     std::vector<Value> elements;
     elements.reserve(json.size());
-    for (const Json& element : json) elements.push_back(read_json(element, levels_left - 1));
+    for (const Json& element : json) elements.push_back(read_json(element, large, levels_left - 1));
     return Array::from(elements);
   }
+  if (json.is_number_unsigned() && large == Unsigned::AsDecimal && json.template get<std::uint64_t>() > INT64_MAX)
+    return Decimal::parse(json.dump());
   if (json.is_number_integer()) {
     Value wide = json.is_number_unsigned() ? Value(json.template get<std::uint64_t>())
                                            : Value(json.template get<std::int64_t>());
@@ -92,23 +103,31 @@ concept Extended = std::same_as<Scalar, ObjectId> || std::same_as<Scalar, Date> 
 }  // namespace detail
 
 /// The document for an ordered_json object, or for a value with to_json. If that is defined for plain json only, the
-/// fields are in alphabetical order. Throws TypeMismatch if it makes no object.
+/// fields are in alphabetical order. Throws TypeMismatch if it makes no object. A struct's `_id` that is an unset
+/// ObjectId is left out, so that the store makes one.
 template <class Object>
 Document to_document(const Object& object) {
-  return detail::read_json(detail::JsonFor<Object>(object)).as_document();
+  const Document document = detail::read_json(detail::JsonFor<Object>(object)).as_document();
+  return detail::AnyJson<Object> ? document : detail::without_unset_id(document);
 }
 
 /// Plain json sorts its keys, which would silently change a sort or an index. Use ordered_json.
 Document to_document(const nlohmann::json&) = delete;
 
-/// The document as an ordered_json, or as a type with from_json. What that throws comes through.
+/// The document as an ordered_json, or as a type with from_json. What that throws comes through. If the type also
+/// has to_json, a number that its member cannot hold throws TypeMismatch.
 template <class Object = nlohmann::ordered_json>
 Object from_document(const Document& document) {
   static_assert(!std::same_as<Object, nlohmann::json>, "plain json sorts its keys: use nlohmann::ordered_json");
   if constexpr (std::same_as<Object, nlohmann::ordered_json>) {
     return detail::write_json<Object>(document);
   } else {
-    return detail::write_json<detail::JsonFor<Object>>(document).template get<Object>();
+    using Json = detail::JsonFor<Object>;
+    Object object = detail::write_json<Json>(document).template get<Object>();
+    if constexpr (std::constructible_from<Json, const Object&>) {
+      detail::check_numbers_survived(document, detail::read_json(Json(object), detail::Unsigned::AsDecimal));
+    }
+    return object;
   }
 }
 

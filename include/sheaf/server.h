@@ -44,4 +44,29 @@ class Server {
 /// write. Throws SocketException if the port is taken, and IllegalOperation for a client from sheaf::connect.
 [[nodiscard]] Server serve(const Client& client, const ServeOptions& options = {});
 
+struct AllowAttachOptions {
+  std::function<void(std::string_view message)> on_error{};  ///< As ServeOptions'.
+  bool require_login = false;
+};
+
+/// Until the store closes, other processes can attach to it: the shell and its subcommands, and sheaf::attach. They
+/// come through a Unix socket in the store's directory, so only users who could open the store can, and no port is
+/// opened. Throws SocketException if the directory cannot hold a socket, and IllegalOperation unless the store is
+/// embedded, in a directory and writable.
+void allow_attach(const Client& client, const AllowAttachOptions& options = {});
+
+struct AttachOptions {
+  bool sync = true;        ///< As OpenOptions'.
+  bool read_only = false;  ///< Whether this client's writes throw IllegalOperation.
+  /// For an owner that requires a login.
+  std::string user{};
+  std::string password{};
+  std::string user_database = "admin";
+};
+
+/// A client of the store that sheafd, the shell or a program that called allow_attach() has open in this directory.
+/// Throws HostUnreachable if there is none, and so does a call whose owner ends meanwhile: a write may then have been
+/// applied. Later calls attach to the next owner.
+[[nodiscard]] Client attach(const std::string& directory, const AttachOptions& options = {});
+
 }  // namespace sheaf

@@ -62,6 +62,7 @@ class Session {
 
   /// Calls `work(Transaction&)`, commits, and returns what `work` did. After a conflict or another transient error it
   /// starts again, so `work` must have no effect outside the transaction. Any other exception aborts and comes through.
+  /// Throws WouldDeadlock if it conflicts with its own thread, as a nested call on the same document does.
   template <class Work>
   auto with_transaction(Work&& work, const TransactionOptions& options = {}) const {
     using Result = std::decay_t<std::invoke_result_t<Work&, Transaction&>>;

@@ -22,6 +22,8 @@ Statistics Statistics::of(txn::Transaction& transaction, const Collection& colle
                         .document_bytes = size.bytes,
                         .stored_bytes = stored_size(transaction, RecordStore::key_range(collection)),
                         .indexes = collection.count_separate_indexes()};
+  // The store estimates by whole blocks, so a few small documents can seem to take nothing.
+  if (statistics.stored_bytes == 0) statistics.stored_bytes = statistics.document_bytes;
   for (const Index& index : collection.indexes) statistics.index_bytes += stored_size(transaction, index);
   return statistics;
 }

@@ -71,7 +71,7 @@ void identify(txn::Conflict& conflict, Catalog& catalog) {
       subject_of(*collection, document ? bson::DocumentView(document->data())["_id"] : bson::ValueView(), index);
 }
 
-Error explain_conflict(const txn::Conflict& conflict) {
+Error explain_conflict(const txn::Conflict& conflict, std::string_view own_part) {
   using enum txn::Conflict::Cause;
   const bson::DocumentView subject = fields_of(conflict.subject);
   const std::string reason =
@@ -79,8 +79,10 @@ Error explain_conflict(const txn::Conflict& conflict) {
       : conflict.cause == Read
           ? fmt::format("what this serializable transaction read has changed: {}", describe(subject))
           : "too much was written during this serializable transaction to validate it";
-  return {conflict.code(), reason + "; run the transaction again",
-          std::string(bson::Builder().add("errInfo", subject).finish_view().bytes())};
+  bson::Builder details;
+  details.add("errInfo", subject);
+  if (!own_part.empty()) details.add("lostToOwn", own_part);
+  return {conflict.code(), reason + "; run the transaction again", std::string(details.finish_view().bytes())};
 }
 
 }  // namespace sheaf::query

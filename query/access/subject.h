@@ -19,6 +19,7 @@ inline bson::DocumentView fields_of(std::string_view subject) {
 }
 
 // The error as a client gets it, with the subject in the message and as `errInfo`.
-Error explain_conflict(const txn::Conflict& conflict);
+// `own_part`, unless it is empty, says what of the caller's own the transaction lost to.
+Error explain_conflict(const txn::Conflict& conflict, std::string_view own_part = {});
 
 }  // namespace sheaf::query

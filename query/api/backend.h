@@ -46,6 +46,10 @@ class Backend {
   virtual Document run(BackendCommand& command) = 0;  // Does as BackendSession::run(), outside any session.
   virtual std::unique_ptr<BackendSession> start_session() = 0;
   virtual bool cursors_need_sessions() const = 0;
+  virtual void close() = 0;  // As Client's.
+
+  // If the store cannot tell a wait for the caller's own thread, after how long to take it for one. Otherwise 0.
+  virtual std::int32_t deadlock_timeout_ms() const { return 0; }
 
   // A way to a document that needs no command, if the backend has one: see query::try_find_by_id().
   virtual std::optional<SharedBytes> try_find_by_id(std::string_view /*database*/, std::string_view /*collection*/,
@@ -53,6 +57,8 @@ class Backend {
     return std::nullopt;
   }
 };
+
+[[noreturn]] inline void fail_as_closed() { throw Error(ErrorCode::IllegalOperation, "the store has been closed"); }
 
 // The level of the read concern that gives this isolation.
 inline const char* level_of(Isolation isolation) {

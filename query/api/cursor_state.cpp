@@ -65,6 +65,7 @@ Cursor::~Cursor() = default;
 
 std::optional<Document> Cursor::next() {
   if (!state_) return std::nullopt;
+  if (unread_ && *unread_) return std::exchange(*unread_, std::nullopt);
   while (!state_->has_buffered() && state_->is_open()) state_->fetch();
   return state_->has_buffered() ? std::optional(state_->take_buffered()) : std::nullopt;
 }

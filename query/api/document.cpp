@@ -204,7 +204,7 @@ Document Document::from_bson(std::string_view bytes) {
 }
 
 std::string_view Document::bson() const { return Access::view(*this).bytes(); }
-Value Document::operator[](std::string_view name) const { return Access::part(*this, Access::view(*this)[name]); }
+Value Document::operator[](std::string_view name) const& { return Access::part(*this, Access::view(*this)[name]); }
 bool Document::contains(std::string_view name) const { return Access::view(*this).contains(name); }
 
 Document Document::with(std::string_view name, const Value& value) const {
@@ -224,6 +224,7 @@ Document Document::without(std::string_view name) const {
   return Access::finish(builder);
 }
 
+std::optional<std::string> Document::find_invalid_text() const { return bson::find_invalid_text(Access::view(*this)); }
 bool Document::empty() const { return Access::view(*this).empty(); }
 std::size_t Document::size() const { return Access::view(*this).size(); }
 detail::Iterator<Field> Document::begin() const { return {*this, first_field(*this)}; }
@@ -239,7 +240,7 @@ Array Array::from_values(const std::vector<Value>& elements) {
   return Access::as_array(finish_checked(builder));
 }
 
-Value Array::operator[](std::size_t position) const {
+Value Array::operator[](std::size_t position) const& {
   return Access::part(fields_, Access::view(*this).as_array()[position]);
 }
 
@@ -303,9 +304,15 @@ std::int64_t Value::as_int64() const {
 
 double Value::as_double() const { return bson::to_double(number(*this)); }
 Decimal Value::as_decimal() const { return std::bit_cast<Decimal>(bson::to_decimal(number(*this))); }
-std::string_view Value::as_string() const { return typed(*this, Type::String).as_string(); }
+StringView Value::as_string() const { return StringView(typed(*this, Type::String).as_string()); }
 ObjectId Value::as_object_id() const { return std::bit_cast<ObjectId>(typed(*this, Type::ObjectId).as_object_id()); }
 Date Value::as_date() const { return {typed(*this, Type::Date).as_date().milliseconds}; }
+
+TemporaryString TemporaryValue::as_string() && {
+  if (shared_) return {Value::as_string(), shared_};
+  const SharedBytes copy = share(std::string(Value::as_string()));
+  return {*copy, {copy, copy->data()}};
+}
 
 Document Value::as_document() const {
   typed(*this, Type::Document);
@@ -333,7 +340,8 @@ Regex Value::as_regex() const {
 }
 
 Value Value::operator[](std::string_view name) const {
-  return type_ == Type::Document ? as_document()[name] : missing();
+  if (type_ != Type::Document) return missing();
+  return as_document()[name];
 }
 
 bool Value::operator==(const Value& other) const {

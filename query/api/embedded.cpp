@@ -1,12 +1,13 @@
 #include "query/api/embedded.h"
 
 #include <filesystem>
+#include <thread>
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "engine/base/fork.h"
 #include "engine/storage/process_exit.h"
-#include "query/api/backend.h"
+#include "query/api/direct_backend.h"
 #include "query/commands/commands.h"
 #include "query/service/find_by_id.h"
 #include "query/service/instance.h"
@@ -17,15 +18,10 @@ namespace sheaf {
 namespace detail {
 namespace {
 
-Caller this_thread() {
-  static std::atomic<std::uint64_t> last = 0;
-  thread_local const Caller caller{++last};
-  return caller;
-}
-
 query::InstanceOptions instance_options(const OpenOptions& options, storage::Medium medium) {
   query::InstanceOptions translated{.engine = txn::EngineOptions::with_cache(options.cache_bytes)};
   translated.engine.medium = medium;
+  translated.engine.temporary_directory = options.temporary_directory;
   if (options.on_background_error) translated.report_failure = options.on_background_error;
   if (options.on_contention) translated.log = options.on_contention;
   if (options.conflict_wait_ms < 0 || options.slow_ms < 0 || options.change_log_bytes < 0) {
@@ -34,19 +30,42 @@ query::InstanceOptions instance_options(const OpenOptions& options, storage::Med
   return translated;
 }
 
-// A session as the store knows it. They are reused, so that the store keeps one record for each thread, not for each
-// transaction.
-struct StoreSession {
-  Document id;
-  std::int64_t number = 0;  // The number of the session's latest transaction.
+// Counts the calls under way, so that closing can wait for them.
+class CallGate {
+ public:
+  class Pass {
+   public:
+    explicit Pass(CallGate& gate) : gate_(gate) {
+      if (gate_.state_.fetch_add(1) < closed) return;
+      --gate_.state_;
+      fail_as_closed();
+    }
+    Pass(const Pass&) = delete;
+    Pass& operator=(const Pass&) = delete;
+    ~Pass() { --gate_.state_; }
+
+   private:
+    CallGate& gate_;
+  };
+
+  void close() { state_ |= closed; }
+  void wait_until_empty() const {
+    while (state_ != closed) std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+
+ private:
+  static constexpr std::uint64_t closed = std::uint64_t{1} << 63;
+
+  std::atomic<std::uint64_t> state_ = 0;  // The count, and that bit.
 };
 
-// Hands commands to the store on the caller's own thread. Nothing can be lost on the way, so no write is retryable.
-class Embedded final : public Backend {
+// Hands commands to the store on the caller's own thread.
+class Embedded final : public DirectBackend {
  public:
   Embedded(const std::string& path, const OpenOptions& options, storage::Medium medium)
-      : instance_(std::make_unique<query::Instance>(path, instance_options(options, medium))),
-        sync_(options.sync && medium == storage::Medium::Disk) {
+      : DirectBackend(options.sync && medium == storage::Medium::Disk),
+        instance_(std::make_unique<query::Instance>(path, instance_options(options, medium))),
+        knows_threads_(options.detect_deadlocks) {
     query::Parameters& parameters = instance_->parameters;
     parameters.conflict_wait_ms = options.conflict_wait_ms;
     parameters.serializable_by_default = options.serializable ? 1 : 0;
@@ -57,145 +76,85 @@ class Embedded final : public Backend {
 
   ~Embedded() override {
     // A child of fork() has none of the threads that closing would wait for, and the files are its parent's.
-    if (owner_.is_inherited()) std::ignore = instance_.release();
-    if (!instance_ || storage::is_process_exiting()) return;
-    // The sessions are ended here, or each run of a short program would leave their records behind.
-    try {
-      BackendCommand end{.database = admin_database(), .kind = BackendCommand::Kind::Other};
-      end.body.open_array("endSessions");
-      for (const StoreSession& session : idle_) end.body.push(Access::view(session.id));
-      end.body.close();
-      send(end, false);
-      instance_->expire_idle(steady_ms());
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they also expire when the store is next open.
-    }
+    if (is_inherited()) std::ignore = instance_.release();
+    if (!instance_) return;
+    if (!storage::is_process_exiting()) end_sessions();
+    stop_services();
   }
 
-  query::Instance& instance() {
+  void close() override {
     check_process();
-    return *instance_;
+    const std::lock_guard lock(closing_mutex_);
+    if (!instance_) return;
+    gate_.close();
+    end_sessions();
+    stop_services();
+    gate_.wait_until_empty();
+    const std::unique_ptr<query::Instance> closing = std::move(instance_);
+    txn::Engine& engine = closing->engine;
+    if (engine.store().is_abandoned()) engine.store().check_writable();
+    engine.sync().wait_for(engine.snapshots().latest_time());
   }
 
-  Document run(BackendCommand& command) override { return send(command, command.kind == BackendCommand::Kind::Write); }
-  std::unique_ptr<BackendSession> start_session() override;
-  bool cursors_need_sessions() const override { return false; }
+  void add_service(const std::function<StopService(query::Instance&)>& start) {
+    check_process();
+    const std::lock_guard lock(closing_mutex_);
+    if (!instance_) fail_as_closed();
+    services_.reserve(services_.size() + 1);
+    services_.push_back(start(*instance_));
+  }
+
+  query::Instance* instance() {
+    check_process();
+    return instance_.get();
+  }
 
   std::optional<SharedBytes> try_find_by_id(std::string_view database, std::string_view collection,
                                             bson::DocumentView filter) override {
-    return query::try_find_by_id(instance(), database, collection, filter);
+    check_process();
+    const CallGate::Pass pass(gate_);
+    return query::try_find_by_id(*instance_, database, collection, filter);
   }
 
-  Document send(BackendCommand& command, bool commits) {
-    if (commits && !sync_) command.body.open_document("writeConcern").add("w", 1).close();
-    command.body.add("$db", command.database);
+ private:
+  Document exchange(bson::Builder& command) override {
+    const CallGate::Pass pass(gate_);
     bson::Builder reply;
-    query::run_command(instance(), {.command = command.body.finish_view(), .caller = this_thread()}, reply);
+    query::run_command(
+        *instance_, {.command = command.finish_view(), .caller = knows_threads_ ? this_thread() : Caller::None}, reply);
     return Access::finish(reply);
   }
 
-  StoreSession take_session() {
-    check_process();
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return {.id = {{"id", Access::copy_of(bson::uuid_value(bson::generate_uuid()))}}};
-    StoreSession session = std::move(idle_.back());
-    idle_.pop_back();
-    return session;
+  void end_sessions() noexcept try {
+    bson::Builder reply;
+    query::run_command(*instance_, {.command = command_to_end_sessions().finish_view()}, reply);
+    if (!instance_->engine.write_gate().is_closed()) instance_->expire_idle(steady_ms());
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they also expire when the store is next open.
   }
 
-  void give_back(StoreSession session) noexcept try {
-    if (owner_.is_inherited()) return;
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(session));
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it expires.
+  void stop_services() {
+    instance_->begin_shutdown();
+    for (const StopService& stop : std::exchange(services_, {})) stop();
   }
 
- private:
-  void check_process() const {
-    if (!owner_.is_inherited()) return;
-    fail(ErrorCode::IllegalOperation,
-         "this store was opened before fork(), and only the parent may use it: open a store in the child instead");
-  }
-
-  const ProcessIdentity owner_;
-  std::unique_ptr<query::Instance> instance_;
-  const bool sync_;
-  std::mutex mutex_;
-  std::vector<StoreSession> idle_;  // Guarded by mutex_.
+  std::mutex closing_mutex_;
+  std::unique_ptr<query::Instance> instance_;  // It is replaced only with closing_mutex_, once the gate is empty.
+  std::vector<StopService> services_;          // Guarded by closing_mutex_.
+  CallGate gate_;
+  const bool knows_threads_;
 };
-
-class EmbeddedSession final : public BackendSession {
- public:
-  explicit EmbeddedSession(Embedded& backend) : backend_(backend), session_(backend.take_session()) {}
-  ~EmbeddedSession() override { backend_.give_back(std::move(session_)); }
-
-  const Document& id() const override { return session_.id; }
-
-  Document run(BackendCommand& command) override {
-    add_session(command);
-    return is_in_transaction() ? backend_.send(command, false) : backend_.run(command);
-  }
-
-  void begin(const TransactionOptions& options) override {
-    isolation_ = options.isolation;
-    ++session_.number;
-    state_ = State::Starting;
-  }
-
-  Document commit() override { return end("commitTransaction"); }
-  void abort() noexcept override try {
-    end("abortTransaction");
-  } catch (const std::exception&) {  // The store aborts it with the session's next transaction, or when its time is up.
-    state_ = State::Outside;
-  }
-
- private:
-  // The store hears of a transaction with its first command. After Ending, a commit whose outcome is unknown can be
-  // sent again.
-  enum class State { Outside, Starting, Started, Ending };
-
-  bool is_in_transaction() const { return state_ == State::Starting || state_ == State::Started; }
-
-  void add_transaction(BackendCommand& command) const {
-    command.body.add("txnNumber", session_.number).add("autocommit", false);
-  }
-
-  void add_session(BackendCommand& command) {
-    command.body.add("lsid", Access::view(session_.id));
-    if (!is_in_transaction()) return;
-    add_transaction(command);
-    if (std::exchange(state_, State::Started) == State::Started) return;
-    command.body.add("startTransaction", true);
-    if (isolation_ != Isolation::Default) {
-      command.body.open_document("readConcern").add("level", level_of(isolation_)).close();
-    }
-  }
-
-  Document end(std::string_view name) {
-    if (state_ == State::Outside || state_ == State::Starting) {
-      state_ = State::Outside;
-      return {{"ok", 1}};
-    }
-    BackendCommand command{.database = admin_database(), .kind = BackendCommand::Kind::Write};
-    command.body.add(name, 1);
-    state_ = State::Ending;
-    add_session(command);
-    add_transaction(command);
-    return backend_.run(command);
-  }
-
-  Embedded& backend_;
-  StoreSession session_;
-  State state_ = State::Outside;
-  Isolation isolation_ = Isolation::Default;
-};
-
-std::unique_ptr<BackendSession> Embedded::start_session() { return std::make_unique<EmbeddedSession>(*this); }
 
 }  // namespace
 
 query::Instance* embedded_instance(const Client& client) {
   auto* embedded = dynamic_cast<Embedded*>(Access::backend(client).get());
-  return embedded != nullptr ? &embedded->instance() : nullptr;
+  return embedded != nullptr ? embedded->instance() : nullptr;
+}
+
+void add_service(const Client& client, const std::function<StopService(query::Instance&)>& start) {
+  auto* embedded = dynamic_cast<Embedded*>(Access::backend(client).get());
+  if (embedded == nullptr) fail(ErrorCode::IllegalOperation, "only an embedded store can be served");
+  embedded->add_service(start);
 }
 
 }  // namespace detail
@@ -210,19 +169,21 @@ Client open(const std::string& path, const OpenOptions& options) {
   // The path is made absolute, so that the program may change its working directory.
   std::error_code unknown;
   const std::string absolute = std::filesystem::absolute(path, unknown);
-  return detail::Access::client(
-      std::make_shared<detail::Embedded>(unknown ? path : absolute, options, storage::Medium::Disk));
+  if (options.must_exist) storage::Directory::require_existing(path);
+  const storage::Medium medium = options.read_only ? storage::Medium::ReadOnlyDisk : storage::Medium::Disk;
+  return detail::Access::client(std::make_shared<detail::Embedded>(unknown ? path : absolute, options, medium));
 }
+
+void Client::close() const { backend_->close(); }
 
 std::vector<std::string> salvage(const std::string& damaged_path, const std::string& new_path) {
   return query::salvage(damaged_path, new_path);
 }
 
 Client open_in_memory(const OpenOptions& options) {
-  std::error_code unknown;
-  const std::string temporary = std::filesystem::temp_directory_path(unknown);
-  return detail::Access::client(
-      std::make_shared<detail::Embedded>(unknown ? "/tmp" : temporary, options, storage::Medium::Memory));
+  if (options.read_only || options.must_exist)
+    fail(ErrorCode::InvalidOptions, "a store in memory is always new, so it takes neither read_only nor must_exist");
+  return detail::Access::client(std::make_shared<detail::Embedded>("", options, storage::Medium::Memory));
 }
 
 }  // namespace sheaf

@@ -8,7 +8,12 @@ class Instance;
 
 namespace sheaf::detail {
 
-// Returns the client's store, which lives as long as the client does, or null if the client is remote.
+// Returns the client's store, which lives until it is closed, or null if the client is not embedded.
 query::Instance* embedded_instance(const Client& client);
+
+// Starts something that uses the store from threads of its own. What `start` returns is called before the store closes,
+// and never in a child of fork(). Throws IllegalOperation unless the client is embedded and open.
+using StopService = std::function<void()>;
+void add_service(const Client& client, const std::function<StopService(query::Instance&)>& start);
 
 }  // namespace sheaf::detail

@@ -326,6 +326,7 @@ std::string Value::to_json(JsonFormat format) const { return JsonWriter(format).
 std::string Document::to_json(JsonFormat format) const { return Value(*this).to_json(format); }
 
 std::ostream& operator<<(std::ostream& out, const Document& document) { return out << document.to_json(); }
+std::ostream& operator<<(std::ostream& out, const TemporaryString& text) { return out << std::string_view(text); }
 std::ostream& operator<<(std::ostream& out, const Array& elements) { return out << Value(elements); }
 
 std::ostream& operator<<(std::ostream& out, const Value& value) {

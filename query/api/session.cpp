@@ -26,6 +26,38 @@ Error aborted_by(const Error& cause) {
           std::string(cause.has_label(transient_label) ? labels.bson() : "")};
 }
 
+// Tells a conflict that running again cannot cure, because the transaction loses to its own thread each time.
+class SelfConflicts {
+ public:
+  explicit SelfConflicts(const Backend& backend) : guess_after_ms_(backend.deadlock_timeout_ms()) { ++depth; }
+  SelfConflicts(const SelfConflicts&) = delete;
+  SelfConflicts& operator=(const SelfConflicts&) = delete;
+  ~SelfConflicts() { --depth; }
+
+  void check(const Error& error, std::int64_t elapsed_ms) {
+    if (error.code() != ErrorCode::WriteConflict) return;
+    const Value lost_to = error.details()["lostToOwn"];
+    const bool is_nested = depth > 1;
+    own_commits_ = lost_to == "commit" ? own_commits_ + 1 : 0;
+    const bool is_held = lost_to == "transaction" ? is_nested || elapsed_ms >= hand_over_ms
+                                                  : is_nested && guess_after_ms_ > 0 && elapsed_ms >= guess_after_ms_;
+    if (!is_held && own_commits_ < most_own_commits) return;
+    fail(ErrorCode::WouldDeadlock,
+         "this transaction {}: pass the outer transaction on instead of starting another ({})",
+         is_held ? "needs a document that another transaction of its own thread holds"
+                 : "keeps losing to a write that its own work makes outside it",
+         error.what());
+  }
+
+ private:
+  static constexpr std::int64_t hand_over_ms = 5000;  // For a transaction that this thread has passed to another.
+  static constexpr int most_own_commits = 3;          // Work may write outside on its first attempts alone.
+  static inline thread_local int depth = 0;           // Of with_transaction.
+
+  const std::int64_t guess_after_ms_;
+  int own_commits_ = 0;
+};
+
 SessionState& state_of(const std::shared_ptr<SessionState>& session) {
   if (!session) fail(ErrorCode::IllegalOperation, "the transaction or session was moved from");
   return *session;
@@ -199,6 +231,7 @@ void Session::cancel() const { detail::state_of(state_).cancel(); }
 void Session::retry(const std::function<void(Transaction&)>& work, const TransactionOptions& options) const {
   const std::int64_t started_ms = steady_ms();
   int attempt = 0;
+  detail::SelfConflicts self_conflicts(detail::state_of(state_).backend());
   // Runs `action` until it ends without an error that has this label.
   const auto repeat_on = [&](std::string_view label, const auto& action) {
     for (;;) {
@@ -206,6 +239,7 @@ void Session::retry(const std::function<void(Transaction&)>& work, const Transac
         return action();
       } catch (const Error& error) {
         if (!error.has_label(label) || steady_ms() - started_ms >= options.retry_for_ms) throw;
+        self_conflicts.check(error, steady_ms() - started_ms);
       }
       detail::back_off(++attempt, 50, 50'000);
     }

@@ -1,3 +1,4 @@
+#include "engine/base/clock.h"
 #include "engine/base/fail.h"
 #include "query/api/call.h"
 #include "query/api/cursor_state.h"
@@ -22,8 +23,26 @@ class StreamState {
     start();
   }
 
-  std::optional<Document> try_next() {
-    if (!cursor_->has_buffered() && cursor_->is_open()) fetch();
+  std::optional<Document> next() {
+    const std::int64_t until_ms = target_.time_limit_ms > 0 ? steady_ms() + target_.time_limit_ms : INT64_MAX;
+    while (!has_ended()) {
+      if (std::optional<Document> event = poll(std::min<std::int64_t>(until_ms - steady_ms(), options_.max_await_ms)))
+        return event;
+      if (steady_ms() >= until_ms && !has_ended())
+        fail(ErrorCode::MaxTimeMSExpired, "no event came within the time limit");
+    }
+    return std::nullopt;
+  }
+
+  std::int32_t await_ms() const {
+    return target_.time_limit_ms > 0 ? std::min(target_.time_limit_ms, options_.max_await_ms) : options_.max_await_ms;
+  }
+
+  std::optional<Document> poll(std::int64_t wait_ms) {
+    check_not_cancelled();
+    // MongoDB takes no time at all for its default of a second.
+    if (!cursor_->has_buffered() && cursor_->is_open())
+      fetch(static_cast<std::int32_t>(std::max<std::int64_t>(wait_ms, 1)));
     if (!cursor_->has_buffered()) return std::nullopt;
     Document event = cursor_->take_buffered();
     token_ = event["_id"].as_document();
@@ -33,6 +52,15 @@ class StreamState {
 
   bool has_ended() const { return !cursor_->has_buffered() && !cursor_->is_open(); }
   const Document& token() const { return token_; }
+
+  void cancel() {
+    is_cancelled_ = true;
+    session_.cancel();
+  }
+
+  void check_not_cancelled() const {
+    if (is_cancelled_) fail(ErrorCode::Interrupted, "the stream was cancelled");
+  }
 
  private:
   static void add_image(std::string_view name, Image image, bson::Builder& out) {
@@ -59,12 +87,12 @@ class StreamState {
     for (const Value stage : pipeline_) body.push(Access::view(stage));
     body.close().open_document("cursor");
     call.option("batchSize", options_.batch_size).body().close();
-    cursor_ = call.option("collation", options_.collation).open_cursor_state(Scope::none(), options_.batch_size);
+    cursor_ = call.option("collation", options_.collation).open_cursor_state(session_, options_.batch_size);
     note_end_of_batch();
   }
 
-  void fetch() try {
-    cursor_->fetch(options_.max_await_ms);
+  void fetch(std::int32_t wait_ms) try {
+    cursor_->fetch(wait_ms);
     note_end_of_batch();
   } catch (const Error& error) {
     if (!is_resumable(error) || token_.empty()) throw;
@@ -80,6 +108,8 @@ class StreamState {
   }
 
   const Target target_;
+  const Session session_ = Access::client(target_.backend).start_session();  // Cancelling it ends a wait.
+  std::atomic<bool> is_cancelled_ = false;
   const bool is_everything_;
   const Array pipeline_;
   WatchOptions options_;
@@ -95,15 +125,33 @@ ChangeStream& ChangeStream::operator=(ChangeStream&&) noexcept = default;
 ChangeStream::~ChangeStream() = default;
 
 std::optional<Document> ChangeStream::next() {
-  while (!has_ended()) {
-    if (std::optional<Document> event = try_next()) return event;
-  }
-  return std::nullopt;
+  if (has_unread()) return poll();
+  return state_ ? state_->next() : std::nullopt;
 }
 
-std::optional<Document> ChangeStream::try_next() { return state_ ? state_->try_next() : std::nullopt; }
-bool ChangeStream::has_ended() const { return !state_ || state_->has_ended(); }
-Document ChangeStream::resume_token() const { return state_ ? state_->token() : Document(); }
+std::optional<Document> ChangeStream::try_next() { return state_ ? poll(state_->await_ms()) : std::nullopt; }
+
+std::optional<Document> ChangeStream::poll(std::int32_t wait_ms) {
+  if (!state_) return std::nullopt;
+  state_->check_not_cancelled();
+  return has_unread() ? std::exchange(*unread_, std::nullopt) : state_->poll(wait_ms);
+}
+
+ChangeStream::Iterator ChangeStream::begin() {
+  token_before_unread_ = resume_token();
+  return {*this, unread_};
+}
+
+void ChangeStream::cancel() {
+  if (state_) state_->cancel();
+}
+
+bool ChangeStream::has_ended() const { return !state_ || (state_->has_ended() && !has_unread()); }
+
+Document ChangeStream::resume_token() const {
+  if (has_unread()) return token_before_unread_;
+  return state_ ? state_->token() : Document();
+}
 
 ChangeStream Client::watch(const Array& pipeline, const WatchOptions& options) const {
   return detail::StreamState::open({.backend = backend_, .database = detail::admin_database()}, true, pipeline,

@@ -55,7 +55,7 @@ struct RequestTrace {
   Examined examined;
 
   // Of documents, by the names that the profiler gives them.
-  std::optional<std::int64_t> returned, inserted, matched, modified, deleted;
+  std::optional<std::int64_t> returned, inserted, matched, modified, upserted, deleted;
 
   // The documents that a validator with the action "warn" has let through.
   std::vector<InvalidDocument> invalid;

@@ -142,6 +142,7 @@ void read_common_options(Operation& operation, const Command& command, const Ses
   read_api_version(operation);
   read_preference(operation.arguments);
   operation.arguments.ignore({"$clusterTime", "comment"});
+  if (operation.peer != nullptr && operation.peer->names_callers) operation.arguments.ignore({"$caller"});
 }
 
 }  // namespace sheaf::query

@@ -191,7 +191,15 @@ class Dispatch {
     }
     session.note_loss(conflict);
     operation_.activity.on_abort(conflict);
-    throw explain_conflict(conflict);
+    throw explain_conflict(conflict, own_part_in(conflict));
+  }
+
+  // Running again cannot help if the caller's own thread is what the transaction lost to.
+  std::string_view own_part_in(const txn::Conflict& conflict) const {
+    if (request_.caller == Caller::None) return {};
+    txn::Engine& engine = operation_.instance.engine;
+    if (engine.keys().demand_for(conflict.key).caller == request_.caller) return "transaction";
+    return request_.peer == nullptr && engine.was_changed_by_this_thread(conflict.key) ? "commit" : "";
   }
 
   void report(const Error& error, bson::Builder& reply) {

@@ -1,6 +1,7 @@
 #include "query/service/instance.h"
 
 #include "engine/base/clock.h"
+#include "engine/base/fail.h"
 #include "query/exec/modify/index_build.h"
 #include "query/service/expiry.h"
 #include "query/service/stored_setting.h"
@@ -27,8 +28,14 @@ Instance::Instance(const std::string& path, InstanceOptions options)
               [this] { return shortest_timeout_ms() / 4; }),
       ttl_monitor_("sheaf ttl", tick_ms, engine.store().wakefulness(), reporting_failure([this] { run_ttl_if_due(); }),
                    [this] { return ms_until_ttl_pass(); }) {
-  refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
-  refresh_text_indexes({.catalog = catalog, .interrupt = shutdown});
+  try {
+    refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
+    refresh_text_indexes({.catalog = catalog, .interrupt = shutdown});
+  } catch (const Error& error) {
+    if (!engine.is_read_only() || error.code() != ErrorCode::IllegalOperation) throw;
+    fail(error.code(), "{} has text or collated indexes that this build must make anew, so open it once for writing",
+         path);
+  }
   txn::Transaction reader(engine);
   if (const auto setting = read_setting(reader, default_concerns_setting)) default_concerns.take_from(*setting);
   last_ttl_pass_ms_ = steady_ms();
@@ -58,7 +65,7 @@ std::int64_t Instance::shortest_timeout_ms() const {
 }
 
 std::int64_t Instance::ms_until_ttl_pass() const {
-  if (parameters.ttl_enabled == 0) return INT64_MAX;
+  if (parameters.ttl_enabled == 0 || engine.is_read_only()) return INT64_MAX;
   const std::int64_t since_ms = std::max<std::int64_t>(steady_ms() - last_ttl_pass_ms_, 0);
   return parameters.ttl_interval_seconds * 1000 - since_ms;
 }

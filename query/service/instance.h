@@ -52,6 +52,7 @@ class Instance {
   Profiler profiler;
   DefaultConcerns default_concerns;
   ConnectionTable connections;
+  std::atomic<bool> allows_attach = false;
   const std::int64_t opened_ms;  // On the steady clock.
 
  private:

@@ -84,7 +84,13 @@ std::shared_ptr<txn::Transaction> Operation::reader() const {
   return std::make_shared<txn::Transaction>(engine, snapshot);
 }
 
+void Operation::check_may_write() const {
+  if (instance.engine.is_read_only() || (peer != nullptr && peer->only_reads))
+    fail(ErrorCode::IllegalOperation, "the store was opened read-only");
+}
+
 WriteContext Operation::writer() {
+  check_may_write();
   return {.catalog = instance.catalog,
           .interrupt = interrupt,
           .settings = query_settings(),

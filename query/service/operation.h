@@ -41,6 +41,7 @@ struct Operation {
   // The open transaction, or else a new snapshot that meets the read concern.
   std::shared_ptr<txn::Transaction> reader() const;
   WriteContext writer();
+  void check_may_write() const;    // writer() does so too.
   QuerySettings query_settings();  // With this request's trace.
 
   // Throws unless the document is an `lsid`. The session is the user's own, whoever else has the same UUID.

@@ -34,6 +34,8 @@ constexpr Parameters::Spec parameter_rows[] = {
     {.name = "disableSplitHorizonIPCheck", .is_flag = true},
     {.name = "enableFlowControl", .is_flag = true},
     {.name = "enableTestCommands", .is_flag = true},
+    {.name = "internalQueryExecYieldIterations", .initial = 1'000},
+    {.name = "internalQueryExecYieldPeriodMS", .initial = 10},
     {.name = "internalQueryFrameworkControl"},
     {.name = "journalCommitInterval", .initial = 100},
     {.name = "logComponentVerbosity"},

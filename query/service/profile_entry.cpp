@@ -51,6 +51,7 @@ bson::Document make_entry(const Operation& operation, std::int64_t micros, std::
   add_count("ninserted", trace.inserted);
   add_count("nMatched", trace.matched);
   add_count("nModified", trace.modified);
+  add_count("nUpserted", trace.upserted);
   add_count("ndeleted", trace.deleted);
   if (const std::int64_t conflicts = operation.activity.contention_stats.counts.conflicts; conflicts > 0)
     add_count("writeConflicts", conflicts);

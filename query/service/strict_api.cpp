@@ -39,6 +39,7 @@ constexpr std::string_view unstable_of_find[] = {"awaitData",   "max",       "mi
                                                  "oplogReplay", "returnKey", "showRecordId", "tailable"};
 constexpr std::string_view unstable_of_create[] = {"autoIndexId", "flags", "indexOptionDefaults",
                                                    "max",         "size",  "storageEngine"};
+constexpr std::string_view unstable_of_index_change[] = {"forceNonUnique", "prepareUnique", "unique"};
 constexpr std::string_view unstable_stages[] = {"$currentOp", "$indexStats", "$listLocalSessions", "$listSessions",
                                                 "$planCacheStats"};
 constexpr std::string_view unstable_statistics[] = {"latencyStats", "queryExecStats", "storageStats"};
@@ -62,6 +63,8 @@ void refuse_fields(bson::DocumentView given, std::span<const std::string_view> n
 void check_operators(bson::DocumentView fields) {
   for (const auto [name, value] : fields) {
     if (std::ranges::count(unstable_stages, name) > 0) refuse_unstable(name);
+    if (name == "$changeStream" && fields_in(value).contains("showExpandedEvents"))
+      refuse_unstable("showExpandedEvents");
     if (name == "$collStats") refuse_fields(fields_in(value), unstable_statistics);
     if (name == "$meta" && value.is_string() && std::ranges::count(stable_metadata, value.as_string()) == 0)
       refuse_unstable(value.as_string());
@@ -85,7 +88,9 @@ void check_strict_api(bson::DocumentView command) {
   if (name == "find") refuse_fields(command, unstable_of_find);
   if (name == "create") refuse_fields(command, unstable_of_create);
   if (name == "createIndexes") check_index_types(fields_in(command["indexes"]));
-  if (subject.is_string() && subject.as_string() == "system.js") refuse_unstable("system.js");
+  if (name == "aggregate" && command.contains("explain")) refuse_unstable("explain");
+  if (name == "collMod") refuse_fields(fields_in(command["index"]), unstable_of_index_change);
+  if (name != "find" && subject.is_string() && subject.as_string() == "system.js") refuse_unstable("system.js");
   for (const std::string_view field : {"pipeline", "projection"}) check_operators(fields_in(command[field]));
 }
 

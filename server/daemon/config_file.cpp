@@ -49,6 +49,7 @@ constexpr Setting settings[] = {
     {"storage.syncPeriodSecs"},
     {"storage.wiredTiger.collectionConfig.blockCompressor"},
     {"storage.wiredTiger.engineConfig.cacheSizeGB", "cacheSizeGB"},
+    {"storage.wiredTiger.engineConfig.configString"},
     {"storage.wiredTiger.engineConfig.directoryForIndexes"},
     {"storage.wiredTiger.engineConfig.journalCompressor"},
     {"storage.wiredTiger.engineConfig.zstdCompressionLevel"},
@@ -70,14 +71,9 @@ struct Choice {
 };
 
 constexpr Choice choices[] = {
-    {"operationProfiling.mode", "off", "profile", "0"},
-    {"operationProfiling.mode", "slowOp", "profile", "1"},
-    {"operationProfiling.mode", "all", "profile", "2"},
-    {"security.authorization", "enabled", "auth", "true"},
-    {"security.authorization", "disabled", "noauth", "true"},
-    {"systemLog.destination", "file"},
-    {"systemLog.verbosity", "0"},
-    {"systemLog.verbosity", "1", "verbose", "true"},
+    {"operationProfiling.mode", "off", "profile", "0"},       {"operationProfiling.mode", "slowOp", "profile", "1"},
+    {"operationProfiling.mode", "all", "profile", "2"},       {"security.authorization", "enabled", "auth", "true"},
+    {"security.authorization", "disabled", "noauth", "true"}, {"systemLog.destination", "file"},
 };
 
 using Values = std::vector<std::pair<std::string, std::string>>;  // By dotted path.
@@ -100,6 +96,8 @@ void flatten(const YAML::Node& node, const std::string& path, Values& values) {
 }
 
 CLI::ConfigItem as_flag(const std::string& path, const std::string& value) {
+  if (path == "systemLog.verbosity") return {.name = "verbose", .inputs = {value == "0" ? "false" : "true"}};
+  if (path.starts_with("systemLog.component.") && path.ends_with(".verbosity")) return {};
   if (const Setting* found = std::ranges::find(settings, path, &Setting::path); found != std::end(settings))
     return {.name = std::string(found->flag), .inputs = {value}};
   for (const Choice& choice : choices) {
@@ -123,6 +121,7 @@ std::vector<CLI::ConfigItem> ConfigFile::from_config(std::istream& input) const 
   }
   std::vector<CLI::ConfigItem> items;
   for (const auto& [path, value] : values) {
+    if (path.starts_with("setParameter.logComponentVerbosity.")) continue;
     if (path.starts_with(parameter_prefix)) {
       parameters_.insert(parameters_.begin(), path.substr(parameter_prefix.size()) + '=' + value);
       continue;

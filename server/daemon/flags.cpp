@@ -23,6 +23,10 @@ void declare_store(Flags& flags, CLI::App& app) {
                                        "The first means files, and the others --inMemory")
       ->check(CLI::IsMember({"wiredTiger", "inMemory", "ephemeralForTest"}))
       ->type_name("");
+  app.add_flag_callback(
+         "--readOnly", [&flags] { flags.engine.medium = storage::Medium::ReadOnlyDisk; },
+         "Changes no byte of the directory, and refuses writes")
+      ->excludes("--inMemory");
   app.add_option("--timeZoneInfo", flags.zone_folder, "The folder of the time zones' rules")->type_name("DIR");
   const auto set_cache = [&flags](double gigabytes) {
     const storage::Medium medium = flags.engine.medium;
@@ -57,14 +61,14 @@ void declare_ineffective(CLI::App& app) {
     app.add_flag(name)->group("");
   for (const char* name :
        {"--enableMajorityReadConcern", "--journalCommitInterval", "--listenBacklog", "--networkMessageCompressors",
-        "--syncdelay", "--timeStampFormat", "--wiredTigerCollectionBlockCompressor",
+        "--syncdelay", "--timeStampFormat", "--wiredTigerCollectionBlockCompressor", "--wiredTigerEngineConfigString",
         "--wiredTigerIndexPrefixCompression", "--wiredTigerJournalCompressor", "--zstdDefaultCompressionLevel"}) {
     app.add_option(name)->group("");
   }
 }
 
 void check_combination(const Flags& flags) {
-  if (flags.path.empty() && (flags.stops_another || flags.engine.medium == storage::Medium::Disk))
+  if (flags.path.empty() && (flags.stops_another || flags.engine.medium != storage::Medium::Memory))
     throw CLI::RequiredError("--dbpath");
   if (flags.forks && flags.log_path.empty() && !flags.stops_another) throw CLI::RequiresError("--fork", "--logpath");
 }
@@ -99,6 +103,7 @@ void declare_network(Settings& server, CLI::App& app) {
   CLI::Option* hosts =
       app.add_option("--bind_ip", listen.hosts, "Addresses, names and socket paths. By default 127.0.0.1")
           ->delimiter(',')
+          ->transform([](const std::string& host) { return CLI::detail::trim_copy(host); })
           ->type_name("A,B");
   app.add_flag("--ipv6", listen.uses_ipv6, "Also takes the IPv6 addresses of names, and of --bind_ip_all");
   const auto bind_all = [&listen] {

@@ -22,12 +22,13 @@ void LogOutput::reopen() const {
   ::close(opened);
 }
 
-// A path such as /dev/stdout is left alone, and so is an earlier file of the same second.
+// A path such as /dev/stdout is left alone.
 void LogOutput::rotate() const {
-  const std::string moved =
+  const std::string stamped =
       fmt::format("{}.{:%Y-%m-%dT%H-%M-%S}", path_, fmt::gmtime(static_cast<std::time_t>(wall_ms() / 1000)));
-  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path_)) && !std::filesystem::exists(moved))
-    std::filesystem::rename(path_, moved);
+  std::string moved = stamped;
+  for (int count = 2; std::filesystem::exists(moved); ++count) moved = fmt::format("{}.{}", stamped, count);
+  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path_))) std::filesystem::rename(path_, moved);
   reopen();
 }
 

@@ -85,6 +85,12 @@ void serve(const Flags& flags, Background& background) {
 
   instance->profiler.set_default_level(flags.profile_level);
   instance->profiler.sample_rate = flags.sample_rate;
+  try {
+    if (engine.medium == storage::Medium::Disk) server.allow_attach(flags.path);
+  } catch (const Error& error) {
+    log.write(Severity::Warning, "NETWORK", "Others cannot attach to the directory",
+              bson::Builder().add("cause", error.what()).finish_view());
+  }
   pid_file.emplace(flags.pid_path);
   announce(fmt::format("sheafd: serving {} at {}\nWaiting for connections", is_in_memory ? "from memory" : flags.path,
                        server.uri()));

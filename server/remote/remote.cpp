@@ -113,8 +113,15 @@ class Remote final : public Backend {
   Document run(BackendCommand& command) override { return send(command, *take_connection(), nullptr); }
   std::unique_ptr<BackendSession> start_session() override;
   bool cursors_need_sessions() const override { return true; }
+  void close() override { is_closed_ = true; }
+  std::int32_t deadlock_timeout_ms() const override { return deadlock_timeout_ms_; }
+
+  void check_is_open() const {
+    if (is_closed_) fail_as_closed();
+  }
 
   Document send(BackendCommand& command, mongoc_client_t& client, mongoc_client_session_t* session) {
+    check_is_open();
     const bool in_transaction = session != nullptr && mongoc_client_session_in_transaction(session);
     const bool may_deadlock = command.kind == BackendCommand::Kind::Write && !in_transaction &&
                               !command.has_time_limit && deadlock_timeout_ms_ > 0 && this_thread_has_a_transaction();
@@ -176,6 +183,7 @@ class Remote final : public Backend {
   }
 
   const std::int32_t deadlock_timeout_ms_;
+  std::atomic<bool> is_closed_ = false;
   Owned<mongoc_client_pool_t, mongoc_client_pool_destroy> pool_;
   std::mutex mutex_;
   std::unordered_map<const BackendSession*, std::thread::id> transactions_;  // Guarded by mutex_.
@@ -220,6 +228,7 @@ class RemoteSession final : public BackendSession {
   }
 
   Document commit() override {
+    backend_.check_is_open();
     backend_.note_transaction(this, false);
     return reply_of([&](bson_t* reply, bson_error_t* error) {
       return mongoc_client_session_commit_transaction(session_.get(), reply, error);

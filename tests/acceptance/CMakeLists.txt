@@ -18,6 +18,7 @@ add_server_test(database-tools apps/run tools)
 add_server_test(bad-input bad-input --pid {pid})
 
 if(TARGET sheaf)
+  set_tests_properties(database-tools PROPERTIES ENVIRONMENT SHEAF_SHELL=$<TARGET_FILE:sheaf>)
   set(scripts ${here}/shell/run --lenient --shell)
   add_test(NAME scripts-directory COMMAND ${scripts} "'$<TARGET_FILE:sheaf>' '${CMAKE_CURRENT_BINARY_DIR}/store'")
   add_test(NAME scripts-uri COMMAND ${here}/with-server $<TARGET_FILE:sheafd>

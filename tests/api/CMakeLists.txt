@@ -11,3 +11,14 @@ target_link_libraries(api_tests PRIVATE Sheaf::server Sheaf::remote sheaf_test_s
 
 add_test(NAME api_embedded COMMAND api_tests)
 add_test(NAME api_remote COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_sheafd $<TARGET_FILE:sheafd> $<TARGET_FILE:api_tests>)
+add_test(NAME api_attached COMMAND api_tests)
+set_tests_properties(api_attached PROPERTIES ENVIRONMENT SHEAF_TEST_ATTACHED=1)
+
+# Python cannot load a library that needs a sanitizer's runtime.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitized")
+  add_test(NAME api_c COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/c_api_test.py $<TARGET_FILE:sheaf_c>)
+endif()
+
+add_test(NAME api_dangling_view COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${Sheaf_SOURCE_DIR}/include
+                                        ${CMAKE_CURRENT_SOURCE_DIR}/warned/dangling_view.cpp)
+set_tests_properties(api_dangling_view PROPERTIES PASS_REGULAR_EXPRESSION "warning: .*this view dangles")

@@ -4,7 +4,9 @@
 #include <future>
 
 #include "sheaf/remote.h"
+#include "sheaf/server.h"
 #include "tests/support/documents.h"
+#include "tests/support/temporary_directory.h"
 
 namespace sheaf::test {
 
@@ -19,7 +21,15 @@ struct ApiFixture {
   }
 
   static Client new_client() {
-    return server_uri() != nullptr ? connect(server_uri(), {.deadlock_timeout_ms = 500}) : open_in_memory();
+    if (server_uri() != nullptr) return connect(server_uri(), {.deadlock_timeout_ms = 500});
+    if (std::getenv("SHEAF_TEST_ATTACHED") == nullptr) return open_in_memory();  // NOLINT(concurrency-mt-unsafe)
+    static const TemporaryDirectory directory;
+    static const Client owner = [] {
+      Client opened = open(directory.path());
+      allow_attach(opened);
+      return opened;
+    }();
+    return attach(directory.path(), {.sync = false});
   }
 
   Document item(const Value& id) const { return items.find_one({{"_id", id}}).value_or(Document()); }

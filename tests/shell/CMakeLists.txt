@@ -1,4 +1,4 @@
-add_executable(shell_tests shell_test.cpp)
+add_executable(shell_tests shell_test.cpp transfer_test.cpp)
 sheaf_configure_target(shell_tests)
 target_link_libraries(shell_tests PRIVATE sheaf_test_support)
 target_compile_definitions(shell_tests PRIVATE SHEAF_FOLDER="$<TARGET_FILE_DIR:sheaf>")

@@ -1,72 +1,12 @@
 #include <fmt/core.h>
 
 #include <boost/test/unit_test.hpp>
-#include <fstream>
-#include <sstream>
 
-#include "tests/shell/terminal.h"
-#include "tests/support/temporary_directory.h"
+#include "tests/shell/workplace.h"
 
 // The program `sheaf`, as a user runs it. api_test.js tests its JavaScript.
 namespace sheaf::test {
 namespace {
-
-#define CHECK_HOLDS(text, part) BOOST_TEST(std::string(text).find(part) != std::string::npos)
-
-struct Workplace {
-  struct Outcome {
-    int status;
-    std::string output;
-    std::string errors;
-  };
-
-  std::string in_folder(const std::string& command) const {
-    return "cd " + folder.path() + "; export PATH=" SHEAF_FOLDER ":$PATH XDG_STATE_HOME=$PWD TERM=xterm NO_COLOR=1; " +
-           command;
-  }
-
-  void write(const std::string& name, const std::string& bytes) const {
-    std::ofstream(folder.path() + '/' + name) << bytes;
-  }
-
-  std::string read(const std::string& name) const {
-    std::ostringstream bytes;
-    bytes << std::ifstream(folder.path() + '/' + name).rdbuf();
-    return bytes.str();
-  }
-
-  Outcome run(const std::string& command) const {
-    const std::string line = in_folder("unset NO_COLOR; (" + command + ") </dev/null >output 2>errors");
-    const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe): there is one thread.
-    return {WEXITSTATUS(status), read("output"), read("errors")};
-  }
-
-  Outcome import(const std::string& bytes, const std::string& flags = "") const {
-    write("in.json", bytes);
-    return run("sheaf import data c in.json --drop " + flags);
-  }
-
-  std::string stored() const { return run("sheaf export data c --relaxed").output; }
-
-  TemporaryDirectory folder;
-};
-
-struct Served : Workplace {
-  Served() {
-    server.read_through(" at ");
-    uri = server.read_through("\r");
-    uri.pop_back();
-  }
-
-  Terminal server{in_folder("exec sheafd --dbpath served --port 0")};
-  std::string uri;
-};
-
-struct AtThePrompt : Workplace {
-  AtThePrompt() { terminal.read_through("test> "); }
-
-  Terminal terminal{in_folder("exec sheaf data")};
-};
 
 BOOST_FIXTURE_TEST_CASE(it_does_not_depend_on_the_stack_limit, Workplace) {
   write("deep.js", R"(
@@ -83,7 +23,7 @@ BOOST_FIXTURE_TEST_CASE(an_error_stops_a_file_and_names_its_line, Workplace) {
   const Outcome outcome = run("sheaf data a.js");
   BOOST_TEST(outcome.status == 1);
   BOOST_TEST(outcome.output == "shop { a: 1 }\n");
-  BOOST_TEST(outcome.errors.starts_with("a.js:3: MongoServerError[CommandNotFound]"));
+  CHECK_HOLDS(outcome.errors, "\na.js:3: MongoServerError[CommandNotFound]");
 }
 
 BOOST_FIXTURE_TEST_CASE(piped_input_runs_as_if_typed_and_remembers_a_failure, Workplace) {
@@ -91,7 +31,7 @@ BOOST_FIXTURE_TEST_CASE(piped_input_runs_as_if_typed_and_remembers_a_failure, Wo
   const Outcome outcome = run("sheaf data <in");
   BOOST_TEST(outcome.status == 1);
   BOOST_TEST(outcome.output == "[ 2, 3 ]\n");
-  BOOST_TEST(outcome.errors.starts_with("stdin:2: ReferenceError"));
+  CHECK_HOLDS(outcome.errors, "\nstdin:2: ReferenceError");
 }
 
 BOOST_FIXTURE_TEST_CASE(json_output_holds_a_whole_cursor, Workplace) {
@@ -111,7 +51,7 @@ BOOST_FIXTURE_TEST_CASE(import_names_the_cause_of_a_wrong_file_and_drops_nothing
   import("{\"_id\": 1}");
   CHECK_HOLDS(import(std::string("\xFF\xFE{\0}\0", 6)).errors, "UTF-16");
   CHECK_HOLDS(import("{\"a\": \"caf\xE9\"}").errors, "in.json:1: the text is not UTF-8");
-  CHECK_HOLDS(import("name,price\ntea,4\n").errors, "mongoimport");
+  CHECK_HOLDS(import("name,price\ntea,4\n").errors, "must be a JSON object");
   CHECK_HOLDS(import("").errors, "not dropped");
   BOOST_TEST(stored() == "{\"_id\": 1}\n");
 }
@@ -178,7 +118,7 @@ BOOST_FIXTURE_TEST_CASE(top_names_a_hot_document_as_text, Served) {
   const Outcome outcome = run(fmt::format("sheaf {0} a.js && sheaf top {0} -n 2 --interval 0.05", uri));
   CHECK_HOLDS(outcome.output, R"(  test.c "\x9B")");
   BOOST_TEST(outcome.output.find("test.c") == outcome.output.rfind("test.c"));  // Nothing happened in the second.
-  CHECK_HOLDS(run("sheaf top data").errors, "give the URI");
+  CHECK_HOLDS(run("sheaf top data").errors, "there is no data directory");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_password_is_asked_for_and_never_shown, Served) {
@@ -192,8 +132,57 @@ BOOST_FIXTURE_TEST_CASE(a_password_is_asked_for_and_never_shown, Served) {
   BOOST_TEST(run("sheaf " + uri + "/test -u ada -p hunter2" + listing + " | grep -c hunter2").output == "0\n");
 }
 
-BOOST_FIXTURE_TEST_CASE(a_directory_in_use_gets_advice, AtThePrompt) {
-  CHECK_HOLDS(run("sheaf data --eval 1").errors, "connect to it instead");
+BOOST_FIXTURE_TEST_CASE(a_second_shell_attaches_to_the_first, AtThePrompt) {
+  terminal.enter("db.c.insertOne({})");
+  BOOST_TEST(run("sheaf data --eval 'db.c.countDocuments()'").output == "1\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(every_subcommand_attaches_to_a_server_by_its_directory, Served) {
+  BOOST_TEST(run("echo '{\"_id\": 1}' | sheaf import served c && sheaf export served c --relaxed").output ==
+             "{\"_id\": 1}\n");
+  for (const char* command :
+       {"check served", "backup served copy", "dump served out", "compact served", "top served -n 1"}) {
+    BOOST_TEST(run(fmt::format("sheaf {}", command)).status == 0, command);
+  }
+  CHECK_HOLDS(run("sheaf served --readOnly --eval 'db.c.drop()'").errors, "read-only");
+  CHECK_HOLDS(run("sheafd --dbpath served --port 0").errors, "(sheafd). Attach");
+}
+
+BOOST_FIXTURE_TEST_CASE(attaching_takes_a_login_and_outlasts_a_killed_owner, Workplace) {
+  const std::string start = "sheafd --dbpath data --port 0 --auth --fork --logpath log --pidfilepath pid >/dev/null";
+  run("sheaf data --db admin --eval 'db.createUser({user: \"u\", pwd: \"p\", roles: [\"root\"]})'");
+  BOOST_TEST(run(start + " && kill -9 $(cat pid) && flock data/SHEAF true && " + start).status == 0);
+  CHECK_HOLDS(run("sheaf data --eval 'db.c.findOne()'").errors, "Unauthorized");
+  BOOST_TEST(run("sheaf data -u u -p p --eval 'db.c.countDocuments()'").output == "0\n");
+  BOOST_TEST(run("sheaf data --db admin --eval 'db.auth(\"u\", \"p\"); db.c.countDocuments()'").output == "0\n");
+  BOOST_TEST(run("sheafd --dbpath data --shutdown").status == 0);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_new_store_is_announced_and_a_failed_command_leaves_none, Workplace) {
+  for (const char* failing :
+       {"dump d", "restore d", "a/b --eval '('", "a --eval 'quit(3)'", "import a c missing.json"}) {
+    BOOST_TEST(run(fmt::format("sheaf {} || ls", failing)).output == "errors\noutput\n", failing);
+  }
+  CHECK_HOLDS(run("sheaf data --eval 'db.c.insertOne({}); nonsense'").errors, "Created a new store in data");
+  BOOST_TEST(run("sheaf data --eval 'db.hello().isWritablePrimary && db.getMongo().getDBs().totalSize > 0'").output ==
+             "true\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(reading_a_store_changes_none_of_its_bytes, Workplace) {
+  import("{\"_id\": 1}");
+  const std::string state = "ls -lA --full-time data; cat data/* | md5sum";
+  const std::string before = run(state).output;
+  BOOST_TEST(run("sheaf check data && sheaf export data c && sheaf dump data out && sheaf data --readOnly --eval "
+                 "'db.c.find()'")
+                 .status == 0);
+  BOOST_TEST(run(state).output == before);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_table_fits_the_terminal, AtThePrompt) {
+  terminal.enter("db.c.insertOne(Object.fromEntries([...'abcdefghijklmnopqrst'].map(name => [name, 'x'.repeat(50)])))");
+  const std::string shown = terminal.enter("db.c.find().table()");
+  CHECK_HOLDS(shown, "│ xxxxxxx… │");
+  CHECK_HOLDS(shown, "No room for: r, s, t");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_prompt_completes_joins_lines_and_aligns_a_table, AtThePrompt) {

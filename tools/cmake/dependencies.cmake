@@ -5,9 +5,10 @@ find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(bson REQUIRED IMPORTED_TARGET libbson-1.0)
+pkg_search_module(bson REQUIRED IMPORTED_TARGET libbson-1.0 bson2)
+set(SHEAF_bson_PACKAGE ${bson_MODULE_NAME})
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(mongoc IMPORTED_TARGET libmongoc-1.0)  # Only for Sheaf::remote.
+pkg_search_module(mongoc IMPORTED_TARGET libmongoc-1.0 mongoc2)  # Only for Sheaf::remote.
 
 # The stemmers are linked statically, because a text index records which ones it was built with.
 find_library(SHEAF_stemmer_LIBRARY libstemmer.a REQUIRED)

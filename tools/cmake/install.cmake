@@ -11,6 +11,7 @@ install(TARGETS sheaf_api sheaf_serve EXPORT SheafTargets ${archives} INCLUDES D
 install(TARGETS sheaf_engine sheaf_txn sheaf_query_lang sheaf_query_catalog sheaf_query_access sheaf_query_plan
                 sheaf_query_exec sheaf_query_service sheaf_query_commands sheaf_query sheaf_server
         EXPORT SheafTargets ${archives})
+install(TARGETS sheaf_c EXPORT SheafTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS sheaf_remote EXPORT SheafRemoteTargets ${archives})
 install(EXPORT SheafTargets NAMESPACE Sheaf:: DESTINATION ${package_folder})
 install(EXPORT SheafRemoteTargets NAMESPACE Sheaf:: DESTINATION ${package_folder})
@@ -20,6 +21,14 @@ write_basic_package_version_file(SheafConfigVersion.cmake COMPATIBILITY AnyNewer
 install(FILES tools/cmake/SheafConfig.cmake tools/cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/SheafConfigVersion.cmake
         DESTINATION ${package_folder})
+
+# The files for pkg-config find the prefix from their own place, so it can be chosen when installing.
+file(RELATIVE_PATH to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+foreach(package sheaf sheaf-c)
+  configure_file(tools/cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+
 install(FILES server/daemon/sheafd.service DESTINATION lib/systemd/system)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/sheaf)
 

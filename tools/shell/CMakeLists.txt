@@ -1,4 +1,7 @@
+find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(SHEAF_csv_LIBRARY csv REQUIRED)
 pkg_check_modules(javascriptcore REQUIRED IMPORTED_TARGET javascriptcoregtk-4.1)
 pkg_check_modules(editline REQUIRED IMPORTED_TARGET libedit)
 
@@ -10,9 +13,10 @@ add_custom_command(OUTPUT modules.cpp
   DEPENDS ${module_files} embed_modules.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(sheaf ${sources} modules.cpp)
 sheaf_configure_target(sheaf)
 target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
-target_link_libraries(sheaf PRIVATE Sheaf::sheaf Sheaf::remote CLI11::CLI11 fmt::fmt ICU::uc
+target_link_libraries(sheaf PRIVATE Sheaf::server Sheaf::remote Boost::headers CLI11::CLI11 ZLIB::ZLIB ${SHEAF_csv_LIBRARY}
+  fmt::fmt ICU::uc
                                     PkgConfig::javascriptcore PkgConfig::editline)

@@ -26,13 +26,19 @@ class Connections::Running {
   Connections& owner_;
 };
 
-int Connections::open(const std::string& target) {
-  const auto found = std::ranges::find(targets_, target, &Target::name);
-  return found != targets_.end() ? static_cast<int>(found - targets_.begin()) : reopen(target);
+int Connections::open(const Target& target) {
+  is_read_only_ = is_read_only_ || target.is_read_only;
+  const auto found = std::ranges::find(targets_, target.location, &OpenTarget::name);
+  if (found != targets_.end()) return static_cast<int>(found - targets_.begin());
+  targets_.push_back({target.location, target.open(Target::Use::Create)});
+  return static_cast<int>(targets_.size()) - 1;
 }
 
-int Connections::reopen(const std::string& uri) {
-  targets_.push_back({uri, open_target(uri)});
+int Connections::reopen(const std::string& location, LoginOptions login) {
+  if (location == ":memory:") throw std::runtime_error("a store in memory takes no login");
+  if (!is_uri(location)) login.applied_to(location);
+  const Target target{location, std::move(login), is_read_only_};
+  targets_.push_back({location, target.open(Target::Use::Attach)});
   return static_cast<int>(targets_.size()) - 1;
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "sheaf/client.h"
 #include "tools/shell/interrupt.h"
+#include "tools/shell/target.h"
 
 namespace sheaf::shell {
 
@@ -18,8 +18,9 @@ class Connections {
   explicit Connections(const InterruptSignal& interrupt) : interrupt_(interrupt) {}
 
   // A target that is open already gives the same client, because a directory cannot be opened twice.
-  int open(const std::string& target);
-  int reopen(const std::string& uri);  // Always makes a new client, which logs in afresh.
+  int open(const Target& target);
+  // Always makes a new client, which logs in afresh. For a directory, it attaches to the owner.
+  int reopen(const std::string& location, LoginOptions login);
   void close_all();
 
   int start_session(int client);
@@ -35,7 +36,7 @@ class Connections {
   void cancel_running();
 
  private:
-  struct Target {
+  struct OpenTarget {
     std::string name;
     Client client;
   };
@@ -52,9 +53,10 @@ class Connections {
   OpenSession& usable(int session);
 
   const InterruptSignal& interrupt_;
-  std::vector<Target> targets_;
+  std::vector<OpenTarget> targets_;
   std::map<int, OpenSession> sessions_;
   int last_session_ = 0;
+  bool is_read_only_ = false;  // Whether the first target was.
 
   std::mutex mutex_;
   OpenSession* running_ = nullptr;  // Guarded by mutex_.

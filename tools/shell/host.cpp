@@ -3,6 +3,7 @@
 #include <unicode/uchar.h>
 #include <unistd.h>
 
+#include <sys/ioctl.h>
 #include <array>
 #include <filesystem>
 
@@ -30,9 +31,13 @@ Bytes bytes_of(const Plain& value) {
 }
 
 void define_store(ScriptEngine& engine, Connections& connections) {
-  engine.define("open", [&](const HostArguments& given) -> double { return connections.open(given.text(0)); });
-  engine.define("reopen", [&](const HostArguments& given) -> double { return connections.reopen(given.text(0)); });
+  engine.define("open", [&](const HostArguments& given) -> double { return connections.open({given.text(0)}); });
+  engine.define("reopen", [&](const HostArguments& given) -> double {
+    return connections.reopen(given.text(0),
+                              {.user = given.text(1), .password = given.text(2), .database = given.text(3)});
+  });
   engine.define("withLogin", [](const HostArguments& given) {
+    if (!is_uri(given.text(0))) return given.text(0);
     return LoginOptions{.user = given.text(1), .password = given.text(2), .database = given.text(3)}.applied_to(
         given.text(0));
   });
@@ -107,6 +112,10 @@ void define_process(ScriptEngine& engine, Connections& connections, const Interr
                   write_all(is_error ? stderr : stdout, given.text(1), is_error ? "standard error" : "standard output");
                 }));
   engine.define("isTerminal", [](const HostArguments& given) { return isatty(given.integer(0)) == 1; });
+  engine.define("terminalColumns", [](const HostArguments& /*none*/) -> double {
+    winsize size{};
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+  });
   engine.define("sleep", procedure([&](const HostArguments& given) {
                   interrupt.wait(-1, given.integer(0));
                   interrupt.throw_if_raised();
@@ -122,6 +131,7 @@ void define_process(ScriptEngine& engine, Connections& connections, const Interr
   // No exception could get past a script's catch blocks, so the process ends from here.
   engine.define("exit", [&](const HostArguments& given) -> Datum {
     connections.close_all();
+    given.integer(0) == 0 ? keep_created_stores() : remove_unused_stores();
     std::quick_exit(given.integer(0));
   });
 }

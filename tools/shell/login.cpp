@@ -22,18 +22,17 @@ std::string percent_encoded(std::string_view text) {
 
 }  // namespace
 
-std::string LoginOptions::applied_to(const std::string& target) const {
+std::string LoginOptions::applied_to(const std::string& target) {
   const bool wants_tls = uses_tls || !authority_file.empty() || !certificate_key_file.empty();
-  if (!is_uri(target) && (wants_tls || !user.empty())) {
-    throw std::runtime_error("a login and TLS are for a server's URI: whoever can open a directory may do anything");
-  }
+  if (!is_uri(target) && wants_tls) throw std::runtime_error("TLS is for a server's URI, not for a directory");
+  if (!user.empty() && password.empty()) password = ask_for_password();
+  if (!is_uri(target)) return target;
   std::string uri = user.empty() ? target : without_login(target);
   const auto add = [&](std::string_view option, const std::string& value) {
     if (!value.empty()) uri = with_option(uri, fmt::format("{}={}", option, percent_encoded(value)));
   };
   if (!user.empty()) {
-    const std::string secret = password.empty() ? ask_for_password() : password;
-    uri.insert(uri.find("//") + 2, fmt::format("{}:{}@", percent_encoded(user), percent_encoded(secret)));
+    uri.insert(uri.find("//") + 2, fmt::format("{}:{}@", percent_encoded(user), percent_encoded(password)));
   }
   add("authSource", database);
   add("tls", wants_tls ? "true" : "");
@@ -43,6 +42,7 @@ std::string LoginOptions::applied_to(const std::string& target) const {
 }
 
 std::string without_login(const std::string& uri) {
+  if (!is_uri(uri)) return uri;
   const std::size_t start = uri.find("//") + 2;
   const std::size_t at = uri.rfind('@', uri.find('/', start));
   return at == std::string::npos ? uri : uri.substr(0, start) + uri.substr(at + 1);

@@ -8,9 +8,9 @@
 namespace sheaf::shell {
 
 struct LoginOptions {
-  // Returns the URI with whichever of these options are set. Asks for the password of a user who has none. Throws if an
-  // option is set and the target is a directory.
-  std::string applied_to(const std::string& target) const;
+  // Returns the URI with whichever of these options are set. Asks for the password of a user who has none. A directory
+  // comes back as it is, and takes no TLS.
+  std::string applied_to(const std::string& target);
 
   std::string user;
   std::string password;

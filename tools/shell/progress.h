@@ -22,9 +22,11 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
 
+  bool is_due() const { return shown_ && std::chrono::steady_clock::now() >= due_; }
+
   // Shows the progress so far. A `whole` of 0 means that the total is unknown.
   void show(std::int64_t documents, std::int64_t done = 0, std::int64_t whole = 0) {
-    if (!shown_ || std::chrono::steady_clock::now() < due_) return;
+    if (!is_due()) return;
     due_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
     const std::string share = whole > 0 ? fmt::format(", {}%", 100 * done / whole) : "";
     std::fprintf(stderr, "\r%s%s\x1B[K", counted(documents, "document").c_str(), share.c_str());

@@ -30,7 +30,7 @@ class Shell {
     define_host(engine_, connections_, interrupt_);
     engine_.start();
     opening.get();
-    engine_.call("start", {options.target, options.database, options.json, options.command_line});
+    engine_.call("start", {options.target.location, options.database, options.json, options.command_line});
     started_ = true;
   }
   Shell(const Shell&) = delete;
@@ -120,6 +120,7 @@ LineEditor::Completion Shell::complete(const std::string& before_cursor) {
 int run_shell(const ShellOptions& options) {
   const bool reads_input = options.stay || (options.evaluations.empty() && options.files.empty());
   const bool prompts = reads_input && isatty(STDIN_FILENO) == 1;
+  for (const std::string& file : options.files) open_file(file, "r", stdin);  // A missing one must not create a store.
   if (prompts) InterruptSignal::block_signal();
   Shell shell(options, prompts);
   const bool succeeded = shell.run_scripts();

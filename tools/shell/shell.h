@@ -2,11 +2,12 @@
 
 #include <string>
 #include <vector>
+#include "tools/shell/target.h"
 
 namespace sheaf::shell {
 
 struct ShellOptions {
-  std::string target;
+  Target target;
   std::string database;  // The database to start in. By default it is the target's.
   std::vector<std::string> evaluations;
   std::vector<std::string> files;

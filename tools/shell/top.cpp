@@ -115,11 +115,9 @@ std::string waiting_now(const Client& client, std::size_t rows) {
 }  // namespace
 
 int run_top(const TopOptions& options) {
-  if (!is_uri(options.target)) {
-    throw std::runtime_error(
-        "top watches a running store: give the URI of sheafd, or of a program that calls sheaf::serve");
-  }
-  const Client client = open_target(options.target);
+  if (options.target.location == ":memory:")
+    throw std::runtime_error("top watches a running store: give its directory or its URI");
+  const Client client = options.target.open(Target::Use::Attach);
   const bool is_terminal = isatty(STDOUT_FILENO) == 1;
   Sample before;
   for (std::uint32_t shown = 1;; ++shown) {

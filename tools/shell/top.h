@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <string>
+#include "tools/shell/target.h"
 
 namespace sheaf::shell {
 
 struct TopOptions {
-  std::string target;
+  Target target;
   double interval_seconds = 1;
   std::uint32_t count = 0;  // The number of reports. 0 goes on until the process is stopped.
   std::uint32_t rows = 10;

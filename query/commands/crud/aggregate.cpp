@@ -183,7 +183,10 @@ void run_aggregate(Operation& operation, bson::Builder& reply) {
   }
   const std::optional<std::int64_t> batch_size = batch_size_in(request.cursor.as_document());
   if (request.watches()) return add_first_batch(operation, open_stream(operation, request), batch_size, reply);
-  if (request.writes()) operation.instance.engine.write_gate().pass(operation.interrupt);
+  if (request.writes()) {
+    operation.check_may_write();
+    operation.instance.engine.write_gate().pass(operation.interrupt);
+  }
   OpenedAggregate opened = open_aggregate(operation, request, false);
   operation.only_reads = !opened.writes;
   // A write is done by this request, under its write concern, even if it asks for an empty first batch.

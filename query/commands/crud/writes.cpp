@@ -145,15 +145,18 @@ void run_update(Operation& operation, Builder& reply) {
   WriteCommand command(operation, "updates");
   StatementResult total;
   std::optional<Builder> upserted;
+  operation.trace.upserted = 0;
   command.run_each(parse_update, [&](std::size_t number, const StatementResult& result) {
     total.matched += result.affected();
     total.modified += result.modified;
     if (result.upserted_id.is_missing()) return;
     if (!upserted) upserted.emplace(bson::Type::Array);
+    ++*operation.trace.upserted;
     upserted->open_document().add("index", static_cast<std::int32_t>(number)).add("_id", result.upserted_id).close();
   });
   operation.trace.modified = total.modified;
-  command.add_outcome(operation.trace.matched.emplace(total.matched), reply);
+  operation.trace.matched = total.matched - *operation.trace.upserted;
+  command.add_outcome(total.matched, reply);
   if (upserted && command.is_acknowledged()) reply.add("upserted", upserted->finish_value());
   reply.add("nModified", Value::narrowest(command.is_acknowledged() ? total.modified : 0));
 }

@@ -37,9 +37,14 @@ void run_validate(Operation& operation, bson::Builder& reply) {
   }
   reply.close().add("valid", found.errors.empty()).add("repaired", false).open_array("warnings");
   if (found.noncompliant_documents > 0) reply.push("some documents do not pass the collection's validator");
+  if (found.documents_with_invalid_text > 0)
+    reply.push(fmt::format("text that is not UTF-8 is in {} of the documents, first in {}",
+                           found.documents_with_invalid_text, found.first_invalid_text));
   reply.close().open_array("errors");
   for (const std::string& error : found.errors) reply.push(error);
   reply.close();
+  if (found.documents_with_invalid_text > 0)
+    reply.add("nInvalidTextDocuments", count(found.documents_with_invalid_text));
 }
 
 }  // namespace sheaf::query

@@ -2,6 +2,7 @@
 #include "query/commands/commands.h"
 #include "query/commands/diagnostics/commands.h"
 #include "query/service/auth/credentials.h"
+#include "query/service/hello.h"
 #include "query/service/operation.h"
 #include "query/service/replies.h"
 
@@ -14,6 +15,12 @@ constexpr std::int32_t mongodb_version_parts[] = {8, 0, 0, 0};
 }  // namespace
 
 void run_ping(Operation& operation, bson::Builder& /*reply*/) { operation.arguments.ignore_rest(); }
+
+// For an embedded store. A server answers it before dispatch.
+void run_hello(Operation& operation, bson::Builder& reply) {
+  operation.arguments.ignore_rest();
+  add_limits(operation.instance, reply.add(operation.name == "hello" ? "isWritablePrimary" : "ismaster", true));
+}
 
 void run_build_info(Operation& /*operation*/, bson::Builder& reply) {
   reply.add("version", mongodb_version).open_array("versionArray");
@@ -49,6 +56,11 @@ void run_get_parameter(Operation& operation, bson::Builder& reply) {
       reply.add(name, value);
     }
   };
+  // The database tools ask for it before they move users. Failing later would leave a restore without its indexes.
+  if (!operation.arguments.any("authSchemaVersion").is_missing()) {
+    fail(ErrorCode::NotImplemented,
+         "Sheaf does not dump or restore users: give mongorestore --nsExclude 'admin.*', and create them anew");
+  }
   const std::size_t empty_size = reply.size();
   for (const Parameters::Spec& row : Parameters::rows())
     add_if_wanted(row.name, operation.instance.parameters.get(row), true);

@@ -10,7 +10,7 @@ namespace sheaf::query {
 std::span<const Command> diagnostics_commands();
 
 // administration.cpp
-CommandFunction run_ping, run_build_info, run_list_commands, run_get_parameter, run_set_parameter,
+CommandFunction run_ping, run_hello, run_build_info, run_list_commands, run_get_parameter, run_set_parameter,
     run_set_feature_compatibility_version;
 
 // current_operations.cpp

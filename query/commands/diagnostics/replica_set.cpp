@@ -1,8 +1,10 @@
 // A server with --replSet is the primary of a set of one from its start. The set's configuration is only stored and
 // given back, for the scripts that set MongoDB up.
 
+#include <algorithm>
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
+#include "engine/bson/number.h"
 #include "query/commands/diagnostics/commands.h"
 #include "query/service/auth/peer.h"
 #include "query/service/operation.h"
@@ -44,12 +46,39 @@ bson::DocumentView only_member_of(bson::DocumentView config) {
   return fields;
 }
 
-// `given` may be empty.
+// Refuses what would change where reads go or when writes are acknowledged. The rest times elections and replication.
+void check_fields(bson::DocumentView config) {
+  const auto refuse_unless = [](bool holds, std::string_view what) {
+    if (!holds) fail(ErrorCode::NotImplemented, "Sheaf does not support {} in a replica set's configuration", what);
+  };
+  Arguments member(only_member_of(config), "a member");
+  member.ignore({"host", "arbiterOnly", "hidden"});
+  for (const std::string_view name : {"_id", "priority", "votes", "secondaryDelaySecs"}) member.count(name);
+  refuse_unless(member.truth("buildIndexes").value_or(true), "buildIndexes: false");
+  for (const std::string_view name : {"tags", "horizons"}) refuse_unless(member.document_or_empty(name).empty(), name);
+  member.finish(ErrorCode::InvalidReplicaSetConfig);
+
+  Arguments set(config, "the configuration");
+  set.ignore({"_id", "members", "term", "configsvr", "writeConcernMajorityJournalDefault"});
+  set.count("version");
+  refuse_unless(set.count("protocolVersion").value_or(1) == 1, "another protocolVersion than 1");
+  Arguments settings(set.document_or_empty("settings"), "settings");
+  set.finish(ErrorCode::InvalidReplicaSetConfig);
+  settings.ignore({"catchUpTakeoverDelayMillis", "catchUpTimeoutMillis", "chainingAllowed", "electionTimeoutMillis",
+                   "getLastErrorDefaults", "heartbeatIntervalMillis", "heartbeatTimeoutSecs", "replicaSetId"});
+  refuse_unless(settings.document_or_empty("getLastErrorModes").empty(), "getLastErrorModes");
+  settings.finish(ErrorCode::InvalidReplicaSetConfig);
+}
+
+// `given` may be empty. Its version counts if it is above `version`.
 bson::Document complete_config(const Peer& peer, bson::DocumentView given, std::int32_t version) {
   const std::string& name = peer.deployment.replica_set;
   if (!given.empty() && !given["_id"].is_identical_to(bson::Value(name)))
     fail(ErrorCode::InvalidReplicaSetConfig, "the configuration's _id must be '{}', as --replSet has it", name);
   if (given["configsvr"].is_truthy()) fail(ErrorCode::NotImplemented, "Sheaf does not support sharding, or configsvr");
+  if (!given.empty()) check_fields(given);
+  version = static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(bson::truncate_to_integer(given["version"]).value_or(0), version, INT32_MAX - 1));
   const bson::Document usual = Builder()
                                    .add("_id", 0)
                                    .add("host", peer.route.server)

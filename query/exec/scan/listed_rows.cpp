@@ -5,6 +5,7 @@
 #include "engine/bson/json.h"
 #include "query/access/record_store.h"
 #include "query/access/statistics.h"
+#include "query/catalog/system_collections.h"
 #include "query/exec/operators.h"
 
 namespace sheaf::query {
@@ -64,7 +65,9 @@ class CollectionStatisticsOperator final : public Operator {
     const auto& [name, collection, scale, counts, histograms, counts_scans] = request_;
     bson::Builder out;
     out.add("ns", name).add("host", host_name()).add("localTime", environment().current_time());
-    if ((scale || counts || counts_scans) && !collection)
+    // system.views is listed, so tools ask for its size. Nothing is stored under that name.
+    const bool is_only_listed = name.substr(name.find('.') + 1) == views_collection;
+    if (((scale && !is_only_listed) || counts || counts_scans) && !collection)
       fail(ErrorCode::NamespaceNotFound, "there is no collection {}", name);
     if (histograms) {
       add_latencies(collection.get(), *histograms, out.open_document("latencyStats"));

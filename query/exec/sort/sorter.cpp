@@ -206,7 +206,7 @@ class Sorter::Impl {
 
   void spill() {
     budget_.require_disk_use();
-    if (!file_) file_.emplace(File::temporary(context_.transaction.engine().store().path()));
+    if (!file_) file_.emplace(File::temporary(context_.transaction.engine().temporary_directory()));
     buffer_.sort(limit_, context_.interrupt());
     const std::uint64_t begin = file_size_;
     std::string block;

@@ -14,7 +14,7 @@ std::uint64_t Spool::append(std::string_view bytes) {
     if (file_) {
       file_->append(tail_);
     } else {
-      file_.emplace(File::temporary(context_.transaction.engine().store().path()));
+      file_.emplace(File::temporary(context_.transaction.engine().temporary_directory()));
       head_.swap(tail_);
     }
     tail_.clear();

@@ -66,6 +66,18 @@ std::string sasl_prepare(std::string_view password) {
   return icu::UnicodeString(prepared.data(), length).toUTF8String(text);
 }
 
+std::string salt_password(Mechanism mechanism, std::string_view password, const std::string& salt,
+                          std::int32_t iterations) {
+  check_password(password);
+  const std::string prepared = mechanism == Mechanism::ScramSha1 ? std::string(password) : sasl_prepare(password);
+  if (prepared.empty()) fail(ErrorCode::PasswordEmpty, "a password cannot be empty");
+  std::string salted(key_size_of(mechanism), 0);
+  check(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()), input(salt),
+                          static_cast<int>(salt.size()), iterations, algorithm_of(mechanism),
+                          static_cast<int>(salted.size()), output(salted)) == 1);
+  return salted;
+}
+
 std::string decode(bson::ValueView base64) {
   std::string bytes;
   absl::Base64Unescape(std::string(base64.as_string()), &bytes);
@@ -100,16 +112,9 @@ Credentials::Credentials(Mechanism mechanism)
     : mechanism_(mechanism), iterations_(mechanism == Mechanism::ScramSha1 ? 10'000 : 15'000) {}
 
 Credentials Credentials::from_password(Mechanism mechanism, std::string_view password) {
-  check_password(password);
-  const std::string prepared = mechanism == Mechanism::ScramSha1 ? std::string(password) : sasl_prepare(password);
-  if (prepared.empty()) fail(ErrorCode::PasswordEmpty, "a password cannot be empty");
-
   Credentials made(mechanism);
   made.salt_ = secret_bytes(salt_size_of(mechanism));
-  std::string salted(key_size_of(mechanism), 0);
-  check(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()), input(made.salt_),
-                          static_cast<int>(made.salt_.size()), made.iterations_, algorithm_of(mechanism),
-                          static_cast<int>(salted.size()), output(salted)) == 1);
+  const std::string salted = salt_password(mechanism, password, made.salt_, made.iterations_);
   made.stored_key_ = hash(mechanism, sign(mechanism, salted, "Client Key"));
   made.server_key_ = sign(mechanism, salted, "Server Key");
   return made;
@@ -143,6 +148,15 @@ bool Credentials::accepts(std::string_view client_proof, std::string_view transc
   std::string client_key = sign(mechanism_, stored_key_, transcript);
   std::ranges::transform(client_key, client_proof, client_key.begin(), std::bit_xor<char>());
   return CRYPTO_memcmp(hash(mechanism_, client_key).data(), stored_key_.data(), key_size) == 0;
+}
+
+std::string Credentials::client_proof(std::string_view password, const std::string& salt, std::int32_t iterations,
+                                      std::string_view transcript) {
+  constexpr Mechanism mechanism = Mechanism::ScramSha256;
+  std::string proof = sign(mechanism, salt_password(mechanism, password, salt, iterations), "Client Key");
+  std::ranges::transform(proof, sign(mechanism, hash(mechanism, proof), transcript), proof.begin(),
+                         std::bit_xor<char>());
+  return proof;
 }
 
 std::string Credentials::server_signature(std::string_view transcript) const {

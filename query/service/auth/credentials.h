@@ -38,6 +38,10 @@ class Credentials {
   bool accepts(std::string_view client_proof, std::string_view transcript) const;
   std::string server_signature(std::string_view transcript) const;
 
+  // What a client sends for accepts(), under SCRAM-SHA-256.
+  static std::string client_proof(std::string_view password, const std::string& salt, std::int32_t iterations,
+                                  std::string_view transcript);
+
  private:
   explicit Credentials(Mechanism mechanism);
 

@@ -60,7 +60,9 @@ class Peer {
 
   const Deployment& deployment;
   const Route route;
-  std::string application;                            // What the client calls itself in its handshake.
+  std::string application;     // What the client calls itself in its handshake.
+  bool only_reads = false;     // Whether it has asked to be refused all writes.
+  bool names_callers = false;  // Whether it is attached, and ends each command with the thread that sends it.
   const DisconnectProbe* disconnect_probe = nullptr;  // The probe outlives the peer's requests.
 
  private:

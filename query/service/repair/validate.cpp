@@ -1,6 +1,7 @@
 #include "query/service/repair/validate.h"
 
 #include "engine/base/fail.h"
+#include "engine/bson/json.h"
 #include "engine/bson/validate.h"
 #include "query/access/index_entry.h"
 #include "query/access/record_store.h"
@@ -90,6 +91,9 @@ class Validator {
       }
     }
     if (!complies(document)) ++found_.noncompliant_documents;
+    const std::optional<std::string> path = bson::find_invalid_text(document);
+    if (path && found_.documents_with_invalid_text++ == 0)
+      found_.first_invalid_text = fmt::format("the field {:?} of the _id {}", *path, bson::describe(document["_id"]));
   }
 
   bool complies(bson::DocumentView document) try {

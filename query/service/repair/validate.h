@@ -11,7 +11,9 @@ struct Validation {
   std::int64_t documents = 0;
   std::int64_t bytes = 0;
   std::int64_t invalid_documents = 0;
-  std::int64_t noncompliant_documents = 0;  // They fail the validator, which is no damage.
+  std::int64_t noncompliant_documents = 0;       // They fail the validator, which is no damage.
+  std::int64_t documents_with_invalid_text = 0;  // It is not UTF-8, which is no damage either.
+  std::string first_invalid_text;                // Where it is.
   std::vector<std::int64_t> keys_per_index;
   std::vector<std::string> errors;
 };

@@ -97,6 +97,8 @@ BOOST_AUTO_TEST_CASE(the_strict_api_refuses_what_its_version_lacks) {
     return error_from(fmt::format("{{{}, apiVersion: '1', apiStrict: true}}", fields));
   };
   BOOST_TEST(strictly("find: 'c'") == no_error);
+  BOOST_TEST(strictly("find: 'system.js'") == no_error);
+  BOOST_TEST(strictly("aggregate: 'c', pipeline: [], explain: true") == ErrorCode::APIStrictError);
   BOOST_TEST(strictly("distinct: 'c', key: 'a'") == ErrorCode::APIStrictError);
   BOOST_TEST(strictly("aggregate: 'c', pipeline: [{$indexStats: {}}], cursor: {}") == ErrorCode::APIStrictError);
 }

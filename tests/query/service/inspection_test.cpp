@@ -68,6 +68,13 @@ BOOST_AUTO_TEST_CASE(the_profiler_records_its_database_only_while_it_is_on) {
   BOOST_TEST(error_from("{insert: 'system.profile', documents: [{}]}") == ErrorCode::InvalidNamespace);
 }
 
+BOOST_AUTO_TEST_CASE(the_profiler_tells_an_upsert_from_a_match) {
+  run("{profile: 2}");
+  run("{update: 'c', updates: [{q: {_id: 1}, u: {$set: {a: 1}}, upsert: true}]}");
+  BOOST_TEST(results("{find: 'system.profile', projection: {_id: 0, nMatched: 1, nUpserted: 1}}") ==
+             value("[{nMatched: 0, nUpserted: 1}]"));
+}
+
 BOOST_AUTO_TEST_CASE(system_views_shows_the_definitions_of_views) {
   run("{create: 'v', viewOn: 'c', pipeline: [{$limit: 1}]}");
   BOOST_TEST(results("{find: 'system.views'}") == value("[{_id: 'test.v', viewOn: 'c', pipeline: [{$limit: 1}]}]"));

@@ -5,7 +5,7 @@
  * What host.cpp and engine.cpp provide. Clients and sessions are numbers, and documents are BSON.
  * @typedef {object} Host
  * @property {(target: string) => number} open
- * @property {(uri: string) => number} reopen
+ * @property {(target: string, user: string, password: string, database: string) => number} reopen
  * @property {(uri: string, user: string, password: string, database: string) => string} withLogin
  * @property {(uri: string) => string} withoutLogin
  * @property {() => string} askForPassword
@@ -34,6 +34,7 @@
  * @property {() => string} workingDirectory
  * @property {(descriptor: number, text: string) => void} write
  * @property {(descriptor: number) => boolean} isTerminal
+ * @property {() => number} terminalColumns Of standard output. 0 if that is no terminal.
  * @property {(milliseconds: number) => void} sleep
  * @property {() => boolean} isInterrupted
  * @property {() => string[]} environment

@@ -21,6 +21,7 @@ module.exports = {
     assert((await service.listDatabases()).some(({ name }) => name === database));
     const types = Object.fromEntries((await service.listCollections(database)).map(({ name, type }) => [name, type]));
     assert.deepEqual(types, { 'system.views': 'collection', cheap: 'view', teas: 'collection' });
+    await service.collectionStats(database, 'system.views');
     assert.equal((await service.collectionStats(database, 'teas')).document_count, 500);
     assert((await service.databaseStats(database)).data_size > 0);
     assert.equal(await service.count(`${database}.cheap`, {}), 10);

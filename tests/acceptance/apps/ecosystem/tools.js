@@ -103,6 +103,21 @@ module.exports = {
       await source.dropDatabase();
       await tool('mongorestore', `--archive=${file}`, '--stopOnError');
       assert.deepEqual(await describe(db), before);
+      if (!process.env.SHEAF_SHELL) return;
+
+      // The shell reads what mongodump writes, and writes what mongorestore reads.
+      await tool('mongodump', `--db=${db.databaseName}`, `--out=${file}-folder`, '--gzip');
+      await tool('mongodump', `--db=${db.databaseName}`, `--archive=${file}.gz`, '--gzip');
+      for (const dump of [file, `${file}.gz`, `${file}-folder`]) {
+        await db.dropDatabase();
+        await run(process.env.SHEAF_SHELL, ['import', uri, dump]);
+        assert.deepEqual(await describe(db), before);
+      }
+      await run(process.env.SHEAF_SHELL, ['dump', uri, `${file}-own`, `--db=${db.databaseName}`]);
+      await db.dropDatabase();
+      await run('mongorestore', [`--uri=${sourceUri}`, '--stopOnError', `${file}-own`]);
+      assert.deepEqual(await describe(source), before);
+      await source.dropDatabase();
     } finally {
       await client.close();
     }

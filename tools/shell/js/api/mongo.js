@@ -44,8 +44,9 @@ class Mongo {
    */
   _logIn(...login) {
     const uri = login.length > 0 ? host.withLogin(this.#target, ...login) : host.withoutLogin(this.#target);
-    if (uri === this.#target && login.length === 0) return;
-    const channel = new Channel(callStore(() => host.reopen(uri)));
+    const isDirectory = !/^mongodb(\+srv)?:/.test(uri);
+    if (uri === this.#target && login.length === 0 && (!isDirectory || uri === ':memory:')) return;
+    const channel = new Channel(callStore(() => host.reopen(uri, ...(login.length > 0 ? login : ['', '', '']))));
     this._channel.end();
     [this._channel, this.#target] = [channel, uri];
   }

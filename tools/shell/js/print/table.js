@@ -38,6 +38,22 @@ function valueAt(document, path) {
 }
 
 /**
+ * The widths of the columns that fit into a terminal. The widest give way first, and then the last are left out.
+ * @param {number[]} wanted
+ * @param {number} room
+ */
+function fit(wanted, room) {
+  const [narrowest, border] = [8, 3];
+  const total = (widths, most) => widths.reduce((sum, size) => sum + Math.min(size, most) + border, 1);
+  let shown = 1;
+  while (shown < wanted.length && total(wanted.slice(0, shown + 1), narrowest) <= room) shown++;
+  const kept = wanted.slice(0, shown);
+  let most = Math.max(narrowest, ...kept);
+  while (most > 1 && total(kept, most) > room) most--;
+  return kept.map(size => Math.min(size, most));
+}
+
+/**
  * @param {unknown[]} items
  * @param {string[]} paths The columns. With none, every field that occurs is one.
  * @param {import('print/text').Painter} paint
@@ -48,11 +64,18 @@ function documentTable(items, paths, paint) {
   );
   const columns = paths.length > 0 ? paths : [...new Set(documents.flatMap(Object.keys))];
   const values = documents.map(document => columns.map(path => valueAt(document, path)));
-  return frame(
-    columns.map(name => paint('bold', escapeControls(name))),
-    values.map(row => row.map(value => shorten(cellText(value), 60))),
+  const header = columns.map(escapeControls);
+  const rows = values.map(row => row.map(value => shorten(cellText(value), 60)));
+  const wanted = header.map((name, at) => rows.reduce((most, row) => Math.max(most, width(row[at])), width(name)));
+  const widths = fit(wanted, host.terminalColumns() || Infinity);
+  const cut = cells => widths.map((size, at) => shorten(cells[at], size));
+  const table = frame(
+    cut(header).map(name => paint('bold', name)),
+    rows.map(cut),
     columns.map((_, at) => values.every(row => row[at] == null || isNumber(row[at]))),
   );
+  const hidden = header.slice(widths.length);
+  return hidden.length === 0 ? table : `${table}\n${shorten(`No room for: ${hidden.join(', ')}`, host.terminalColumns())}`;
 }
 
 module.exports = { documentTable, frame };

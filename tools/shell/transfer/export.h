@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tools/shell/target.h"
+#include "tools/shell/transfer/files.h"
 
 namespace sheaf::shell {
 
@@ -12,12 +13,14 @@ struct ExportOptions {
   std::string filter = "{}";  // The filter, the projection and the sort are Extended JSON.
   std::string projection = "{}";
   std::string sort = "{}";
+  std::optional<FileType> type;     // By default by the file's name, or else JSON.
+  std::vector<std::string> fields;  // The columns of CSV. By default every path that occurs.
   std::int64_t limit = 0;
   bool array = false;
   bool relaxed = false;
 };
 
-// Writes a collection as Extended JSON, from one snapshot, and returns the exit status.
+// Writes a collection to a file, from one snapshot, and returns the exit status.
 int run_export(const ExportOptions& options);
 
 }  // namespace sheaf::shell

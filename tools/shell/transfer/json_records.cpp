@@ -1,4 +1,4 @@
-#include "tools/shell/records.h"
+#include "tools/shell/transfer/json_records.h"
 
 #include <fmt/format.h>
 
@@ -16,17 +16,8 @@ constexpr std::size_t max_record_bytes = std::size_t{128} << 20;
 
 bool is_space(int c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
-bool looks_like_csv(std::string_view beginning, std::string_view file_name) {
-  if (beginning.starts_with(byte_order_mark)) beginning.remove_prefix(byte_order_mark.size());
-  beginning.remove_prefix(std::min(beginning.size(), beginning.find_first_not_of(" \t\r\n")));
-  if (beginning.empty() || beginning.starts_with('{') || beginning.starts_with('[')) return false;
-  const std::string_view header = beginning.substr(0, beginning.find('\n'));
-  return file_name.ends_with(".csv") || file_name.ends_with(".tsv") ||
-         (header.find_first_of(",;\t") != std::string_view::npos && header.find('{') == std::string_view::npos);
-}
-
 // The parser counts lines from the start of the record, and the user from the start of the file.
-void blame(JsonRecord& record, std::string_view message) {
+void blame(Record& record, std::string_view message) {
   constexpr std::string_view place = "invalid JSON: parse error at line ";
   record.fault = message;
   if (!message.starts_with(place)) return;
@@ -36,10 +27,10 @@ void blame(JsonRecord& record, std::string_view message) {
   record.fault = fmt::format("invalid JSON{}", message.substr(message.find(':', place.size())));
 }
 
-void parse(JsonRecord& record, std::string_view text) {
+void parse(Record& record, std::string_view text) {
   if (const std::size_t valid = utf8_prefix_size(text); valid < text.size()) {
     record.fault_line += std::ranges::count(text.substr(0, valid), '\n');
-    record.fault = "the text is not UTF-8: convert the file, as with iconv -f WINDOWS-1252 -t UTF-8";
+    record.fault = not_utf8_advice;
     return;
   }
   try {
@@ -51,43 +42,21 @@ void parse(JsonRecord& record, std::string_view text) {
 
 }  // namespace
 
-RecordReader::RecordReader(std::FILE* file, std::string file_name) : file_(file), file_name_(std::move(file_name)) {
-  have(1);
-  check_encoding(buffer_, file_name_);
-  if (looks_like_csv(buffer_, file_name_)) {
-    throw std::runtime_error(fmt::format(
-        "{} looks like CSV, and sheaf import reads JSON. Serve the directory with sheafd, and use mongoimport "
-        "--type=csv --headerline",
-        file_name_));
-  }
-}
-
-bool RecordReader::have(std::size_t count) {
-  if (buffer_.size() - next_ >= count) return true;
-  constexpr std::size_t block_size = 65536;
-  buffer_.erase(0, next_);
-  bytes_before_buffer_ += static_cast<std::int64_t>(std::exchange(next_, 0));
-  const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + block_size);
-  buffer_.resize(kept + std::fread(&buffer_[kept], 1, block_size, file_));
-  if (std::ferror(file_) != 0) fail_to("read", file_name_);
-  return buffer_.size() >= count;
-}
-
-char RecordReader::take() {
-  const char c = buffer_[next_++];
+char JsonRecords::take() {
+  const char c = file_.peek(1).front();
+  file_.skip(1);
   if (c == '\n' || (c == '\r' && peek() != '\n')) ++line_;
   return c;
 }
 
 // Files that were joined have a byte order mark, or begin another array, in the middle.
-void RecordReader::skip_between_records() {
+void JsonRecords::skip_between_records() {
   for (;;) {
     const int c = peek();
     if (c == (in_array_ ? ']' : '[')) {
       in_array_ = !in_array_;
-    } else if (have(byte_order_mark.size()) && std::string_view(buffer_).substr(next_).starts_with(byte_order_mark)) {
-      next_ += byte_order_mark.size() - 1;
+    } else if (file_.peek(byte_order_mark.size()).starts_with(byte_order_mark)) {
+      file_.skip(byte_order_mark.size() - 1);
     } else if (!is_space(c) && c != ',') {
       return;
     }
@@ -97,7 +66,7 @@ void RecordReader::skip_between_records() {
 
 // A record that is cut short must not swallow those after it. So it also ends with a line that ends inside a string,
 // and before a line that begins an object where JSON allows none.
-std::string RecordReader::read_object(JsonRecord& record) {
+std::string JsonRecords::read_object(Record& record) {
   std::string text;
   std::string open_brackets;
   bool in_string = false;
@@ -113,7 +82,7 @@ std::string RecordReader::read_object(JsonRecord& record) {
       break;
     }
     if (text.size() == max_record_bytes) {
-      throw std::runtime_error(fmt::format("{}:{}: a record may have {} MiB of text", file_name_, record.first_line,
+      throw std::runtime_error(fmt::format("{}:{}: a record may have {} MiB of text", file_.name(), record.first_line,
                                            max_record_bytes >> 20));
     }
     const char c = take();
@@ -135,7 +104,7 @@ std::string RecordReader::read_object(JsonRecord& record) {
   return text;
 }
 
-void RecordReader::skip_stray_text(JsonRecord& record) {
+void JsonRecords::skip_stray_text(Record& record) {
   std::string excerpt;
   for (int c = peek(); c != end_of_file && c != '\n' && c != '\r'; c = peek()) {
     if (in_array_ && (c == ',' || c == ']')) break;
@@ -145,9 +114,9 @@ void RecordReader::skip_stray_text(JsonRecord& record) {
   record.fault = fmt::format("a record must be a JSON object, and this is: {}", excerpt);
 }
 
-std::optional<JsonRecord> RecordReader::next() {
+std::optional<Record> JsonRecords::next() {
   skip_between_records();
-  JsonRecord record{.first_line = line_, .last_line = line_, .fault_line = line_};
+  Record record{.first_line = line_, .last_line = line_, .fault_line = line_};
   if (peek() == end_of_file) {
     if (!std::exchange(in_array_, false)) return std::nullopt;
     record.fault = "the file ends inside its array, so it may have been cut short";

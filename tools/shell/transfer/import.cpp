@@ -1,37 +1,62 @@
-#include "tools/shell/import.h"
-
-#include <sys/stat.h>
+#include "tools/shell/transfer/import.h"
 
 #include <algorithm>
 
 #include "tools/shell/progress.h"
-#include "tools/shell/records.h"
 #include "tools/shell/text.h"
+#include "tools/shell/transfer/bson_records.h"
+#include "tools/shell/transfer/json_records.h"
 
 namespace sheaf::shell {
 namespace {
 
-// Returns the size of a file, or 0 for a pipe.
-std::int64_t size_of(std::FILE* file) {
-  struct stat status{};
-  return fstat(fileno(file), &status) == 0 ? status.st_size : 0;
+// JSON in a file that is named otherwise is still JSON, since the first release exported it under any name.
+FileType find_type(InputFile& file, const std::string& path) {
+  constexpr std::size_t beginning_size = 65536;
+  const std::optional<FileType> named = type_by_name(path);
+  std::string_view beginning = file.peek(beginning_size);
+  if (named == FileType::Bson && (beginning.empty() || beginning.substr(0, 4).find_first_of(
+                                                           std::string_view("\0\1", 2)) != std::string_view::npos))
+    return *named;
+  if (beginning.starts_with(byte_order_mark)) beginning.remove_prefix(byte_order_mark.size());
+  beginning.remove_prefix(std::min(beginning.size(), beginning.find_first_not_of(" \t\r\n")));
+  if (beginning.empty() || beginning.starts_with('{') || beginning.starts_with('[')) return FileType::Json;
+  if (named) return *named;
+  const bool has_cells =
+      beginning.find_first_of(",;\t") != std::string_view::npos && beginning.find("{\"") == std::string_view::npos;
+  return has_cells && path.find(".json") == std::string::npos ? FileType::Csv : FileType::Json;
+}
+
+std::unique_ptr<RecordReader> open_reader(InputFile& file, FileType type, CsvOptions csv) {
+  if (csv.is_used() && (type == FileType::Json || type == FileType::Bson)) {
+    throw std::runtime_error(fmt::format("an option is for CSV, and {} is read as {}: give --type csv", file.name(),
+                                         type == FileType::Json ? "JSON" : "BSON"));
+  }
+  if (type == FileType::Bson) return std::make_unique<BsonRecords>(file);
+  check_encoding(file.peek(4), file.name());
+  if (type == FileType::Json) return std::make_unique<JsonRecords>(file);
+  if (type == FileType::Tsv && csv.delimiter == 0) csv.delimiter = '\t';
+  return std::make_unique<CsvRecords>(file, csv);
 }
 
 // Stores records in batches, and in the order of the file. So when it stops, all before one line are stored and none
 // after it.
 class Importer {
  public:
-  Importer(const ImportOptions& options, std::string file_name)
-      : options_(options), file_name_(std::move(file_name)), collection_(options.collection.open(IfMissing::Create)) {}
+  Importer(const ImportOptions& options, std::string file_name, bool has_lines)
+      : options_(options),
+        file_name_(std::move(file_name)),
+        has_lines_(has_lines),
+        collection_(options.collection.open(Target::Use::Create)) {}
 
   // Returns whether every record was stored.
-  bool run(RecordReader& reader, std::int64_t file_size) {
+  bool run(RecordReader& reader, const InputFile& file) {
     try {
       while (!stopped_at_) {
-        std::optional<JsonRecord> record = reader.next();
+        std::optional<Record> record = reader.next();
         if (!record) break;
         add(*std::move(record));
-        progress_.show(stored_, reader.bytes_read(), file_size);
+        if (progress_.is_due()) progress_.show(stored_, file.bytes_read(), file.size());
       }
       flush();
     } catch (const std::exception& error) {
@@ -49,7 +74,7 @@ class Importer {
   static constexpr std::size_t batch_records = 1000;
   static constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 
-  void add(JsonRecord record) {
+  void add(Record record) {
     if (!record.fault.empty()) {
       flush();  // The store may refuse an earlier record, and faults are told in order.
       if (!stopped_at_) refuse(record, record.fault);
@@ -75,7 +100,7 @@ class Importer {
     drop_once();
     std::vector<Write> writes;
     writes.reserve(batch_.size());
-    for (const JsonRecord& record : batch_) writes.push_back(write_for(record.document));
+    for (const Record& record : batch_) writes.push_back(write_for(record.document));
     try {
       collection_.bulk_write(writes, {.ordered = !options_.skip_bad});
       stored_ += std::ssize(batch_);
@@ -89,7 +114,7 @@ class Importer {
     batched_bytes_ = 0;
   }
 
-  void refuse(const JsonRecord& record, std::string_view reason) {
+  void refuse(const Record& record, std::string_view reason) {
     const bool spans_lines = record.last_line > record.first_line;
     complain(fmt::format(
         "{}:{}: {}{}", file_name_, record.fault_line, reason,
@@ -101,9 +126,8 @@ class Importer {
   std::string summary() const {
     const std::string stored = fmt::format("Stored {} in {}.", counted(stored_, "document"), full_name(collection_));
     if (stopped_at_) {
-      return fmt::format(
-          "{} Record {}, on line {}, and all after it were not stored: --skip-bad goes on past such a one.", stored,
-          stored_ + 1, *stopped_at_);
+      return fmt::format("{} Record {}{} and all after it were not stored: --skip-bad goes on past such a one.", stored,
+                         stored_ + 1, has_lines_ ? fmt::format(", on line {},", *stopped_at_) : "");
     }
     return refused_ == 0 ? stored : fmt::format("{} Skipped the {} above.", stored, counted(refused_, "bad record"));
   }
@@ -115,9 +139,10 @@ class Importer {
 
   const ImportOptions& options_;
   const std::string file_name_;
+  const bool has_lines_;
   const Collection collection_;
   Progress progress_;
-  std::vector<JsonRecord> batch_;
+  std::vector<Record> batch_;
   std::size_t batched_bytes_ = 0;
   std::int64_t stored_ = 0;
   std::int64_t refused_ = 0;
@@ -128,10 +153,10 @@ class Importer {
 }  // namespace
 
 int run_import(const ImportOptions& options) {
-  const FilePtr file = open_file(options.file, "r", stdin);
-  const std::string file_name = options.file == "-" ? "stdin" : options.file;
-  RecordReader reader(file.get(), file_name);
-  return Importer(options, file_name).run(reader, size_of(file.get())) ? 0 : 1;
+  InputFile file(options.file);
+  const FileType type = options.type ? *options.type : find_type(file, options.file);
+  const std::unique_ptr<RecordReader> reader = open_reader(file, type, options.csv);
+  return Importer(options, file.name(), type != FileType::Bson).run(*reader, file) ? 0 : 1;
 }
 
 }  // namespace sheaf::shell
