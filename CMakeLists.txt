@@ -1,7 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(Sheaf VERSION 0.1.0 LANGUAGES CXX)
 
-option(SHEAF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHEAF_BUILD_TESTS "Build the tests, which need the server and Sheaf::remote" ${PROJECT_IS_TOP_LEVEL})
+option(SHEAF_BUILD_SERVER "Build sheafd, Sheaf::server and Sheaf::c, which need Boost, CLI11 and yaml-cpp" ON)
+option(SHEAF_BUILD_REMOTE "Build Sheaf::remote, which needs libmongoc" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(SHEAF_BUILD_SHELL "Build the shell, which needs JavaScriptCore, libedit, libcsv and zlib" ON
+                       "PROJECT_IS_TOP_LEVEL;SHEAF_BUILD_SERVER;SHEAF_BUILD_REMOTE" OFF)
+cmake_dependent_option(SHEAF_BUILD_BENCHMARKS "Build the benchmarks, which need SQLite" ON PROJECT_IS_TOP_LEVEL OFF)
 option(SHEAF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(SHEAF_ASSERTIONS "Check the invariants of the code as it runs" OFF)
 option(SHEAF_JOIN_SOURCES "Compile the sources of each folder as one unit, which reads their headers once" ON)
@@ -20,7 +26,12 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-include(tools/cmake/dependencies.cmake)
+# A toolchain file may find the libraries in its own way. Such a build is not installed.
+if(DEFINED SHEAF_DEPENDENCIES)
+  include(${SHEAF_DEPENDENCIES})
+else()
+  include(tools/cmake/dependencies.cmake)
+endif()
 
 # Gives a target the project's language level, include roots and warnings.
 function(sheaf_configure_target target)
@@ -82,12 +93,12 @@ foreach(layer engine txn query server)
   add_subdirectory(${layer} ${on_demand})
 endforeach()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED SHEAF_DEPENDENCIES)
   add_subdirectory(tools)
   include(tools/cmake/install.cmake)
 endif()
 
-if(SHEAF_BUILD_TESTS)
+if(SHEAF_BUILD_TESTS AND SHEAF_BUILD_SERVER AND SHEAF_BUILD_REMOTE)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,20 +1,25 @@
 # Inside another project, a part is left out if what it needs is not installed.
 if(PROJECT_IS_TOP_LEVEL)
   set(need REQUIRED)
-  pkg_check_modules(mongoc REQUIRED libmongoc-1.0)
 else()
   set(need QUIET)
 endif()
-find_package(Boost 1.74 ${need})
-find_package(CLI11 ${need})
-find_package(yaml-cpp ${need})
+if(SHEAF_BUILD_SERVER)
+  find_package(Boost 1.74 CONFIG ${need})
+  find_package(CLI11 ${need})
+  if(NOT TARGET yaml-cpp::yaml-cpp)
+    find_package(yaml-cpp ${need})
+  endif()
+endif()
 
-if(mongoc_FOUND)
+if(SHEAF_BUILD_REMOTE AND PROJECT_IS_TOP_LEVEL AND NOT mongoc_FOUND)
+  message(FATAL_ERROR "Sheaf::remote needs libmongoc. Install it, or give -DSHEAF_BUILD_REMOTE=OFF.")
+elseif(SHEAF_BUILD_REMOTE AND mongoc_FOUND)
   sheaf_add_public_library(sheaf_remote remote remote)
   target_link_libraries(sheaf_remote PUBLIC sheaf_api PRIVATE sheaf_engine PkgConfig::mongoc)
 endif()
 
-if(Boost_FOUND)
+if(SHEAF_BUILD_SERVER AND Boost_FOUND)
   sheaf_add_layer(sheaf_server ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(sheaf_server PUBLIC sheaf_query PRIVATE absl::strings OpenSSL::SSL $<BUILD_INTERFACE:Boost::headers>)
 
@@ -32,12 +37,12 @@ if(Boost_FOUND)
   target_link_options(sheaf_c PRIVATE LINKER:--version-script=${exports},-z,nodelete)
 endif()
 
-if(Boost_FOUND AND CLI11_FOUND AND yaml-cpp_FOUND)
+if(TARGET sheaf_server AND CLI11_FOUND AND (TARGET yaml-cpp::yaml-cpp OR yaml-cpp_FOUND))
   file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp)
   add_executable(sheafd ${daemon_sources})
   sheaf_configure_target(sheafd)
   target_compile_definitions(sheafd PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
-  target_link_libraries(sheafd PRIVATE sheaf_server CLI11::CLI11 $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+  target_link_libraries(sheafd PRIVATE sheaf_serve sheaf_server CLI11::CLI11 $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
   # glibc's malloc scatters a write set over a used heap, which makes loads and mass changes take half as long again.
   find_library(SHEAF_jemalloc_LIBRARY libjemalloc_pic.a)
@@ -48,6 +53,9 @@ if(Boost_FOUND AND CLI11_FOUND AND yaml-cpp_FOUND)
 
   # RocksDB is a fifth faster from its archive, without a shared library's indirect calls and thread-local lookups. The
   # libraries keep to the shared one, whose globals are sure to be ready before a user's static Client is opened.
+  if(NOT DEFINED SHEAF_rocksdb_LIBRARY)
+    return()
+  endif()
   find_package(RocksDB CONFIG QUIET)
   cmake_path(GET SHEAF_rocksdb_LIBRARY PARENT_PATH rocksdb_folder)
   cmake_path(IS_PREFIX rocksdb_folder "${RocksDB_DIR}" is_same_rocksdb)

@@ -68,6 +68,8 @@ class Server::Impl {
 
   void start(query::Instance& instance) {
     instance_ = &instance;
+    deployment_.is_held = settings_.is_held;
+    deployment_.port = first_address().is_path() ? 0 : first_address().port();
     instance.connections.allowed = static_cast<std::int64_t>(settings_.max_connections);
     for (const Listener& listener : listeners_) warn_if_exposed(listener.address());
     for (const Listener& listener : listeners_) {

@@ -37,6 +37,7 @@ struct Settings {
   std::string public_address;
   std::size_t max_connections = 10'000;
   bool logs_connections = false;
+  bool is_held = false;         // Whether it runs only for as long as some `sheafd --hold` does.
   bson::Document command_line;  // The reply to getCmdLineOpts.
   query::ServerControls controls;
 };

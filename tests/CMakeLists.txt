@@ -42,7 +42,7 @@ add_subdirectory(acceptance)
 add_subdirectory(fuzz)
 
 add_subdirectory(api)
-if(PROJECT_IS_TOP_LEVEL)
+if(SHEAF_BUILD_SHELL)
   add_subdirectory(shell)
   add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR} prefix deb)
   # Never built. It gives clang-tidy the compile commands for that test's project.

@@ -50,6 +50,10 @@ void declare_process(Flags& flags, CLI::App& app) {
   app.set_config("-f,--config", "", "Reads further flags from a file in mongod's YAML")->type_name("FILE");
   app.config_formatter(std::make_shared<ConfigFile>(app, flags.parameters));
   app.add_flag("--fork", flags.forks, "Returns once the server is ready, and leaves it running. It needs --logpath");
+  app.add_flag("--hold", flags.holds,
+               "Prints a URI for the store, and keeps it served until standard input ends. All who hold one directory "
+               "share a server, which has a port only if --port is given")
+      ->excludes("--fork");
   app.add_option("--pidfilepath", flags.pid_path, "Writes the server's process id there")->type_name("FILE");
   app.add_flag("--shutdown", flags.stops_another, "Stops the sheafd that serves --dbpath, and waits for that");
 }
@@ -221,9 +225,11 @@ std::optional<int> Flags::parse(int argument_count, char** arguments) {
   try {
     app.parse(argument_count, arguments);
     check_combination(*this);
+    if (holds && engine.medium == storage::Medium::ReadOnlyDisk) throw CLI::ExcludesError("--hold", "--readOnly");
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }
+  if (holds && app.count("--port") == 0) server.listen.hosts.clear();
   server.command_line = describe(*this, std::span(arguments, argument_count));
   return std::nullopt;
 }

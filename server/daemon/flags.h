@@ -28,6 +28,7 @@ struct Flags {
   double sample_rate = 1;
   std::string zone_folder;
   std::string pid_path;
+  bool holds = false;
   bool forks = false;
   bool stops_another = false;  // --shutdown.
 };

@@ -32,6 +32,11 @@ void LogOutput::rotate() const {
   reopen();
 }
 
+void LogOutput::move_to(std::string path) {
+  path_ = std::move(path);
+  reopen();
+}
+
 void LogOutput::write(std::string_view line) const {
   ::dprintf(descriptor_, "%.*s\n", static_cast<int>(line.size()), line.data());
 }

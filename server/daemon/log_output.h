@@ -15,10 +15,12 @@ class LogOutput {
   // Moves the file to a name that ends with the time, and then does the same.
   void rotate() const;
 
+  void move_to(std::string path);  // As reopen(), at a new path. No rotation may be under way.
+
   void write(std::string_view line) const;
 
  private:
-  const std::string path_;
+  std::string path_;
   const int descriptor_;
 };
 

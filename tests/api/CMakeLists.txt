@@ -1,4 +1,4 @@
-file(GLOB pages CONFIGURE_DEPENDS ${Sheaf_SOURCE_DIR}/README.md ${Sheaf_SOURCE_DIR}/docs/*.md)
+file(GLOB pages CONFIGURE_DEPENDS ${Sheaf_SOURCE_DIR}/docs/*.md)
 add_custom_command(OUTPUT docs_test.cpp
   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_test.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_examples.cmake
   DEPENDS ${pages} extract_examples.cmake

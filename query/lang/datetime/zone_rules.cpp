@@ -12,6 +12,10 @@
 #include "engine/base/fail.h"
 
 namespace sheaf::query {
+
+// The static server defines this, and so has current rules on a machine with none.
+[[gnu::weak]] bool load_bundled_zone(std::string_view name, absl::TimeZone& zone);
+
 namespace {
 
 class SystemRules final : public ZoneRules {
@@ -98,6 +102,8 @@ bool is_known_to_icu(const icu::UnicodeString& id) {
 std::unique_ptr<const ZoneRules> ZoneRules::load(std::string_view name) {
   if (!is_well_formed(name) || is_only_in_icu(name)) return nullptr;
   if (auto rules = load_from_system(name)) return rules;
+  if (absl::TimeZone zone; load_bundled_zone != nullptr && load_bundled_zone(name, zone))
+    return std::make_unique<SystemRules>(zone);
 
   // Some systems leave out former names such as "Asia/Calcutta", and have the zone under its present one.
   const icu::UnicodeString id = icu::UnicodeString::fromUTF8(name);

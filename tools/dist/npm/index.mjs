@@ -1,0 +1,4 @@
+import sheaf from './index.js';
+
+export const { open, serverPath } = sheaf;
+export default sheaf;

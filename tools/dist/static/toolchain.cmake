@@ -1,0 +1,15 @@
+# Builds static programs with Clang, from the archives in a sysroot that tools/package has made. It takes SHEAF_TRIPLE
+# and CMAKE_SYSROOT.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SHEAF_TRIPLE)
+set(CMAKE_SYSTEM_NAME Linux)
+string(REGEX REPLACE "-.*" "" CMAKE_SYSTEM_PROCESSOR ${SHEAF_TRIPLE})
+set(CMAKE_CXX_COMPILER clang++-19)
+set(CMAKE_CXX_COMPILER_TARGET ${SHEAF_TRIPLE})
+set(CMAKE_LIBRARY_ARCHITECTURE ${SHEAF_TRIPLE})
+set(CMAKE_CXX_FLAGS_INIT "-ffunction-sections -fdata-sections -Wno-deprecated-declarations")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-static -fuse-ld=lld-19 -Wl,--gc-sections")
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind LIBRARY INCLUDE PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(SHEAF_DEPENDENCIES ${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
