@@ -4,7 +4,7 @@ const js = require('@eslint/js');
 const readable = names => Object.fromEntries(names.split(/\s+/).map(name => [name, 'readonly']));
 
 const shellGlobals =
-  readable(`db use print printjson load sleep console assert process Buffer EJSON bsonsize tojson help
+  readable(`db rs use print printjson load sleep console assert process Buffer EJSON bsonsize tojson help
   setTimeout __dirname ObjectId ISODate UUID Long Double Decimal128 Timestamp NumberInt NumberLong NumberDecimal BinData
   HexData Code MinKey MaxKey`);
 
