@@ -22,7 +22,8 @@ bool is_lossy_cast(const Value& stored, const Value& read) {
   if (read.type() == Type::Decimal || stored.type() == Type::Decimal) return read.type() == Type::Decimal;
   if (stored.type() == Type::Double) {
     const double number = stored.as_double();
-    return std::trunc(number) == read.as_double() || !(number >= 0 && number < 128);
+    const bool fits_every_integer = number >= 0 && number < 128;
+    return std::trunc(number) == read.as_double() || !fits_every_integer;
   }
   return (stored.as_int64() & 0xFF) == (read.as_int64() & 0xFF);
 }

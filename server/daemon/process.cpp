@@ -76,8 +76,7 @@ void Background::announce_ready() {
 }
 
 PidFile::PidFile(std::string path) : path_(std::move(path)) {
-  if (!path_.empty() && !(std::ofstream(path_) << ::getpid() << std::endl))
-    fail_for_errno("write " + path_);  // NOLINT(performance-avoid-endl): a failure shows only in the flush.
+  if (!path_.empty() && !(std::ofstream(path_) << ::getpid() << '\n' << std::flush)) fail_for_errno("write " + path_);
 }
 
 PidFile::~PidFile() {

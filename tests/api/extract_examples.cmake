@@ -16,8 +16,7 @@ foreach(page IN LISTS PAGES)
     set(rest "${CMAKE_MATCH_5}")
     math(EXPR number "${number} + 1")
     string(REGEX MATCHALL "#include <[^>]+>" wanted "${code}")
-    list(JOIN wanted "\n" wanted)
-    string(APPEND includes "${wanted}\n")
+    list(APPEND includes ${wanted})
     string(REGEX REPLACE "#include <[^>]+>" "" code "${code}")
     if(mark STREQUAL "declarations")
       string(APPEND cases "${code}\n")
@@ -28,6 +27,11 @@ foreach(page IN LISTS PAGES)
     endif()
   endwhile()
 endforeach()
+list(REMOVE_DUPLICATES includes)
+list(JOIN includes "\n" includes)
+# One example shows the mistake of an empty catch, and one is C.
+set(excused "(bugprone-empty-catch,modernize-use-nullptr)")
+set(cases "// NOLINTBEGIN${excused}\n${cases}// NOLINTEND${excused}\n")
 file(WRITE ${OUTPUT}
-  "${includes}#include \"tests/api/example_fixture.h\"\n"
+  "${includes}\n#include \"tests/api/example_fixture.h\"\n"
   "BOOST_FIXTURE_TEST_SUITE(docs, sheaf::test::ExampleFixture)\n${cases}BOOST_AUTO_TEST_SUITE_END()\n")

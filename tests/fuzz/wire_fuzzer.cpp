@@ -38,7 +38,7 @@ void fuzz(std::string_view input) {
   static const query::Deployment deployment{.requires_login = true, .log = &log};
   query::Peer peer(deployment, {});
   Replay transport(input);
-  server::serve_connection(instance, peer, transport, 1);
+  server::serve_connection(instance, peer, transport);
   require(peer.user() == nullptr, "a stranger has logged in");
 }
 
