@@ -63,8 +63,10 @@ void answer_handshake(query::Instance& instance, query::Peer& peer, bson::Docume
   reply.reset();
   reply.add(command.front().name == "hello" ? "isWritablePrimary" : "ismaster", true);
   add_topology(peer, reply);
-  if (peer.names_callers)
-    reply.add("sheafHeld", peer.deployment.is_held).add("sheafPort", std::int32_t{peer.deployment.port});
+  if (peer.names_callers) {
+    reply.add("sheafHeld", peer.deployment.is_held).add("sheafHandsOver", peer.deployment.hands_over);
+    reply.add("sheafPort", std::int32_t{peer.deployment.port});
+  }
   if (command["helloOk"].is_truthy()) reply.add("helloOk", true);
   query::add_limits(instance, reply.add("connectionId", peer.route.connection_id));
   if (command.contains("saslSupportedMechs")) add_mechanisms(instance, command["saslSupportedMechs"], reply);

@@ -69,6 +69,7 @@ class Server::Impl {
   void start(query::Instance& instance) {
     instance_ = &instance;
     deployment_.is_held = settings_.is_held;
+    deployment_.hands_over = settings_.hands_over;
     deployment_.port = first_address().is_path() ? 0 : first_address().port();
     instance.connections.allowed = static_cast<std::int64_t>(settings_.max_connections);
     for (const Listener& listener : listeners_) warn_if_exposed(listener.address());

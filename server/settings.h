@@ -38,6 +38,7 @@ struct Settings {
   std::size_t max_connections = 10'000;
   bool logs_connections = false;
   bool is_held = false;         // Whether it runs only for as long as some `sheafd --hold` does.
+  bool hands_over = false;      // As in AllowAttachOptions.
   bson::Document command_line;  // The reply to getCmdLineOpts.
   query::ServerControls controls;
 };

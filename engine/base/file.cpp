@@ -88,6 +88,13 @@ void File::allocate(std::int64_t offset, std::int64_t size) {
   if (errno != 0) fail_to("extend");
 }
 
+bool File::is_still_at_its_path() const {
+  struct stat held{};
+  struct stat named{};
+  return ::fstat(descriptor_, &held) == 0 && ::stat(path_.c_str(), &named) == 0 && held.st_dev == named.st_dev &&
+         held.st_ino == named.st_ino;
+}
+
 bool File::try_lock(Sharing sharing) {
   is_locked_ = ::flock(descriptor_, (sharing == Sharing::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
   if (!is_locked_ && errno != EWOULDBLOCK) fail_to("lock");

@@ -33,6 +33,7 @@ class File {
 
   std::int64_t size() const;
   bool has_holes() const;
+  bool is_still_at_its_path() const;  // False once it has been removed, moved or replaced.
   void truncate(std::int64_t size);
   void allocate(std::int64_t offset, std::int64_t size);  // Takes the blocks from the disk, without writing them.
 

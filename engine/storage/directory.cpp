@@ -46,13 +46,16 @@ File open_marker_to_read(const std::string& path) {
   return {fs::path(path) / Directory::marker_name, O_RDONLY};
 }
 
-[[noreturn]] void fail_as_in_use(const std::string& path, const File& marker) {
-  const std::string holder = marker.describe_lock_holder();
+[[noreturn]] void fail_as_in_use(const std::string& path, File& marker) {
+  const std::string described = marker.describe_lock_holder();
+  const std::string holder = described.empty() ? "another process" : described;
+  if (marker.try_lock(File::Sharing::Shared))
+    fail(ErrorCode::DBPathInUse, "the data directory {} is in use by {}, which only reads it: wait until that ends",
+         path, holder);
   std::error_code unreadable;
   const bool allows_attach = fs::is_socket(fs::path(path) / Directory::socket_name, unreadable);
   fail(ErrorCode::DBPathInUse,
-       "the data directory {} is in use by {}. {} with the shell `sheaf`, or with sheaf::attach", path,
-       holder.empty() ? "another process" : holder,
+       "the data directory {} is in use by {}. {} with the shell `sheaf`, or with sheaf::attach", path, holder,
        allows_attach ? "Attach to it" : "Once its owner calls sheaf::allow_attach, others can attach to it");
 }
 

@@ -1,7 +1,9 @@
 #include "engine/storage/guarded_files.h"
 
+#include <fcntl.h>
 #include <thread>
 
+#include "engine/storage/directory.h"
 #include "engine/storage/health.h"
 #include "engine/storage/log_format.h"
 #include "engine/storage/space.h"
@@ -44,6 +46,13 @@ class Counted {
 
 }  // namespace
 
+GuardedFiles::GuardedFiles(const std::shared_ptr<rocksdb::FileSystem>& disk, const std::string& directory,
+                           Health& health, Space& space)
+    : FileSystemWrapper(disk),
+      marker_(directory + '/' + std::string(Directory::marker_name), O_RDONLY),
+      health_(health),
+      space_(space) {}
+
 template <class Change>
 IOStatus GuardedFiles::change(std::size_t bytes, const Change& attempt) {
   const Counted under_way(changes_under_way_);
@@ -58,6 +67,12 @@ IOStatus GuardedFiles::change(std::size_t bytes, const Change& attempt) {
 IOStatus GuardedFiles::change_or_retry(bool retries, const Attempt& attempt) {
   const auto once = [&] { return change(0, attempt); };
   return retries ? health_.retry(once) : once();
+}
+
+IOStatus GuardedFiles::change_by_path(bool retries, const Attempt& attempt) {
+  return change_or_retry(retries, [&] {
+    return marker_.is_still_at_its_path() ? attempt() : IOStatus::IOError("the data directory was removed or moved");
+  });
 }
 
 void GuardedFiles::disconnect() {
@@ -174,7 +189,7 @@ class GuardedFiles::OpenDirectory final : public rocksdb::FSDirectoryWrapper {
 IOStatus GuardedFiles::NewWritableFile(const std::string& path, const FileOptions& options,
                                        std::unique_ptr<rocksdb::FSWritableFile>* result, IODebugContext* debug) {
   std::unique_ptr<rocksdb::FSRandomRWFile> file;
-  IOStatus status = change_or_retry(is_retried(path), [&] { return rocksdb::WriteStringToFile(target(), {}, path); });
+  IOStatus status = change_by_path(is_retried(path), [&] { return rocksdb::WriteStringToFile(target(), {}, path); });
   if (status.ok()) status = NewRandomRWFile(path, options, &file, debug);
   const bool is_compacting = is_table(path) && Workers::role_of_this_thread() == Role::Compaction;
   if (status.ok()) *result = std::make_unique<AppendedFile>(std::move(file), is_compacting ? &space_ : nullptr);
@@ -184,7 +199,7 @@ IOStatus GuardedFiles::NewWritableFile(const std::string& path, const FileOption
 IOStatus GuardedFiles::NewRandomRWFile(const std::string& path, const FileOptions& options,
                                        std::unique_ptr<rocksdb::FSRandomRWFile>* result, IODebugContext* debug) {
   const bool retries = is_retried(path);
-  IOStatus status = change_or_retry(retries, [&] { return target()->NewRandomRWFile(path, options, result, debug); });
+  IOStatus status = change_by_path(retries, [&] { return target()->NewRandomRWFile(path, options, result, debug); });
   if (status.ok()) *result = std::make_unique<OpenFile>(*this, std::move(*result), retries);
   return status;
 }
@@ -208,11 +223,11 @@ IOStatus GuardedFiles::NewDirectory(const std::string& path, const IOOptions& op
 
 IOStatus GuardedFiles::RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                                   IODebugContext* debug) {
-  return change_or_retry(is_of_manifest(to), [&] { return target()->RenameFile(from, to, options, debug); });
+  return change_by_path(is_of_manifest(to), [&] { return target()->RenameFile(from, to, options, debug); });
 }
 
 IOStatus GuardedFiles::DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) {
-  return change(0, [&] { return target()->DeleteFile(path, options, debug); });
+  return change_by_path(false, [&] { return target()->DeleteFile(path, options, debug); });
 }
 
 IOStatus GuardedFiles::LockFile(const std::string& /*path*/, const IOOptions& /*options*/, rocksdb::FileLock** lock,

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <functional>
 
+#include "engine/base/file.h"
+
 namespace sheaf::storage {
 
 class Health;
@@ -14,11 +16,14 @@ class Space;
 //
 // A change that finds the disk full borrows from the reserve. If it still fails, and belongs to a flush or to the
 // manifest, it is tried again until it succeeds: see Health.
+//
+// No file is created, renamed or deleted while the directory's path leads elsewhere. Somebody may have removed the
+// directory and made a new store in its place, whose files have the same names.
 class GuardedFiles final : public rocksdb::FileSystemWrapper {
  public:
   // `health` and `space` outlive this object.
-  GuardedFiles(const std::shared_ptr<rocksdb::FileSystem>& disk, Health& health, Space& space)
-      : FileSystemWrapper(disk), health_(health), space_(space) {}
+  GuardedFiles(const std::shared_ptr<rocksdb::FileSystem>& disk, const std::string& directory, Health& health,
+               Space& space);
 
   // Waits for the changes under way, and fails all later ones. The threads of an abandoned RocksDB may run on after
   // the store has closed, and the directory may have another owner by then.
@@ -60,7 +65,9 @@ class GuardedFiles final : public rocksdb::FileSystemWrapper {
   template <class Change>
   rocksdb::IOStatus change(std::size_t bytes, const Change& attempt);
   rocksdb::IOStatus change_or_retry(bool retries, const Attempt& attempt);
+  rocksdb::IOStatus change_by_path(bool retries, const Attempt& attempt);
 
+  const File marker_;
   Health& health_;
   Space& space_;
   std::atomic<int> changes_under_way_ = 0;

@@ -84,8 +84,8 @@ RocksInstance::RocksInstance(const std::string& path, std::size_t block_cache_by
   } else {
     space_.emplace(path, unit_);
     options_.listeners.push_back(space_->obsolete_tables());
-    files_ =
-        std::make_shared<GuardedFiles>(tuning.files ? tuning.files : rocksdb::FileSystem::Default(), *health_, *space_);
+    files_ = std::make_shared<GuardedFiles>(tuning.files ? tuning.files : rocksdb::FileSystem::Default(), path,
+                                            *health_, *space_);
     logs_ = std::make_shared<LogKeeper>(files_, path, *health_);
     workers_ = std::make_unique<Workers>(rocksdb::NewCompositeEnv(logs_), *health_);
     open_on_disk();

@@ -47,6 +47,9 @@ class Server {
 struct AllowAttachOptions {
   std::function<void(std::string_view message)> on_error{};  ///< As ServeOptions'.
   bool require_login = false;
+  /// For an owner that stays only for a while, as the shell does. When it closes the store, the Node and Python
+  /// programs that have attached start a server of their own.
+  bool hands_over = false;
 };
 
 /// Until the store closes, other processes can attach to it: the shell and its subcommands, and sheaf::attach. They

@@ -28,6 +28,23 @@ bool is_lossy_cast(const Value& stored, const Value& read) {
   return (stored.as_int64() & 0xFF) == (read.as_int64() & 0xFF);
 }
 
+// Whether one of `integers` is what a cast to an integer type makes of the number.
+bool has_cast_of(const Value& number, const std::unordered_set<std::int64_t>& integers) {
+  constexpr double beyond_long = 0x1p63;
+  if (number.type() == Type::Double)
+    return std::abs(number.as_double()) < beyond_long && std::trunc(number.as_double()) != number.as_double() &&
+           integers.contains(static_cast<std::int64_t>(number.as_double()));
+  if (!Access::view(number).is_integer() || integers.contains(number.as_int64())) return false;
+  const auto has_cast_to = [&]<class... Narrow>(Narrow... /*types*/) {
+    return (integers.contains(static_cast<Narrow>(number.as_int64())) || ...);
+  };
+  return has_cast_to(std::int32_t{}, std::uint32_t{}, std::int16_t{}, std::uint16_t{}, std::int8_t{}, std::uint8_t{});
+}
+
+[[noreturn]] void fail_as_lossy(const Value& stored, const Path& path) {
+  fail_at(path, {ErrorCode::TypeMismatch, "the C++ type cannot hold the value " + stored.to_json()});
+}
+
 void check_numbers_at(const Value& stored, const Value& read, const Path& path) {
   if (stored.type() == Type::Document && read.type() == Type::Document) {
     std::unordered_map<std::string_view, bson::ValueView> by_name;
@@ -42,15 +59,21 @@ void check_numbers_at(const Value& stored, const Value& read, const Path& path) 
     auto other = others.begin();
     // A set has put its elements into another order, and only an element that has vanished can show a cast.
     std::unordered_set<std::string_view> present;
-    for (const bson::ValueView element : Access::view(others).as_array()) present.insert(element.bytes());
+    std::unordered_set<std::int64_t> integers;
+    for (const bson::ValueView element : Access::view(others).as_array()) {
+      present.insert(element.bytes());
+      if (element.is_integer()) integers.insert(element.as_int64());
+    }
     for (std::int64_t position = 0; const Value element : stored.as_array()) {
-      if (other == others.end()) break;
-      if (!present.contains(Access::view(element).bytes())) check_numbers_at(element, *other, {&path, {}, position});
-      ++other;
-      ++position;
+      const Path place{&path, {}, position++};
+      if (!present.contains(Access::view(element).bytes())) {
+        if (has_cast_of(element, integers)) fail_as_lossy(element, place);
+        if (other != others.end()) check_numbers_at(element, *other, place);
+      }
+      if (other != others.end()) ++other;
     }
   } else if (is_lossy_cast(stored, read)) {
-    fail_at(path, {ErrorCode::TypeMismatch, "the C++ type cannot hold the value " + stored.to_json()});
+    fail_as_lossy(stored, path);
   }
 }
 

@@ -129,7 +129,13 @@ Catalog::Catalog(txn::Engine& engine) : engine_(engine), cache_(std::make_unique
     erase_data(cleaner, id);
     clear_unfinished(cleaner, id);
   }
+  has_outdated_collations_ = engine.is_read_only() && !has_current_collations(cleaner);
   cleaner.commit_if_room();
+}
+
+bool Catalog::has_current_collations(txn::Transaction& transaction) {
+  const SharedBytes stored = transaction.get_untracked(txn::make_key(KeySpace::CollationVersion));
+  return stored && *stored == bson::Collator::sort_key_version();
 }
 
 Catalog::~Catalog() = default;
@@ -223,6 +229,8 @@ CollectionPtr Catalog::decode(txn::Transaction& transaction, const Namespace& na
     IndexSpec spec = parse_stored_index(entry.required("spec", &Arguments::document), collection, owner);
     const EntryLayout layout = parse_layout(entry.integer("layout"), owner);
     if (spec.text) spec.term_version = entry.required("terms", &Arguments::string);
+    spec.is_outdated = (spec.collator && has_outdated_collations_) ||
+                       (spec.text && engine_.is_read_only() && spec.term_version != text::term_version());
     if (const std::optional<Series>& series = collection.options.series) {
       if (entry.flag("unlisted")) spec.unlist();
       spec.measured_fields = series->measured_fields_of(spec);

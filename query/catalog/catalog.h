@@ -36,6 +36,9 @@ class Catalog {
   // Whether the transaction itself has stored the definition, so that nobody else can be using it.
   static bool is_uncommitted(const txn::Transaction& transaction, const Namespace& name);
 
+  // Whether the keys of the collated indexes come from this build's ICU.
+  static bool has_current_collations(txn::Transaction& transaction);
+
   // In order of name. Without a database, those of all databases.
   static std::vector<Namespace> list(txn::Transaction& transaction, std::string_view database = {});
 
@@ -65,6 +68,7 @@ class Catalog {
 
   txn::Engine& engine_;
   std::unique_ptr<Cache> cache_;
+  bool has_outdated_collations_ = false;
 };
 
 }  // namespace sheaf::query

@@ -136,6 +136,13 @@ bool same_option(const std::optional<bson::Document>& left, const std::optional<
 
 }  // namespace
 
+void fail_as_outdated(const IndexSpec& spec) {
+  fail(ErrorCode::IllegalOperation,
+       "the index {} was built with other Unicode tables or stemmers: open the store once for writing, which builds it "
+       "again",
+       spec.name);
+}
+
 void check_key_path(std::string_view path) try { check_field_path(path); } catch (const Error& error) {
   cannot_create(error.what());
 }

@@ -35,6 +35,7 @@ struct IndexSpec {
   bool is_sparse() const { return sparse.value_or(false); }
   bool is_geospatial() const { return find_field(FieldKind::Sphere) || find_field(FieldKind::Plane); }
   bool is_for_search() const { return text || is_geospatial(); }  // Its keys are not the values at its paths.
+  bool is_usable() const { return !hidden && !is_outdated; }      // By a query.
   bool is_identified_by(bson::ValueView name_or_key) const;
   std::optional<std::size_t> find_field(FieldKind kind) const;
 
@@ -62,11 +63,15 @@ struct IndexSpec {
   bson::Document type_options;  // Those of a text or a geospatial index, as they are listed.
   std::shared_ptr<const text::IndexedText> text;
   std::string term_version;  // The text::term_version() that a text index was built with.
+  // Its keys come from another ICU or other stemmers, and the store is read-only, so it could not be built again.
+  bool is_outdated = false;
 
   std::uint32_t measured_fields = 0;  // A bit for each field that is a measurement of a time series.
   bool is_clustered = false;
   bool is_unlisted = false;  // A time series needs its first index even if no user sees it.
 };
+
+[[noreturn]] void fail_as_outdated(const IndexSpec& spec);
 
 void check_key_path(std::string_view path);  // Throws CannotCreateIndex unless it is a valid field path.
 

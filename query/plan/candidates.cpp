@@ -17,6 +17,7 @@ const Index& hinted_index(const node::Search& search) {
   }
   if (found == nullptr)
     fail(ErrorCode::BadValue, "the hint names no visible index of {}", search.collection->name.full_name());
+  if (found->spec().is_outdated) fail_as_outdated(found->spec());
   return *found;
 }
 
@@ -76,7 +77,7 @@ std::vector<const Index*> SearchHead::usable_indexes() const {
   std::vector<const Index*> visible;
   visible.reserve(collection().indexes.size());
   for (const Index& index : collection().indexes) {
-    if (!index.spec().hidden) visible.push_back(&index);
+    if (index.spec().is_usable()) visible.push_back(&index);
   }
   return visible;
 }

@@ -26,6 +26,7 @@ std::optional<SharedBytes> try_find_by_id(Instance& instance, std::string_view d
   if (!found || found->is_view() || found->options.series) return std::nullopt;
 
   const Index& index = found->indexes.front();
+  if (index.spec().is_outdated) return std::nullopt;
   const std::string key = *type_of(index).key_for(index, {&id, 1});
   const SharedBytes entry = reader.get(key);
   SharedBytes document =

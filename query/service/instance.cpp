@@ -28,13 +28,9 @@ Instance::Instance(const std::string& path, InstanceOptions options)
               [this] { return shortest_timeout_ms() / 4; }),
       ttl_monitor_("sheaf ttl", tick_ms, engine.store().wakefulness(), reporting_failure([this] { run_ttl_if_due(); }),
                    [this] { return ms_until_ttl_pass(); }) {
-  try {
+  if (!engine.is_read_only()) {
     refresh_collated_indexes({.catalog = catalog, .interrupt = shutdown});
     refresh_text_indexes({.catalog = catalog, .interrupt = shutdown});
-  } catch (const Error& error) {
-    if (!engine.is_read_only() || error.code() != ErrorCode::IllegalOperation) throw;
-    fail(error.code(), "{} has text or collated indexes that this build must make anew, so open it once for writing",
-         path);
   }
   txn::Transaction reader(engine);
   if (const auto setting = read_setting(reader, default_concerns_setting)) default_concerns.take_from(*setting);

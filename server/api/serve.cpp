@@ -73,7 +73,9 @@ void allow_attach(const Client& client, const AllowAttachOptions& options) {
       fail(ErrorCode::IllegalOperation, "only a store that is open for writing in a directory can be attached to");
     if (instance.allows_attach) fail(ErrorCode::IllegalOperation, "the store allows attaching already");
     const auto serving = std::make_shared<Serving>(
-        server::Settings{.listen = {.hosts = {}}, .requires_login = options.require_login}, options.on_error);
+        server::Settings{
+            .listen = {.hosts = {}}, .requires_login = options.require_login, .hands_over = options.hands_over},
+        options.on_error);
     serving->server->allow_attach(instance.engine.store().path());
     serving->server->start(instance);
     instance.allows_attach = true;

@@ -225,7 +225,8 @@ std::optional<int> Flags::parse(int argument_count, char** arguments) {
   try {
     app.parse(argument_count, arguments);
     check_combination(*this);
-    if (holds && engine.medium == storage::Medium::ReadOnlyDisk) throw CLI::ExcludesError("--hold", "--readOnly");
+    if (holds && engine.medium == storage::Medium::ReadOnlyDisk)
+      throw CLI::ValidationError("--readOnly", "a held store, as the Node and Python packages open it, is writable");
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }

@@ -1,6 +1,7 @@
 #include "server/daemon/holder.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,6 +25,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view lease_name = ".sheaf.holders";
 constexpr std::string_view set_name = "sheaf";
+constexpr int stop_signals[] = {SIGHUP, SIGINT, SIGTERM};
 
 // A descriptor for flock(), whose lock ends with the process at the latest.
 class LockFile {
@@ -87,6 +89,11 @@ void wait_for_parent() {
   std::ignore = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, &byte, 1));
 }
 
+bool parent_leaves_within(int milliseconds) {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return ::poll(&input, 1, milliseconds) > 0;
+}
+
 // The thread is never joined: a signal may stop the server first, and the process then ends.
 void stop_server_after(std::function<void()> wait) {
   std::ignore = std::make_unique<Thread>("sheaf holder", [wait = std::move(wait)] {
@@ -111,6 +118,7 @@ int hold_in_memory(Flags& flags) {
 // In the child of the first holder, who has the turn until it has its lease.
 [[noreturn]] void serve_for_holders(Flags flags, Background& background) {
   flags.server.is_held = true;
+  for (const int signal : stop_signals) std::signal(signal, SIG_DFL);
   const auto wait_for_last_holder = [path = fs::path(flags.path)] {
     try {
       LockFile(path, O_RDONLY).lock(LOCK_SH);
@@ -153,49 +161,85 @@ std::optional<Client> find_owner(const fs::path& directory) {
   return std::nullopt;
 }
 
-Document greet(const Client& owner) { return owner["admin"].run_command({{"hello", 1}}); }
+// One holder's share in a directory's server. Holders join and leave in turn, which is a lock on the directory itself.
+class Holder {
+ public:
+  explicit Holder(const Flags& flags)
+      : flags_(flags), directory_(flags.path), turn_(std::in_place, directory_, O_RDONLY) {}
 
-// The last holder returns only once the server has exited, so that the directory is then free.
-void leave(const LockFile& lease, const Client& owner) {
-  lease.unlock();
-  try {
-    while (greet(owner)["sheafHeld"] == true && lease.lock(LOCK_EX | LOCK_NB)) {
-      lease.unlock();
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  // Finds the directory's owner, or starts one. If that fails, it has said why, and this returns its status.
+  std::optional<int> join() {
+    turn_->lock(LOCK_EX);
+    if (fs::exists(directory_ / lease_name)) take_lease();
+    owner_ = find_owner(directory_);
+    if (!owner_) {
+      Background background;
+      const std::optional<int> status = background.fork();
+      if (!status) {
+        turn_.reset();  // Closing these copies leaves the locks with the holder.
+        lease_.reset();
+        serve_for_holders(flags_, background);
+      }
+      if (*status != 0) return status;
+      owner_ = attach(directory_);
     }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the server is stopping.
+    take_lease();
+    turn_->unlock();
+    return std::nullopt;
   }
-  lease.lock(LOCK_SH);
-  lease.unlock();
-}
+
+  Document greet() const { return (*owner_)["admin"].run_command({{"hello", 1}}); }
+
+  // Returns when the parent leaves. Meanwhile it replaces an owner that hands over.
+  std::optional<int> stay(Document greeting) {
+    constexpr int interval_ms = 50;
+    while (greeting["sheafHandsOver"] == true && !parent_leaves_within(interval_ms)) {
+      try {
+        greeting = greet();
+      } catch (const Error&) {
+        if (const std::optional<int> failure = join()) return failure;
+      }
+    }
+    wait_for_parent();
+    return std::nullopt;
+  }
+
+  // The last holder returns only once the server has exited, so that the directory is then free.
+  void leave() {
+    turn_->lock(LOCK_EX);
+    lease_->unlock();
+    try {
+      while (greet()["sheafHeld"] == true && lease_->lock(LOCK_EX | LOCK_NB)) {
+        lease_->unlock();
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the server is stopping.
+    }
+    lease_->lock(LOCK_SH);
+    lease_->unlock();
+  }
+
+ private:
+  void take_lease() {
+    if (!lease_) lease_.emplace(directory_ / lease_name, O_RDWR | O_CREAT).lock(LOCK_SH);
+  }
+
+  const Flags& flags_;
+  const fs::path directory_;
+  std::optional<LockFile> turn_;
+  std::optional<LockFile> lease_;
+  std::optional<Client> owner_;
+};
 
 int hold_directory(Flags& flags) {
   const fs::path directory = fs::absolute(flags.path);
   flags.path = directory;
   if (std::error_code failure; !fs::is_directory(directory) && !fs::create_directories(directory, failure) && failure)
     fail(ErrorCode::InvalidPath, "cannot make the directory {}: {}", flags.path, failure.message());
-  std::optional<LockFile> turn(std::in_place, directory, O_RDONLY);
-  turn->lock(LOCK_EX);
-  std::optional<LockFile> lease;
-  const auto take_lease = [&] { lease.emplace(directory / lease_name, O_RDWR | O_CREAT).lock(LOCK_SH); };
-  if (fs::exists(directory / lease_name)) take_lease();
+  Holder holder(flags);
+  if (const std::optional<int> failure = holder.join()) return *failure;
 
-  std::optional<Client> owner = find_owner(directory);
-  if (!owner) {
-    Background background;
-    const std::optional<int> status = background.fork();
-    if (!status) {
-      turn.reset();  // Closing these copies leaves the locks with the holder.
-      lease.reset();
-      serve_for_holders(flags, background);
-    }
-    if (*status != 0) return *status;
-    owner = attach(directory);
-  }
-  if (!lease) take_lease();
-  turn->unlock();
-
-  const Document server = greet(*owner);
+  const Document server = holder.greet();
   const auto port = static_cast<std::uint16_t>(flags.server.listen.hosts.empty() ? 0 : server["sheafPort"].as_int64());
   if (!flags.server.listen.hosts.empty() &&
       (port == 0 || (flags.server.listen.port != 0 && port != flags.server.listen.port))) {
@@ -208,10 +252,9 @@ int hold_directory(Flags& flags) {
 
   // It ends with its parent. A signal to the whole group of processes must not take the store from that before its
   // time.
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);
-  wait_for_parent();
-  turn->lock(LOCK_EX);
-  leave(*lease, *owner);
+  for (const int signal : stop_signals) std::signal(signal, SIG_IGN);
+  if (const std::optional<int> failure = holder.stay(server)) return *failure;
+  holder.leave();
   return 0;
 }
 

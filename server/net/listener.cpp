@@ -30,6 +30,11 @@ void remove_if_abandoned(const Address& address) {
   }
 }
 
+std::uint64_t inode_at(const Address& address) {
+  struct stat file{};
+  return ::stat(address.host().c_str(), &file) == 0 ? file.st_ino : 0;
+}
+
 std::vector<Address> resolve_all(const ListenSettings& settings) {
   std::vector<Address> all;
   for (const std::string& host : settings.hosts) {
@@ -76,10 +81,11 @@ Listener::Listener(const Address& address, unsigned file_permissions) : socket_(
     fail_to("listen", address);
   }
   address_ = Address::near_end_of(socket_.descriptor());
+  if (address_.is_path()) inode_ = inode_at(address_);
 }
 
 Listener::~Listener() {
-  if (address_.is_path()) ::unlink(address_.host().c_str());
+  if (address_.is_path() && inode_at(address_) == inode_) ::unlink(address_.host().c_str());
 }
 
 Socket Listener::accept() const {

@@ -15,7 +15,7 @@ class Listener {
   static std::list<Listener> open_all(const ListenSettings& settings);
 
   Listener(const Address& address, unsigned file_permissions);
-  ~Listener();  // Removes a Unix socket's file.
+  ~Listener();  // Removes a Unix socket's file, unless another's has taken its place.
 
   const Address& address() const { return address_; }
 
@@ -25,6 +25,7 @@ class Listener {
  private:
   Socket socket_;
   Address address_;
+  std::uint64_t inode_ = 0;  // Of a Unix socket's file.
 };
 
 }  // namespace sheaf::server

@@ -142,6 +142,7 @@ BOOST_AUTO_TEST_CASE(the_conversions_through_json_refuse_a_cast_that_loses_somet
                  from_document<shop::ThroughJson>(fitting.with(lossy.name, lossy.value));
                }).details()["path"] == lossy.name);
   }
+  CHECK_FAILS(TypeMismatch, from_document<shop::ThroughJson>(fitting.with("unique", array(5'000'000'000, 1))));
   items.insert_many({to_document(shop::ThroughJson()), to_document(shop::ThroughJson())});
   BOOST_TEST(items.count_documents() == 2);
 }

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "tests/api/fixture.h"
@@ -33,6 +34,23 @@ BOOST_AUTO_TEST_CASE(a_store_that_must_exist_is_not_created) {
   CHECK_FAILS(InvalidPath, open(path, {.must_exist = true}));
   CHECK_FAILS(InvalidPath, open(path, {.read_only = true}));
   BOOST_TEST(!fs::exists(path));
+}
+
+BOOST_AUTO_TEST_CASE(a_store_whose_directory_was_replaced_leaves_the_new_store_alone) {
+  const std::string place = directory.path() + "/data";
+  const Client removed = open(place);
+  allow_attach(removed);
+  for (int n = 0; n < 30; ++n) removed["test"]["items"].insert_one({{"pad", std::string(1'000'000, 'x')}});
+  fs::remove_all(place);
+  const Client fresh = open(place);
+  allow_attach(fresh);
+  fresh["test"]["items"].insert_one({});
+  const auto names = [&] { return std::set<fs::path>(fs::directory_iterator(place), fs::directory_iterator()); };
+  const std::set<fs::path> before = names();
+
+  removed.close();  // With so long a log, it would flush.
+  BOOST_TEST((names() == before));
+  BOOST_TEST(attach(place)["test"]["items"].count_documents() == 1);
 }
 
 BOOST_AUTO_TEST_CASE(a_read_only_store_changes_no_byte_and_is_shared_by_readers_alone) {

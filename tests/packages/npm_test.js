@@ -119,6 +119,33 @@ test('a server that was killed is replaced by the next open', async () => {
   await Promise.all([first.close(), second.close()]);
 });
 
+test('a program that found the shell as the owner keeps its store when the shell ends', async () => {
+  const shell = spawn(process.env.SHEAF_SHELL, ['handed'], { stdio: ['pipe', 'ignore', 'ignore'] });
+  while (!isServed('handed')) await sleep(5);
+  const store = await open('handed');
+  await withClient(store.uri, async (_, c) => {
+    await c.insertOne({});
+    shell.stdin.end();
+    await once(shell, 'exit');
+  });
+  assert.equal(await withClient(store.uri, (_, c) => c.countDocuments()), 1);
+  await store.close();
+  assert(!isServed('handed'));
+  await run(process.env.SHEAF_SHELL, ['check', 'handed']);
+});
+
+test('the shell of another build reads a store that has collated and text indexes', async () => {
+  const store = await open('indexed');
+  await withClient(store.uri, async (_, c) => {
+    await c.createIndexes([{ key: { a: 'text' } }, { key: { b: 1 }, collation: { locale: 'de' } }]);
+    await c.insertOne({ _id: 1, a: 'teas', b: 'Grün' });
+  });
+  await store.close();
+  const { stdout } = await run(process.env.SHEAF_SHELL, ['export', 'indexed', 'c', '--type', 'csv']);
+  assert.equal(stdout, '_id,a,b\n1,teas,Grün\n');
+  for (const words of [['backup', 'indexed', 'copy'], ['check', 'copy']]) await run(process.env.SHEAF_SHELL, words);
+});
+
 test('Ctrl-C leaves the server to a program that is shutting down, which then ends by itself', async () => {
   const shutDown = "await c.findOne(); process.on('SIGINT', () => setTimeout(() => c.insertOne({}).then(() => client.close()), 100))";
   const child = await startProgram('interrupted', shutDown, { detached: true });

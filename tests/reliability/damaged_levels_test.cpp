@@ -1,5 +1,5 @@
 // Damage and failed reads in a store with several levels, each of several tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "query/service/instance.h"
 #include "query/service/repair/salvage.h"

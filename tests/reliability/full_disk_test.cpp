@@ -1,5 +1,5 @@
 // A store on a real tmpfs, which it or another program fills.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <future>

@@ -1,5 +1,5 @@
 // A store in a process whose address space is really limited.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "tests/reliability/real_disk.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rocksdb/file_system.h>
 #include <sched.h>
 #include <sys/mount.h>

@@ -1,5 +1,5 @@
 // How a store gives space back, and what its background work may cost.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "query/service/instance.h"
 #include "tests/reliability/real_disk.h"

@@ -1,6 +1,6 @@
 // CSV, BSON and dumps, through `sheaf import`, `export` and `dump`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/shell/workplace.h"
 
@@ -55,6 +55,16 @@ BOOST_AUTO_TEST_CASE(what_is_ambiguous_is_refused_with_the_option_that_settles_i
   CHECK_HOLDS(documents_of("a;b\n1,5;2\n"), "--decimal comma");
   CHECK_HOLDS(documents_of("a,b;c\n1,2;3\n"), "--delimiter");
   CHECK_HOLDS(documents_of("1,2\n3,4\n"), "--fields");
+  CHECK_HOLDS(documents_of("1,A\n2,B\n"), "--fields");
+  CHECK_HOLDS(documents_of("a;b\nA;1.200\nB;950\n"), "--decimal comma");
+  BOOST_TEST(documents_of("a;b\n1.200;1\n1.5;2\n") == "{\"a\": 1.2, \"b\": 1}\n{\"a\": 1.5, \"b\": 2}\n");
+  CHECK_HOLDS(documents_of("name\nSmith, John\nDoe, Jane\n"), "--header-line");
+  CHECK_HOLDS(documents_of("Report:,Sales\n,\nname,qty\nA,1\n"), "line 3 looks like a header");
+  CHECK_HOLDS(documents_of("_id,n\n6b35c88d88b8a080ac011664,1\n", "--upsert"), "--column _id=objectId");
+  CHECK_HOLDS(documents_of("d\n2031-03-09 10:00:00\n", "--column d=date"), "utcDate");
+  BOOST_TEST(documents_of("d\n2031-03-09 10:00:00\n", "--column d=utcDate") ==
+             "{\"d\": {\"$date\": \"2031-03-09T10:00:00Z\"}}\n");
+  CHECK_HOLDS(run("sheaf import data in.csv </dev/null").errors, "name the collection");
   CHECK_HOLDS(documents_of("a,a.b\n1,2\n"), "clashes");
   CHECK_HOLDS(documents_of("Sales, May\na,b,c\n1,2,3\n"), "--header-line");
   BOOST_TEST(documents_of("Sales, May\na,b,c\n1,2,3\n", "--header-line 2") == "{\"a\": 1, \"b\": 2, \"c\": 3}\n");
@@ -83,6 +93,13 @@ BOOST_AUTO_TEST_CASE(exported_csv_runs_no_formula_and_reads_back) {
   BOOST_TEST(run("sheaf export data c --type csv --fields home.city,_id --limit 1").output == "home.city,_id\n,-1\n");
 }
 
+BOOST_AUTO_TEST_CASE(a_field_may_be_a_value_in_one_row_and_a_document_in_another) {
+  const std::string documents = "{\"_id\": 1, \"a\": 5}\n{\"_id\": 2, \"a\": {\"b\": 1}}\n";
+  import(documents);
+  BOOST_TEST(run("sheaf export data c out.csv && sheaf import data c out.csv --drop").status == 0);
+  BOOST_TEST(stored() == documents);
+}
+
 BOOST_AUTO_TEST_CASE(a_file_that_was_cut_short_is_not_taken_for_whole) {
   import("{\"_id\": 1}\n{\"_id\": 2}");
   for (const char* ending : {"bson", "json.gz"}) {
@@ -109,7 +126,11 @@ BOOST_AUTO_TEST_CASE(text_that_is_not_utf8_is_reported_and_never_altered) {
 BOOST_AUTO_TEST_CASE(a_dump_keeps_options_indexes_and_documents_that_a_validator_would_now_refuse) {
   write("make.js", R"(db['a/b c'].insertOne({_id: 1, n: -1}); db['a/b c'].createIndex({n: 1}, {unique: true});
       db.runCommand({collMod: 'a/b c', validator: {n: {$gt: 0}}}); db.createView('v', 'a/b c', []);
-      db.createCollection('s', {timeseries: {timeField: 't', metaField: 'm'}}); db.s.insertOne({t: new Date(0), _id: 1, m: 1});)");
+      db.createCollection('s', {timeseries: {timeField: 't', metaField: 'm'}}); db.s.insertOne({t: new Date(0), _id: 1, m: 1});
+      db.createCollection('de', {collation: {locale: 'de', strength: 1}}); db.de.insertMany([{x: 'a'}, {x: 'A'}]);
+      db.de.createIndex({x: 1}, {unique: true, collation: {locale: 'simple'}}); db.de.createIndex({y: 1});
+      db['é'.repeat(50)].insertOne({}); db.createCollection('ü'.repeat(50), {timeseries: {timeField: 't'}});
+      db['ü'.repeat(50)].insertOne({t: new Date(0)});)");
   write("show.js",
         "for (const {name, type, options} of db.getCollectionInfos()) printjson([name, options, db[name].find({}, "
         "{_id: 1}).toArray(), type == 'view' || db[name].getIndexes()])");
@@ -117,6 +138,7 @@ BOOST_AUTO_TEST_CASE(a_dump_keeps_options_indexes_and_documents_that_a_validator
   BOOST_TEST(run("sheaf dump data out && sheaf import copy out && sheaf copy show.js").output == before);
   BOOST_TEST(run("sheaf import copy out/test --db other && sheaf copy --db other show.js").output == before);
   CHECK_HOLDS(run("sheaf import copy out").errors, "--drop");
+  CHECK_HOLDS(run("touch out/UNFINISHED && sheaf import third out").errors, "a dump that failed");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

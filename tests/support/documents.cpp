@@ -1,6 +1,6 @@
 #include "tests/support/documents.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <ostream>

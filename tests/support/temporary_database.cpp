@@ -1,6 +1,6 @@
 #include "tests/support/temporary_database.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -42,6 +42,13 @@ void TemporaryDatabase::reopen() {
   };
   instance_ = std::make_unique<query::Instance>(directory_.path(),
                                                 query::InstanceOptions{.engine = *options_, .report_failure = note});
+}
+
+void TemporaryDatabase::reopen_to_read() {
+  close();
+  query::InstanceOptions options{.engine = *options_};
+  options.engine.medium = storage::Medium::ReadOnlyDisk;
+  instance_ = std::make_unique<query::Instance>(directory_.path(), options);
 }
 
 std::int64_t TemporaryDatabase::size_on_disk() const {

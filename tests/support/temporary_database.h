@@ -34,6 +34,7 @@ class TemporaryDatabase {
   const std::string& path() const { return directory_.path(); }
   void close();
   void reopen();
+  void reopen_to_read();
   std::int64_t size_on_disk() const;
   int count_keys(txn::KeySpace space);
   std::string reports();  // All that the store has reported of failures in the background, a line each.

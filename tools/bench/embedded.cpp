@@ -1,6 +1,6 @@
 // Measures the embedded library beside SQLite, in alternation, and prints the figures. See docs/performance.md.
 //   sheaf-embedded-bench [WORKLOAD...]
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sheaf/sheaf.h>
 #include <sqlite3.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // Measures SHEAF_FIELDS beside the same conversions written by hand. See docs/performance.md.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sheaf/sheaf.h>
 
 #include <algorithm>

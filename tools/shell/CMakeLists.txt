@@ -1,5 +1,6 @@
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(SHEAF_csv_LIBRARY csv REQUIRED)
 pkg_check_modules(javascriptcore REQUIRED IMPORTED_TARGET javascriptcoregtk-4.1)
@@ -18,5 +19,4 @@ add_executable(sheaf ${sources} modules.cpp)
 sheaf_configure_target(sheaf)
 target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
 target_link_libraries(sheaf PRIVATE Sheaf::server Sheaf::remote Boost::headers CLI11::CLI11 ZLIB::ZLIB ${SHEAF_csv_LIBRARY}
-  fmt::fmt ICU::uc
-                                    PkgConfig::javascriptcore PkgConfig::editline)
+  fmt::fmt ICU::uc OpenSSL::Crypto PkgConfig::javascriptcore PkgConfig::editline)

@@ -113,6 +113,11 @@ int import_command(CLI::App& app, const Words& words) {
   if (dump.empty() && options.file != "-" && DumpReader::is_dump(options.file)) dump = options.file;
   if (dump.empty() && app.count("--file") == 0 && DumpReader::is_dump(name)) dump = std::exchange(name, {});
   if (dump.empty() && app.count("--collection") == 0) throw CLI::RequiredError("COLLECTION");
+  // With input from a pipe or a file, a collection may well be named like a file.
+  if (dump.empty() && options.file == "-" && std::filesystem::is_regular_file(name) &&
+      std::filesystem::is_character_file("/dev/stdin"))
+    throw CLI::ValidationError(name, "this is a file: name the collection before it");
+  options.csv.replaces_by_id = options.upsert;
   if (dump.empty()) return run_import(options);
   if (options.upsert || options.type || options.csv.is_used())
     throw CLI::ValidationError("--upsert, --type and the options for CSV do not apply to a dump");

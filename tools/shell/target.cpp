@@ -65,7 +65,7 @@ Client open_unshared(const std::string& path, Target::Use use) {
     report(fmt::format("Created a new store in {}.", path));
   }
   try {
-    if (use != Target::Use::Read) allow_attach(client);
+    if (use != Target::Use::Read) allow_attach(client, {.hands_over = true});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): where the directory cannot hold a socket, others must wait.
   }
   return client;

@@ -33,7 +33,8 @@ std::size_t utf8_prefix_size(std::string_view text) {
 
 void check_encoding(std::string_view beginning, std::string_view file_name) {
   if (beginning.starts_with("\x1F\x8B") || beginning.starts_with("PK\x03\x04")) {
-    throw std::runtime_error(fmt::format("{} is compressed: unpack it first", file_name));
+    throw std::runtime_error(
+        fmt::format("{} is compressed: unpack it first or, if it is a spreadsheet, save it as CSV", file_name));
   }
   if (beginning.starts_with("\xFF\xFE") || beginning.starts_with("\xFE\xFF") ||
       beginning.substr(0, 4).find('\0') != std::string_view::npos) {

@@ -54,7 +54,7 @@ SearchHints hints_for_range(const Collection& collection, bson::DocumentView pat
     const IndexSpec& spec = index.spec();
     const auto has_path = [](bson::Field field, const std::string& path) { return field.name == path; };
     const bool is_whole =
-        !spec.hidden && !spec.is_sparse() && !spec.partial_filter && !spec.is_for_search() && !index.wildcard();
+        spec.is_usable() && !spec.is_sparse() && !spec.partial_filter && !spec.is_for_search() && !index.wildcard();
     if (!is_whole ||
         std::mismatch(pattern.begin(), pattern.end(), spec.paths.begin(), spec.paths.end(), has_path).first !=
             pattern.end())

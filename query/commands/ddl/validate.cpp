@@ -40,6 +40,10 @@ void run_validate(Operation& operation, bson::Builder& reply) {
   if (found.documents_with_invalid_text > 0)
     reply.push(fmt::format("text that is not UTF-8 is in {} of the documents, first in {}",
                            found.documents_with_invalid_text, found.first_invalid_text));
+  for (const Index& index : collection->indexes) {
+    if (index.spec().is_outdated)
+      reply.push(fmt::format("the index {} is of another build, and was only read", index.spec().name));
+  }
   reply.close().open_array("errors");
   for (const std::string& error : found.errors) reply.push(error);
   reply.close();

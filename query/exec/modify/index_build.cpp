@@ -350,8 +350,7 @@ void convert_index(const WriteContext& context, const Namespace& name, std::uint
 void refresh_collated_indexes(const WriteContext& context) {
   const std::string key = txn::make_key(txn::KeySpace::CollationVersion);
   txn::Transaction transaction(context.catalog.engine());
-  const SharedBytes stored = transaction.get_untracked(key);
-  if (stored && *stored == bson::Collator::sort_key_version()) return;
+  if (Catalog::has_current_collations(transaction)) return;
 
   for (const Namespace& name : Catalog::list(transaction)) {
     const CollectionPtr collection = context.catalog.find(transaction, name);

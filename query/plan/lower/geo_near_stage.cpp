@@ -16,7 +16,7 @@ std::string only_geospatial_path(const Collection& collection) {
   for (const IndexSpec::FieldKind kind : {IndexSpec::FieldKind::Plane, IndexSpec::FieldKind::Sphere}) {
     std::vector<std::string> paths;
     for (const Index& index : collection.indexes) {
-      if (const auto field = index.spec().find_field(kind); field && !index.spec().hidden)
+      if (const auto field = index.spec().find_field(kind); field && index.spec().is_usable())
         paths.push_back(index.spec().paths[*field]);
     }
     if (paths.size() > 1)

@@ -26,18 +26,29 @@ Plan lower_view(QueryContext& context, const Collection& view) {
       .plan;
 }
 
+const IndexSpec* text_index_of(const Collection* collection) {
+  for (const Index& index : collection != nullptr ? collection->indexes : std::span<const Index>()) {
+    if (index.spec().text) return &index.spec();
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Filter parse_query_filter(bson::DocumentView specification, const Collection* collection, CompileScope& scope) {
   const bool allows_near = collection == nullptr || (!collection->is_view() && !collection->options.series);
-  return parse_search_filter(specification, scope, {.text = indexed_text_of(collection), .allows_near = allows_near});
+  try {
+    return parse_search_filter(specification, scope, {.text = indexed_text_of(collection), .allows_near = allows_near});
+  } catch (const Error& error) {
+    const IndexSpec* index = text_index_of(collection);
+    if (error.code() == ErrorCode::IndexNotFound && index != nullptr && index->is_outdated) fail_as_outdated(*index);
+    throw;
+  }
 }
 
 std::shared_ptr<const text::IndexedText> indexed_text_of(const Collection* collection) {
-  for (const Index& index : collection != nullptr ? collection->indexes : std::span<const Index>()) {
-    if (index.spec().text) return index.spec().text;
-  }
-  return nullptr;
+  const IndexSpec* index = text_index_of(collection);
+  return index != nullptr && !index->is_outdated ? index->text : nullptr;
 }
 
 void check_hint(bson::ValueView hint) {

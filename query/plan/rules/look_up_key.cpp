@@ -53,7 +53,7 @@ bool rules::look_up_key(Plan& plan, const RuleContext& context) {
   for (const Index& index : head.collection().indexes) {
     const IndexSpec& spec = index.spec();
     // Unless just one document is asked for, a compound index is scanned, so that explain shows bounds as in MongoDB.
-    if (!index.is_unique() || spec.hidden || spec.is_for_search() || spec.partial_filter ||
+    if (!index.is_unique() || !spec.is_usable() || spec.is_for_search() || spec.partial_filter ||
         (spec.paths.size() > 1 && head.slice.end != 1U) ||
         !bson::Collator::same(spec.collator.get(), context.query.collator()) ||
         !find_key(index, head.conditions, key)) {

@@ -27,7 +27,7 @@ bool has_index_for(const PlanNode& source, const SortPattern& order) {
   if (search == nullptr || !search->collection) return false;
   return std::ranges::any_of(search->collection->indexes, [&](const Index& index) {
     const IndexSpec& spec = index.spec();
-    return !spec.partial_filter && !spec.hidden && !index.wildcard() && !spec.is_for_search() &&
+    return !spec.partial_filter && spec.is_usable() && !index.wildcard() && !spec.is_for_search() &&
            std::ranges::all_of(order.paths(), [&](const std::string& path) {
              const std::size_t field = std::ranges::find(spec.paths, path) - spec.paths.begin();
              return field < spec.paths.size() && index.multikey().array_parts(field) == 0;

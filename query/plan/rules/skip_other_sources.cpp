@@ -13,7 +13,7 @@ bool rules::skip_other_sources(Plan& plan, const RuleContext& context) {
   if (!series || !series->has_sources()) return false;
   const SearchHead head(plan);
   const Index& index = collection.indexes[0];
-  if (!head.search.hints.is_empty()) return false;
+  if (!head.search.hints.is_empty() || index.spec().is_outdated) return false;
 
   std::vector<AccessPath> paths;
   type_of(index).propose(index, {head.predicates(), context.query.collator()}, paths);

@@ -24,8 +24,9 @@ struct Deployment {
   Log* log = nullptr;
   bool logs_connections = false;  // Whether connections and logins are logged. Those that fail are always logged.
   ServerControls controls;
-  bool is_held = false;    // As in the server's Settings.
-  std::uint16_t port = 0;  // 0 if it has only Unix sockets.
+  bool is_held = false;     // As in the server's Settings.
+  bool hands_over = false;  // Likewise.
+  std::uint16_t port = 0;   // 0 if it has only Unix sockets.
 };
 
 // The far end of one connection, and who has logged in there. It belongs to the connection's thread.

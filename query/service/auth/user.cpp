@@ -1,6 +1,6 @@
 #include "query/service/auth/user.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include "engine/base/fail.h"

@@ -1,9 +1,9 @@
 #include "query/service/changes/resume_token.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "engine/base/fail.h"
 #include "engine/bson/builder.h"
@@ -16,6 +16,17 @@ constexpr std::size_t ordinal_offset = 1 + sizeof(txn::Timestamp);
 constexpr std::size_t kind_offset = ordinal_offset + sizeof(std::uint32_t);
 constexpr std::size_t fragment_offset = kind_offset + 1;
 
+// Abseil's function for this has another signature in each of the releases that we build with.
+std::string from_hex(std::string_view hex) {
+  std::string bytes;
+  for (const char* digits = hex.data(); digits != hex.data() + hex.size(); digits += 2) {
+    unsigned char byte = 0;
+    std::from_chars(digits, digits + 2, byte, 16);
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 ResumeToken ResumeToken::parse(bson::DocumentView token) {
@@ -26,7 +37,7 @@ ResumeToken ResumeToken::parse(bson::DocumentView token) {
   if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit)) {
     fail(ErrorCode::FailedToParse, "the _data of a resume token is hexadecimal");
   }
-  const std::string bytes = absl::HexStringToBytes(hex);
+  const std::string bytes = from_hex(hex);
   const bool is_split = bytes.size() == fragment_offset + 2 * sizeof(std::uint16_t);
   if ((bytes.size() != fragment_offset && !is_split) || bytes[0] != time_tag ||
       static_cast<Kind>(bytes[kind_offset]) > Kind::Mark) {

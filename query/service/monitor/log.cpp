@@ -1,6 +1,6 @@
 #include "query/service/monitor/log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/base/clock.h"
 #include "engine/bson/builder.h"

@@ -43,7 +43,8 @@ class Validator {
       const Index& index = collection_.indexes[at];
       const std::string name = "the index " + index.spec().name;
       Digest held;
-      if (attempt(name, [&] { read_entries(index, held); }) && has_all_documents && held != expected_[at]) {
+      if (attempt(name, [&] { read_entries(index, held); }) && has_all_documents && !index.spec().is_outdated &&
+          held != expected_[at]) {
         report(fmt::format("{} does not match the documents: it has {} entries, and they have {} keys", name,
                            held.count, expected_[at].count));
       }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "query/exec/sort/memory_budget.h"
 #include "query/exec/sort/sorter.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/base/clock.h"
 #include "query/service/expiry.h"
@@ -282,6 +282,15 @@ BOOST_AUTO_TEST_CASE(collated_indexes_are_built_again_when_icu_has_changed) {
     for (const query::Index& index : collection->indexes) writer.erase_abandoned(index.prefix());
     writer.write_untracked(txn::make_key(txn::KeySpace::CollationVersion), share("ICU 1"));
   });
+  reopen_to_read();
+  BOOST_TEST(find("{_id: 'X'}") == value("[{_id: 'x', a: 'b'}]"));
+  BOOST_TEST(results("{find: 'c', filter: {a: {$gte: 'a'}}, sort: {a: 1}, projection: {a: 0}}") ==
+             value("[{_id: 'y'}, {_id: 'x'}]"));
+  BOOST_TEST(run("{distinct: 'c', key: 'a'}")["values"] == value("['A', 'b']"));
+  BOOST_TEST(results("{aggregate: 'c', pipeline: [{$lookup: {from: 'c', localField: 'a', foreignField: 'a', as: "
+                     "'same'}}, {$unwind: '$same'}, {$count: 'n'}], cursor: {}}") == value("[{n: 2}]"));
+  BOOST_TEST(run("{validate: 'c'}")["valid"].is_truthy());
+  BOOST_TEST(error_of([&] { ids_by_index("{a: 1}"); }) == ErrorCode::IllegalOperation);
   reopen();
 
   BOOST_TEST(ids_by_index("{a: 1}") == value("[{_id: 'y'}, {_id: 'x'}]"));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "query/access/bounds/leaf_bounds.h"
 #include "tests/query/plan/random_queries.h"

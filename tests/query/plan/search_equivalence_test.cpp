@@ -1,6 +1,6 @@
 // Text and geospatial indexes, time series and clustered collections give the answers that a plain scan gives.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/test/data/test_case.hpp>
 #include <cmath>
 #include <numbers>

@@ -1,7 +1,7 @@
 // What the recorded cases cannot show of text and geospatial indexes: transactions, builds, limits and how much is
 // read.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <cmath>
 #include <numbers>
 
@@ -128,6 +128,9 @@ BOOST_AUTO_TEST_CASE(a_text_index_of_other_stemmers_is_built_again_when_the_stor
     collection.respecify(collection.indexes[1], spec);
     instance().catalog.store(writer, collection);
   });
+  reopen_to_read();
+  BOOST_TEST(find() == value("[{_id: 1, t: 'tea'}]"));
+  BOOST_TEST(error_of([&] { ids(tea); }) == ErrorCode::IllegalOperation);
   reopen();
 
   BOOST_TEST(text_index().id() != id);

@@ -1,6 +1,6 @@
 // What the recorded cases cannot show of time series and clustered collections.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "query/service/expiry.h"
 #include "query/service/instance.h"

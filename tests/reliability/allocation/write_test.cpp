@@ -1,5 +1,5 @@
 // Each allocation of a write fails in turn. What the reply says of the write must be true, now and after reopening.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

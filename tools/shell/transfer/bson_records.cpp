@@ -1,6 +1,6 @@
 #include "tools/shell/transfer/bson_records.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <cstring>
 
 namespace sheaf::shell {

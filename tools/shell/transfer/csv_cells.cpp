@@ -1,7 +1,7 @@
 #include "tools/shell/transfer/csv_cells.h"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 #include <algorithm>
 #include <charconv>
@@ -71,10 +71,17 @@ Value read_flag(std::string_view text) {
   throw std::runtime_error("it is none of true, false, yes, no, 1 and 0");
 }
 
-Value read_day_or_time(std::string_view text) {
+// `zone` is that of a time which names none.
+Value read_day_or_time(std::string_view text, std::string_view zone) try {
   constexpr std::size_t day_size = std::string_view("2031-03-09").size();
-  return Value::from_json(
-      Document{{"$date", std::string(text) + (text.size() == day_size ? "T00:00Z" : "")}}.to_json());
+  std::string iso(text);
+  if (iso.size() == day_size) iso += "T00:00Z";
+  if (iso.size() > day_size && iso[day_size] == ' ') iso[day_size] = 'T';
+  if (iso.find_first_of("Z+-", day_size) == none) iso += zone;
+  return Value::from_json(Document{{"$date", iso}}.to_json());
+} catch (const Error&) {
+  throw std::runtime_error(
+      "it must be like 2031-03-09 or 2031-03-09 10:00:00+01:00. The type utcDate takes a time that has no zone");
 }
 
 struct CellType {
@@ -89,7 +96,8 @@ constexpr CellType stated_types[] = {
     {"double", read_number<double>, true},
     {"decimal", [](std::string_view text) -> Value { return Decimal::parse(text); }, true},
     {"bool", read_flag},
-    {"date", read_day_or_time},
+    {"date", [](std::string_view text) { return read_day_or_time(text, ""); }},
+    {"utcDate", [](std::string_view text) { return read_day_or_time(text, "Z"); }},
     {"objectId", [](std::string_view text) -> Value { return ObjectId::parse(text); }},
     {"json", Value::from_json},
 };
@@ -99,6 +107,14 @@ std::string with_comma_as_point(std::string_view text) {
   std::string swapped(text);
   for (char& c : swapped) c = c == ',' ? '.' : c == '.' ? ',' : c;
   return swapped;
+}
+
+// As 1.200 does.
+bool may_group_thousands(std::string_view text) {
+  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
+  const std::size_t point = magnitude.find('.');
+  return point <= 3 && magnitude.size() == point + 4 && !magnitude.starts_with('0') &&
+         is_digits(magnitude.substr(0, point)) && is_digits(magnitude.substr(point + 1));
 }
 
 std::string text_of(const Value& value) {
@@ -142,6 +158,14 @@ std::string_view trimmed(std::string_view cell) {
 bool is_digits(std::string_view cell) { return !cell.empty() && cell.find_first_not_of("0123456789") == none; }
 bool is_code(std::string_view cell) { return is_digits(cell) && recognise_number(cell).is_missing(); }
 
+bool has_decimal_comma(std::string_view cell) {
+  return cell.find(',') != none && !recognise_number(with_comma_as_point(cell)).is_missing();
+}
+
+bool has_decimal_point(std::string_view cell) {
+  return cell.find('.') != none && !may_group_thousands(cell) && !recognise_number(cell).is_missing();
+}
+
 std::vector<std::string> cell_types() {
   std::vector<std::string> names{"auto", "string"};
   for (const CellType& type : stated_types) names.emplace_back(type.name);
@@ -153,9 +177,9 @@ Value CellReader::read(std::string_view cell) const {
   const std::string_view text = trimmed(cell);
   if (type == "string") return is_digits(text) ? text : unguarded(cell);
   if (type == "auto") {
-    if (decimal_mark == 0 && text.find(',') != none && !recognise_number(with_comma_as_point(text)).is_missing()) {
-      throw std::runtime_error(
-          fmt::format("{} may be a number or a text: give --decimal comma, or --decimal point", text));
+    if (decimal_mark == 0 && (has_decimal_comma(text) || may_group_thousands(text))) {
+      throw std::runtime_error(fmt::format(
+          "{} has two readings, by what begins a fraction: give --decimal comma, or --decimal point", text));
     }
     const Value number = decimal_mark == ',' ? recognise_number(with_comma_as_point(text)) : recognise_number(text);
     return number.is_missing() ? Value(unguarded(cell)) : number;

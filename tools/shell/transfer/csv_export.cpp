@@ -1,6 +1,6 @@
 #include "tools/shell/transfer/csv_export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <cstring>
 #include <unordered_map>
 

@@ -1,9 +1,10 @@
 #include "tools/shell/transfer/csv_layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "tools/shell/transfer/csv_cells.h"
 
@@ -25,6 +26,21 @@ bool looks_like_header(const CsvRow& row) {
   const std::set<std::string> names(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(row.filled()));
   return row.fault.empty() && row.filled() > 1 && names.size() == row.filled() && !names.contains("") &&
          std::ranges::none_of(names, is_number);
+}
+
+bool has_number_at(const CsvRow& row, std::size_t column) {
+  return column < row.cells.size() && is_number(row.cells[column]);
+}
+
+// Whether some column has numbers in all the rows below that one, and in no other.
+bool heads_numbers(std::span<const CsvRow> rows, std::size_t header) {
+  for (std::size_t column = 0; header + 1 < rows.size() && column < rows[header].cells.size(); ++column) {
+    const auto has_number = [column](const CsvRow& row) { return has_number_at(row, column); };
+    if (std::ranges::all_of(rows.subspan(header + 1), has_number) &&
+        std::ranges::none_of(rows.first(header + 1), has_number))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -59,6 +75,23 @@ std::size_t find_header(const std::vector<CsvRow>& rows) {
   const bool has_title = first != rows.end() && looks_like_header(*first) && first + 1 != rows.end() &&
                          first[1].cells.size() == first->cells.size();
   return has_title ? first - rows.begin() : 0;
+}
+
+std::string doubt_about_header(const std::vector<CsvRow>& rows, std::size_t header) {
+  constexpr std::size_t most_title_rows = 10;
+  const CsvRow& names = rows[header];
+  const auto follows_gap = [&](std::size_t row) { return rows[row].first_line > rows[row - 1].last_line + 1; };
+  const auto is_name = [](const std::string& cell) { return !cell.empty() && !is_number(cell); };
+  if (std::ranges::none_of(names.cells, is_name)) return "it holds only numbers";
+  if (header + 1 < rows.size() && has_number_at(names, 0) && has_number_at(rows[header + 1], 0))
+    return "it begins with a number, as the next row does";
+  if (header == 1 && names.filled() == 2 && !follows_gap(header) && !heads_numbers(rows, header))
+    return fmt::format("line {} may be a title, or the header of a file with another --delimiter", rows[0].first_line);
+  for (std::size_t row = header + 1; row < std::min(rows.size(), header + most_title_rows); ++row) {
+    if (follows_gap(row) && looks_like_header(rows[row]) && heads_numbers(rows, row))
+      return fmt::format("it may be a title, since line {} looks like a header", rows[row].first_line);
+  }
+  return {};
 }
 
 }  // namespace sheaf::shell

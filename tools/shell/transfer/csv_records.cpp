@@ -27,16 +27,20 @@ CsvRecords::CsvRecords(InputFile& file, const CsvOptions& options) : file_name_(
     const CsvRow& header = sample[first_data - 1];
     header_line_ = header.first_line;
     if (!header.fault.empty()) refuse_header(header.fault);
+    const std::string doubt = options.header_line == 0 ? doubt_about_header(sample, first_data - 1) : "";
+    if (!doubt.empty()) refuse_header(doubt);
     if (first_data > 1)
       report(fmt::format(
           "{}: The header is on line {}, and the text above it is taken for a title. If it is not, give --header-line.",
           file_name_, header_line_));
-    const auto is_name = [](const std::string& cell) { return !cell.empty() && !is_number(cell); };
-    if (options.header_line == 0 && std::ranges::none_of(header.cells, is_name)) refuse_header("it holds only numbers");
+    if (options.header_line == 0 && std::ranges::any_of(header.cells, is_number))
+      report(fmt::format("{}:{}: This is taken for the header, though it has numbers. If it is data, give --fields.",
+                         file_name_, header_line_));
     if (options.fields.empty()) name_columns(header.cells);
     while (!sample_.empty() && sample_.front().number <= header.last_line) sample_.pop_front();
   }
   if (!sample.empty()) type_columns(options, delimiter, std::span(sample).subspan(first_data));
+  if (first_data < sample.size()) check_ids(options, sample[first_data]);
   rows_.emplace(delimiter, [this]() -> std::optional<CsvLine> {
     if (sample_.empty()) return lines_.next();
     CsvLine line = std::move(sample_.front());
@@ -92,10 +96,8 @@ void CsvRecords::add_to_shape(std::size_t column) {
     const std::string name(part.begin(), part.end());
     const auto found = std::ranges::find(shape->fields, name, &Shape::name);
     shape = found != shape->fields.end() ? &*found : &shape->fields.emplace_back(Shape{name});
-    if (shape->column)
-      refuse_header(fmt::format("the column '{}' clashes with the column '{}'", path, columns_[*shape->column].path));
   }
-  if (!shape->fields.empty()) refuse_header(fmt::format("the column '{}' clashes with one inside it", path));
+  if (shape->column) refuse_header(fmt::format("the column '{}' clashes with another of that name", path));
   shape->column = column;
 }
 
@@ -107,6 +109,9 @@ void CsvRecords::type_columns(const CsvOptions& options, char delimiter, std::sp
     };
     CellReader& reader = columns_[at].reader;
     reader.decimal_mark = options.decimal_mark != 0 || delimiter == ';' ? options.decimal_mark : '.';
+    if (reader.decimal_mark == 0 && std::ranges::any_of(sample, has_decimal_point, cell_in) &&
+        std::ranges::none_of(sample, has_decimal_comma, cell_in))
+      reader.decimal_mark = '.';
     if (std::ranges::any_of(sample, is_code, cell_in) &&
         std::ranges::all_of(sample, [](std::string_view cell) { return cell.empty() || is_digits(cell); }, cell_in))
       reader.type = "string";
@@ -122,6 +127,18 @@ void CsvRecords::type_columns(const CsvOptions& options, char delimiter, std::sp
       throw std::runtime_error(fmt::format("{} has no column '{}'", file_name_, assignment.substr(0, equals)));
     column->reader.type = type;
   }
+}
+
+// An export writes an ObjectId as its digits. Stored as text, they would replace nothing, and double every document.
+void CsvRecords::check_ids(const CsvOptions& options, const CsvRow& first) const {
+  constexpr std::size_t id_digits = 24;
+  const auto at = static_cast<std::size_t>(std::ranges::find(columns_, "_id", &Column::path) - columns_.begin());
+  if (at >= std::min(columns_.size(), first.cells.size()) || columns_[at].reader.type != "auto" ||
+      first.cells[at].size() != id_digits || first.cells[at].find_first_not_of("0123456789abcdef") != std::string::npos)
+    return;
+  const std::string doubt = fmt::format("{}: The column '_id' may hold ObjectIds", file_name_);
+  if (options.replaces_by_id) throw std::runtime_error(doubt + ": give --column _id=objectId, or --column _id=string");
+  report(doubt + ". They are stored as text, unless you give --column _id=objectId.");
 }
 
 Value CsvRecords::value_of(Column& column, const std::string& cell, std::int64_t line) try {
@@ -143,12 +160,15 @@ Document CsvRecords::document_of(const Shape& shape, const CsvRow& row) {
   std::vector<Field> fields;
   fields.reserve(shape.fields.size());
   for (const Shape& field : shape.fields) {
-    if (field.column) {
-      const Value value = value_of(columns_[*field.column], row.cells[*field.column], row.first_line);
-      if (!value.is_missing()) fields.emplace_back(field.name, value);
-    } else if (const Document inner = document_of(field, row); !inner.empty()) {
-      fields.emplace_back(field.name, inner);
+    Value value =
+        field.column ? value_of(columns_[*field.column], row.cells[*field.column], row.first_line) : Value::missing();
+    if (const Document inner = field.fields.empty() ? Document() : document_of(field, row); !inner.empty()) {
+      if (!value.is_missing())
+        throw std::runtime_error(
+            fmt::format("the column '{}' clashes with one inside it", columns_[*field.column].path));
+      value = inner;
     }
+    if (!value.is_missing()) fields.emplace_back(field.name, value);
   }
   return Document::from_fields(fields);
 }

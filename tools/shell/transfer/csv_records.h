@@ -19,6 +19,7 @@ struct CsvOptions {
   std::vector<std::string> fields;   // The columns' names, for a file that has no header.
   std::vector<std::string> columns;  // Each is NAME=TYPE.
   char decimal_mark = 0;
+  bool replaces_by_id = false;
 };
 
 // Reads a document from each row. A header's dots nest, and an empty cell gives no field.
@@ -37,7 +38,7 @@ class CsvRecords final : public RecordReader {
     bool has_text = false;
   };
 
-  // A field of the documents: a column, or a document of further fields.
+  // A field of the documents: a column, or a document of further fields. If it is both, a row may fill only one.
   struct Shape {
     std::string name;
     std::optional<std::size_t> column{};
@@ -48,6 +49,7 @@ class CsvRecords final : public RecordReader {
   void name_columns(const std::vector<std::string>& names);
   void add_to_shape(std::size_t column);
   void type_columns(const CsvOptions& options, char delimiter, std::span<const CsvRow> sample);
+  void check_ids(const CsvOptions& options, const CsvRow& first) const;
   Document document_of(const Shape& shape, const CsvRow& row);
   Value value_of(Column& column, const std::string& cell, std::int64_t line);
   void check_cells(const CsvRow& row) const;

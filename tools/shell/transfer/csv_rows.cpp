@@ -1,6 +1,6 @@
 #include "tools/shell/transfer/csv_rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <utility>
 

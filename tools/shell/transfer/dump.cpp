@@ -1,6 +1,6 @@
 #include "tools/shell/transfer/dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <filesystem>
 
@@ -68,17 +68,6 @@ std::vector<std::optional<Cursor>> open_at_one_time(const Client& client, const 
   return cursors;
 }
 
-// As mongodump escapes it. A name that is too long for a file would need its scheme of hashes, and is refused.
-std::string file_name_of(std::string_view collection) {
-  std::string escaped;
-  for (const unsigned char c : collection) {
-    escaped += std::isalnum(c) != 0 || std::string_view("-_.~").find(static_cast<char>(c)) != std::string_view::npos
-                   ? std::string(1, static_cast<char>(c))
-                   : fmt::format("%{:02X}", c);
-  }
-  return escaped;
-}
-
 }  // namespace
 
 int run_dump(const DumpOptions& options) {
@@ -107,15 +96,17 @@ int run_dump(const DumpOptions& options) {
   Progress progress;
   std::int64_t count = 0;
   fs::create_directories(options.directory);
+  const fs::path unfinished = fs::path(options.directory) / unfinished_mark;
+  OutputFile(unfinished).close();
   for (std::size_t at = 0; at < definitions.size(); ++at) {
     const Definition& definition = definitions[at];
     const fs::path folder = fs::path(options.directory) / definition.database;
     fs::create_directories(folder);
-    OutputFile metadata(folder / file_name_of(definition.name).append(metadata_ending));
+    OutputFile metadata(folder / file_stem_of(definition.name).append(metadata_ending));
     metadata.write(definition.metadata.to_json(JsonFormat::Canonical));
     metadata.close();
     if (!cursors[at]) continue;
-    OutputFile documents(folder / file_name_of(stored_name_of(definition)).append(documents_ending));
+    OutputFile documents(folder / file_stem_of(stored_name_of(definition)).append(documents_ending));
     for (const Document& document : *cursors[at]) {
       documents.write(document.bson());
       progress.show(++count);
@@ -123,6 +114,7 @@ int run_dump(const DumpOptions& options) {
     documents.close();
     cursors[at].reset();
   }
+  fs::remove(unfinished);
   progress.erase();
   report(fmt::format("Dumped {} with {} to {}.", counted(std::ssize(definitions), "collection"),
                      counted(count, "document"), options.directory));

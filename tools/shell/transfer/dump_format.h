@@ -10,6 +10,10 @@ namespace sheaf::shell {
 inline constexpr std::string_view buckets_prefix = "system.buckets.";
 inline constexpr std::string_view metadata_ending = ".metadata.json";
 inline constexpr std::string_view documents_ending = ".bson";
+inline constexpr std::string_view unfinished_mark = "UNFINISHED";  // A file that Sheaf's dump has until it is whole.
+
+// What precedes the ending in the names of a collection's files.
+std::string file_stem_of(std::string_view collection);
 
 // Whether the collection holds a user's data, and not a server's own state.
 inline bool is_dumped(std::string_view database, std::string_view collection) {

@@ -1,6 +1,6 @@
 #include "tools/shell/transfer/dump_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <boost/crc.hpp>
 #include <charconv>
@@ -56,6 +56,8 @@ std::string unescaped(std::string_view name) {
 class DumpFolder final : public DumpReader {
  public:
   explicit DumpFolder(const fs::path& root) {
+    if (fs::exists(root / unfinished_mark) || fs::exists(root / ".." / unfinished_mark))
+      throw std::runtime_error(fmt::format("{} is of a dump that failed or is still being written", root.native()));
     has_oplog = fs::exists(root / "oplog.bson") || fs::exists(root / "oplog.bson.gz");
     for (const fs::directory_entry& entry : fs::directory_iterator(root)) {
       if (entry.is_directory()) add_database(entry.path());
@@ -73,26 +75,34 @@ class DumpFolder final : public DumpReader {
 
  private:
   void add_database(const fs::path& folder) {
-    std::map<std::string, std::pair<fs::path, fs::path>> found;  // The metadata and the documents, by their stem.
+    std::map<std::string, fs::path> metadata;  // Both by their stem.
+    std::map<std::string, fs::path> documents;
     for (const fs::path& file : fs::directory_iterator(folder)) {
-      if (const auto stem = stem_before(metadata_ending, file)) found[*stem].first = file;
-      if (const auto stem = stem_before(documents_ending, file)) {
-        fs::path& documents = found[std::string(series_of(*stem))].second;
-        if (documents.empty() || stem->starts_with(buckets_prefix)) documents = file;
-      }
+      if (const auto stem = stem_before(metadata_ending, file)) metadata[*stem] = file;
+      if (const auto stem = stem_before(documents_ending, file)) documents[*stem] = file;
     }
-    for (const auto& [stem, files] : found) {
-      DumpedCollection collection{.database = folder.filename(), .name = unescaped(stem)};
-      if (!files.first.empty()) {
-        InputFile file(files.first);
-        constexpr std::size_t most_metadata_bytes = 64 << 20;
-        collection.metadata = parse_metadata(file.peek(most_metadata_bytes), file.name());
-        if (const Value name = collection.metadata["collectionName"]; name.type() == Type::String)
-          collection.name = name.as_string();
-      }
+    // The documents are found by the collection's name, since a long one gives its buckets a stem of their own.
+    for (const auto& [stem, file] : metadata) {
+      DumpedCollection collection = read_definition(folder, stem, file);
+      const auto buckets = documents.extract(file_stem_of(std::string(buckets_prefix) + collection.name));
+      const auto plain = documents.extract(stem);
+      files_.push_back(buckets ? buckets.mapped() : plain ? plain.mapped() : "");
       collections.push_back(std::move(collection));
-      files_.push_back(files.second);
     }
+    for (const auto& [stem, file] : documents) {
+      collections.push_back({.database = folder.filename(), .name = unescaped(series_of(stem))});
+      files_.push_back(file);
+    }
+  }
+
+  static DumpedCollection read_definition(const fs::path& folder, std::string_view stem, const fs::path& path) {
+    constexpr std::size_t most_metadata_bytes = 64 << 20;
+    InputFile file(path);
+    const Document metadata = parse_metadata(file.peek(most_metadata_bytes), file.name());
+    const Value name = metadata["collectionName"];
+    return {.database = folder.filename(),
+            .name = name.type() == Type::String ? std::string(name.as_string()) : unescaped(stem),
+            .metadata = metadata};
   }
 
   std::vector<fs::path> files_;  // For each collection. It is empty for a view.

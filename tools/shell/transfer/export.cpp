@@ -32,6 +32,9 @@ FileType type_to_export(const ExportOptions& options) {
   if (type != FileType::Json && asks_for_json) throw std::runtime_error("--array and --relaxed are for JSON");
   if (type != FileType::Csv && type != FileType::Tsv && !options.fields.empty())
     throw std::runtime_error("--fields names the columns of CSV: for other files, use --projection");
+  if (!options.type &&
+      (options.file.ends_with(".xlsx") || options.file.ends_with(".xls") || options.file.ends_with(".ods")))
+    report(fmt::format("{} gets JSON. For a spreadsheet, export a .csv file.", options.file));
   return type;
 }
 

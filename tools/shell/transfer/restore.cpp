@@ -1,6 +1,6 @@
 #include "tools/shell/transfer/restore.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <set>
 
@@ -90,6 +90,10 @@ class Restorer {
         collection.metadata["indexes"].as<std::optional<std::vector<Document>>>().value_or(std::vector<Document>());
     std::erase_if(indexes, [](const Document& index) { return index["name"] == "_id_" || index["clustered"] == true; });
     if (indexes.empty()) return;
+    // An index is listed without a collation if it has the simple one, and created so it would get its collection's.
+    for (Document& index : indexes) {
+      if (!index.contains("collation")) index = index.with("collation", Document{{"locale", "simple"}});
+    }
     database_of(collection)
         .run_command({{"createIndexes", collection.name}, {"indexes", indexes}, {"ignoreUnknownIndexOptions", true}});
   }

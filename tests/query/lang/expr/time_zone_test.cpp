@@ -1,6 +1,6 @@
 #include "query/lang/datetime/time_zone.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <filesystem>

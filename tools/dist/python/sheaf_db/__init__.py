@@ -72,6 +72,7 @@ def open(
         raise TypeError("open takes either a folder or in_memory=True")
     if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
         raise Error(f"sheaf_db runs on Linux, on x86_64 and aarch64, and not on {sys.platform} on {platform.machine()}")
+    database_in_uri = quote(database or "", safe="")
     place = ["--dbpath", os.path.abspath(folder)] if folder else ["--inMemory"]
     command = [SERVER_PATH, "--hold", *place, *([] if port is None else ["--port", str(port)]), *flags]
 
@@ -86,4 +87,4 @@ def open(
     if not uri.startswith("mongodb:"):
         reason = holder.communicate()[1].decode(errors="replace").strip()
         raise Error(reason or f"sheafd ended with status {holder.returncode}")
-    return Store(holder, uri.replace("/?", f"/{quote(database, safe='')}?"))
+    return Store(holder, uri.replace("/?", f"/{database_in_uri}?"))
