@@ -21,11 +21,12 @@ class BucketAutoOperator final : public Operator {
 
  private:
   bool fill(RowBatch& batch) override {
+    if (input().is_open()) sort_input();
     return fill_with(batch, [&] { return next_document(); });
   }
 
-  std::optional<DocumentView> next_document() {
-    if (input().is_open()) sort_input();
+  // Its large frame stays out of fill(), which is on the stack while all the earlier stages run.
+  [[gnu::noinline]] std::optional<DocumentView> next_document() {
     if (!record_) return std::nullopt;
     const std::optional<Granularity>& granularity = buckets_.granularity;
     const Value min = !previous_max_.is_missing() ? previous_max_
