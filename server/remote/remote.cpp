@@ -22,8 +22,9 @@ struct Destroy {
 template <class Object, auto destroy>
 using Owned = std::unique_ptr<Object, Destroy<destroy>>;
 
-// A template would drop the alignment of a bson_t, so Owned cannot hold one.
-struct OwnedBson : bson_t {
+// libbson aligns the typedef bson_t, not its struct. A template drops that, so Owned cannot hold one, and under Clang
+// so does a derived class.
+struct alignas(bson_t) OwnedBson : bson_t {
   OwnedBson() { bson_init(this); }
   OwnedBson(const OwnedBson&) = delete;
   OwnedBson& operator=(const OwnedBson&) = delete;
@@ -31,11 +32,13 @@ struct OwnedBson : bson_t {
 };
 
 // libbson's view of our bytes.
-struct BorrowedBson : bson_t {
+struct alignas(bson_t) BorrowedBson : bson_t {
   explicit BorrowedBson(bson::DocumentView document) {
     bson_init_static(this, reinterpret_cast<const std::uint8_t*>(document.bytes().data()), document.bytes().size());
   }
 };
+
+static_assert(alignof(OwnedBson) == alignof(bson_t) && alignof(BorrowedBson) == alignof(bson_t));
 
 Document copy_of(const bson_t& document) {
   return Document::from_bson({reinterpret_cast<const char*>(bson_get_data(&document)), document.len});
