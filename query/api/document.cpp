@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 
 #include "engine/base/clock.h"
 #include "engine/base/fail.h"
+#include "engine/base/hex.h"
 #include "engine/bson/number.h"
 #include "engine/bson/order.h"
 #include "engine/bson/validate.h"
@@ -165,12 +165,9 @@ ObjectId ObjectId::generate() { return std::bit_cast<ObjectId>(bson::generate_ob
 
 ObjectId ObjectId::parse(std::string_view text) {
   ObjectId id;
-  bool valid = text.size() == 2 * id.bytes.size();
-  for (std::size_t index = 0; valid && index < id.bytes.size(); ++index) {
-    const char* digits = &text[2 * index];
-    valid = std::from_chars(digits, digits + 2, id.bytes[index], 16).ptr == digits + 2;
-  }
-  if (!valid) fail(ErrorCode::FailedToParse, "an ObjectId is 24 hexadecimal digits, not '{:.40}'", text);
+  const std::optional<std::string> bytes = text.size() == 2 * id.bytes.size() ? from_hex(text) : std::nullopt;
+  if (!bytes) fail(ErrorCode::FailedToParse, "an ObjectId is 24 hexadecimal digits, not '{:.40}'", text);
+  std::ranges::copy(*bytes, id.bytes.begin());
   return id;
 }
 

@@ -43,7 +43,8 @@ BOOST_AUTO_TEST_CASE(a_cell_is_a_number_only_if_nothing_is_lost) {
   BOOST_TEST(
       documents_of("a,b,c,d,e,f,g,h,i\n-7,5000000000,2.50,1e-05,99999999999999999999,12E3,+49,0.12345678901234567891,"
                    "5\" disk\n") ==
-      R"({"a": -7, "b": 5000000000, "c": 2.5, "d": 1e-05, "e": "99999999999999999999", "f": "12E3", "g": "+49", "h": "0.12345678901234567891", "i": "5\" disk"})"
+      R"({"a": -7, "b": 5000000000, "c": 2.5, "d": 1e-05, "e": "99999999999999999999", "f": "12E3", )"
+      R"("g": "+49", "h": "0.12345678901234567891", "i": "5\" disk"})"
       "\n");
   BOOST_TEST(documents_of("a;b;c;d\n7;1,10;2031-03-09;yes\n",
                           "--decimal comma --column a=string --column b=decimal --column c=date --column d=bool") ==
@@ -126,7 +127,8 @@ BOOST_AUTO_TEST_CASE(text_that_is_not_utf8_is_reported_and_never_altered) {
 BOOST_AUTO_TEST_CASE(a_dump_keeps_options_indexes_and_documents_that_a_validator_would_now_refuse) {
   write("make.js", R"(db['a/b c'].insertOne({_id: 1, n: -1}); db['a/b c'].createIndex({n: 1}, {unique: true});
       db.runCommand({collMod: 'a/b c', validator: {n: {$gt: 0}}}); db.createView('v', 'a/b c', []);
-      db.createCollection('s', {timeseries: {timeField: 't', metaField: 'm'}}); db.s.insertOne({t: new Date(0), _id: 1, m: 1});
+      db.createCollection('s', {timeseries: {timeField: 't', metaField: 'm'}});
+      db.s.insertOne({t: new Date(0), _id: 1, m: 1});
       db.createCollection('de', {collation: {locale: 'de', strength: 1}}); db.de.insertMany([{x: 'a'}, {x: 'A'}]);
       db.de.createIndex({x: 1}, {unique: true, collation: {locale: 'simple'}}); db.de.createIndex({y: 1});
       db['é'.repeat(50)].insertOne({}); db.createCollection('ü'.repeat(50), {timeseries: {timeField: 't'}});

@@ -19,4 +19,4 @@ add_executable(sheaf ${sources} modules.cpp)
 sheaf_configure_target(sheaf)
 target_compile_definitions(sheaf PRIVATE SHEAF_VERSION="${Sheaf_VERSION}")
 target_link_libraries(sheaf PRIVATE Sheaf::server Sheaf::remote Boost::headers CLI11::CLI11 ZLIB::ZLIB ${SHEAF_csv_LIBRARY}
-  fmt::fmt ICU::uc OpenSSL::Crypto PkgConfig::javascriptcore PkgConfig::editline)
+  absl::strings fmt::fmt ICU::uc OpenSSL::Crypto PkgConfig::javascriptcore PkgConfig::editline)

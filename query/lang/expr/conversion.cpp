@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "engine/base/hex.h"
 #include "engine/bson/decimal_library.h"
 #include "engine/bson/json.h"
 #include "engine/bson/number.h"
@@ -30,17 +31,6 @@ constexpr std::size_t uuid_dashes[] = {8, 13, 18, 23};
 absl::string_view for_abseil(std::string_view text) { return {text.data(), text.size()}; }
 
 std::string to_hex(std::string_view bytes) { return absl::BytesToHexString(for_abseil(bytes)); }
-
-std::optional<std::string> from_hex(std::string_view text) {
-  if (text.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (const char* at = text.begin(); at != text.end(); at += 2) {
-    std::uint8_t byte = 0;
-    if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
-    bytes.push_back(static_cast<char>(byte));
-  }
-  return bytes;
-}
 
 bool is_utf8(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;

@@ -1,11 +1,7 @@
 #include "query/service/changes/resume_token.h"
 
-#include <absl/strings/ascii.h>
-
-#include <algorithm>
-#include <charconv>
-
 #include "engine/base/fail.h"
+#include "engine/base/hex.h"
 #include "engine/bson/builder.h"
 
 namespace sheaf::query {
@@ -16,28 +12,15 @@ constexpr std::size_t ordinal_offset = 1 + sizeof(txn::Timestamp);
 constexpr std::size_t kind_offset = ordinal_offset + sizeof(std::uint32_t);
 constexpr std::size_t fragment_offset = kind_offset + 1;
 
-// Abseil's function for this has another signature in each of the releases that we build with.
-std::string from_hex(std::string_view hex) {
-  std::string bytes;
-  for (const char* digits = hex.data(); digits != hex.data() + hex.size(); digits += 2) {
-    unsigned char byte = 0;
-    std::from_chars(digits, digits + 2, byte, 16);
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
-}
-
 }  // namespace
 
 ResumeToken ResumeToken::parse(bson::DocumentView token) {
   const bson::ValueView data = token["_data"];
   if (!data.is_string())
     fail(ErrorCode::ResumeTokenMalformed, "a resume token is the _id of an event, and has the string _data");
-  const std::string hex(data.as_string());
-  if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit)) {
-    fail(ErrorCode::FailedToParse, "the _data of a resume token is hexadecimal");
-  }
-  const std::string bytes = from_hex(hex);
+  const std::optional<std::string> decoded = from_hex(data.as_string());
+  if (!decoded) fail(ErrorCode::FailedToParse, "the _data of a resume token is hexadecimal");
+  const std::string& bytes = *decoded;
   const bool is_split = bytes.size() == fragment_offset + 2 * sizeof(std::uint16_t);
   if ((bytes.size() != fragment_offset && !is_split) || bytes[0] != time_tag ||
       static_cast<Kind>(bytes[kind_offset]) > Kind::Mark) {

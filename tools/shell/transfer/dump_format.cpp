@@ -1,24 +1,17 @@
 #include "tools/shell/transfer/dump_format.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
-#include <openssl/evp.h>
 #include <openssl/sha.h>
-#include <algorithm>
 
 namespace sheaf::shell {
 namespace {
 
 // SHA-1, in the Base64 of URLs and without padding.
 std::string digest_of(std::string_view name) {
-  constexpr std::size_t digits = 27;
   unsigned char digest[SHA_DIGEST_LENGTH];
-  unsigned char encoded[digits + 2];
   SHA1(reinterpret_cast<const unsigned char*>(name.data()), name.size(), digest);
-  EVP_EncodeBlock(encoded, digest, sizeof digest);
-  std::string text(encoded, encoded + digits);
-  std::ranges::replace(text, '+', '-');
-  std::ranges::replace(text, '/', '_');
-  return text;
+  return absl::WebSafeBase64Escape({reinterpret_cast<const char*>(digest), sizeof digest});
 }
 
 }  // namespace
